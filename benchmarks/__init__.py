@@ -1,0 +1,1 @@
+"""Times beside the peers. Each module here lists its races in `RACES`."""

@@ -1,0 +1,1 @@
+"""Measured coverage and error rates. Each module here lists its rows in `ROWS`."""

@@ -1,0 +1,5 @@
+import sys
+
+from nofluke.cli import main
+
+sys.exit(main())

@@ -1,0 +1,82 @@
+"""What a design is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nofluke.analysis.options import Options
+from nofluke.data.dataset import Dataset, Roles, Sample
+from nofluke.data.load import load
+from nofluke.metrics.metric import Metric, Rows
+from nofluke.metrics.registry import resolve
+from nofluke.resampling.statistic import Statistic
+from nofluke.results.arrays import Floats
+from nofluke.stats.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Study:
+    """The data, the metric and the options of one analysis."""
+
+    data: Dataset
+    metric: Metric
+    options: Options
+
+    @property
+    def samples(self) -> tuple[Sample, ...]:
+        return self.data.samples
+
+    @property
+    def lower_is_better(self) -> bool | None:
+        """The user's word, else the metric's, else the input's; None if nothing says."""
+        voices = (
+            self.options.lower_is_better,
+            self.metric.lower_is_better,
+            self.data.lower_is_better,
+        )
+        return next((bool(voice) for voice in voices if voice is not None), None)
+
+    def statistics(self) -> list[Statistic]:
+        """The metric on each model's items."""
+        return self.metric.bind([Rows(sample.values, sample.item) for sample in self.samples])
+
+    def with_samples(self, *samples: Sample) -> "Study":
+        paired = self.data.paired and len(samples) > 1
+        return replace(self, data=replace(self.data, samples=samples, paired=paired))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """A design's answer for one model or two, before a level is chosen.
+
+    Attributes:
+        models: The evidence on each model's score.
+        difference: The evidence on new − old, for two models.
+        reason: Why the method suits the design, as the end of a sentence "Method: …, because".
+        notes: Anything else that the user should know.
+        resamples: The draws behind each model and then the difference, if any were made.
+        sections: Further fields of the Estimate or Comparison, such as `runs`.
+    """
+
+    models: tuple[Evidence, ...]
+    difference: Evidence | None = None
+    reason: str
+    notes: tuple[str, ...] = ()
+    resamples: tuple[Floats, ...] = ()
+    sections: Mapping[str, Any] = field(default_factory=dict)
+
+
+def prepare(inputs: Mapping[str, Any], data: Any, roles: Roles, options: Options) -> Study:
+    """Read the inputs, and settle the metric: the user's, the input's own, or the obvious one."""
+    named = None if options.metric is None else resolve(options.metric, positive=options.positive)
+    dataset = load(
+        inputs,
+        data=data,
+        roles=roles,
+        needs=named.needs if named else None,
+        paired=options.paired,
+        missing=options.missing,
+    )
+    obvious = "accuracy" if "prediction" in dataset.samples[0].values else "mean"
+    metric = named or resolve(dataset.metric or obvious, positive=options.positive)
+    return Study(dataset, metric, options)

@@ -1,0 +1,1 @@
+"""Readers, roles and pairing: any input in, one `Dataset` out."""

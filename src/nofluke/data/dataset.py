@@ -1,0 +1,163 @@
+"""What the data layer hands to the analysis: each model's rows as arrays, checked and paired."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from nofluke.results.arrays import Array, Ints
+from nofluke.results.inputs import Summary
+
+Missing = Literal["error", "drop", "zero"]
+
+
+class Roles(TypedDict, total=False):
+    """Which column is what. Each is a column name, or an array beside array inputs.
+
+    Attributes:
+        item: The id of the test example. Pairing joins on it.
+        score: The item's score.
+        prediction: The model's output, to be scored against `truth` by a metric.
+        truth: The right answer. For a text metric, one or several references.
+        denominator: What the sum of `score` is divided by, for a ratio or perplexity.
+        model: Which model a row of a long table belongs to.
+        cluster: Items that are not independent: one passage, user or repository.
+        repeat: Several answers to one item.
+        run: One training run, scored on all items.
+        fold: A cross-validation split.
+        task: A subtask of a suite, or a slice.
+        human: Trusted labels on a random part of the items, beside a judge's `score`.
+        filter: Which filter's rows to take from an lm-evaluation-harness log.
+    """
+
+    item: Any
+    score: Any
+    prediction: Any
+    truth: Any
+    denominator: Any
+    model: Any
+    cluster: Any
+    repeat: Any
+    run: Any
+    fold: Any
+    task: Any
+    human: Any
+    filter: str | None
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A label for each row or item: `names[codes[i]]`. Names are sorted, and all are used."""
+
+    codes: Ints
+    names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def take(self, index: Array) -> Groups:
+        used, codes = np.unique(self.codes[index], return_inverse=True)
+        return Groups(codes, [self.names[code] for code in used.tolist()])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """One model's results. Items are numbered from 0 in the order of the first input.
+
+    Attributes:
+        name: The model's name.
+        values: An array per row for each of "score", "prediction", "truth", "denominator" and
+            "human" that applies. Scores, denominators and human labels are float64; a human
+            label is NaN where there is none. Predictions and truth are numbers, booleans or
+            text, of one type across models, and 2-D for class probabilities or references.
+        item: Each row's item number. None when row i is item i.
+        ids: Each item's id, which an integer array can index. None without ids.
+        count: How many identical items each item stands for, in a tally. None means one each.
+        cluster: Each item's cluster.
+        task: Each item's task. Ids need be unique only within a task.
+        run: Each row's training run.
+        fold: Each row's cross-validation split.
+        summary: The mean, sd and n, when those are all there is. `values` is then empty.
+    """
+
+    name: str
+    values: Mapping[str, Array]
+    item: Ints | None = None
+    ids: Any = None
+    count: Ints | None = None
+    cluster: Groups | None = None
+    task: Groups | None = None
+    run: Groups | None = None
+    fold: Groups | None = None
+    summary: Summary | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.values.values()), ()))
+
+    @property
+    def size(self) -> int:
+        """The length of the per-item arrays."""
+        return self.rows if self.item is None else int(self.item.max()) + 1
+
+    @property
+    def n(self) -> int:
+        """The number of items."""
+        if self.summary is not None:
+            return self.summary.n
+        return self.size if self.count is None else int(self.count.sum())
+
+    def per_row(self, per_item: Array) -> Array:
+        return per_item if self.item is None else per_item[self.item]
+
+    def take(self, rows: Array) -> Sample:
+        """The sample of these rows (a mask, or rising row numbers), with items numbered anew."""
+        items, item = rows, None
+        if self.item is not None:
+            items, item = np.unique(self.item[rows], return_inverse=True)
+            if np.array_equal(item, np.arange(len(item))):
+                item = None
+        elif rows.dtype == bool:
+            items = np.flatnonzero(rows)
+        return replace(
+            self,
+            values={role: column[rows] for role, column in self.values.items()},
+            item=item,
+            ids=None if self.ids is None else self.ids[items],
+            count=None if self.count is None else self.count[items],
+            cluster=None if self.cluster is None else self.cluster.take(items),
+            task=None if self.task is None else self.task.take(items),
+            run=None if self.run is None else self.run.take(rows),
+            fold=None if self.fold is None else self.fold.take(rows),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """All the models of one analysis.
+
+    With one score per run, fold or task and no items, each row is its own item, labelled by
+    `run`, `fold` or `task`, and `unit` says so. Folds and tasks then pair the models; runs do not.
+
+    Attributes:
+        samples: The models, in the order given.
+        paired: Whether item i is the same item in every sample. Clusters and tasks then agree.
+        unit: What an item is: "item", "run", "fold" or "task".
+        roles: The column that was taken for each role.
+        sources: The files that were read, each with its format.
+        notes: What the user should know about the reading.
+        metric: The metric that the input itself declares, if it is not a plain mean.
+        lower_is_better: The direction that the input or the score's name carries, if any.
+    """
+
+    samples: tuple[Sample, ...]
+    paired: bool
+    unit: Literal["item", "run", "fold", "task"] = "item"
+    roles: Mapping[str, str] = field(default_factory=dict)
+    sources: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    metric: str | None = None
+    lower_is_better: bool | None = None

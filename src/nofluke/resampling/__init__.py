@@ -1,0 +1,1 @@
+"""Draws weights and sums them. The only home of Numba."""

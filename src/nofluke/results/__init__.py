@@ -1,0 +1,1 @@
+"""The frozen result types, the summary inputs and the error."""

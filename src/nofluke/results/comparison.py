@@ -1,0 +1,114 @@
+"""Two models, and the verdict between them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, get_args
+
+from nofluke.results.base import BULKY, Result
+from nofluke.results.design import Design
+from nofluke.results.errors import InputError, check_choice
+from nofluke.results.estimate import Estimate
+from nofluke.results.runs import Runs
+
+Alternative = Literal["two-sided", "greater", "less"]
+Requirement = Literal["better", "not-worse", "equivalent"]
+Verdict = Literal["better", "worse", "inconclusive", "equivalent"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Changes:
+    """The paired items on which the models differ.
+
+    Attributes:
+        fixed: How many items new does better on.
+        broken: How many it does worse on.
+        fixed_items: The ids of the former, or their positions where there are no ids.
+        broken_items: The same for the latter.
+    """
+
+    fixed: int
+    broken: int
+    fixed_items: Sequence[object] = field(default=(), compare=False, metadata=BULKY)
+    broken_items: Sequence[object] = field(default=(), compare=False, metadata=BULKY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sensitivity:
+    """What an inconclusive comparison could have shown.
+
+    Attributes:
+        power: The chance of detection that the other fields refer to.
+        detectable: The smallest true difference that these data would show with that chance.
+            None if no possible difference would.
+        needed: The items that a true difference as large as the observed one would need.
+            None if there is no difference, or if more items alone cannot show it.
+    """
+
+    power: float
+    detectable: float | None
+    needed: int | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Comparison(Result):
+    """The difference new − old, and what follows from it.
+
+    Attributes:
+        name: The task, for a row of `tasks`.
+        old: The old model's score.
+        new: The new model's score.
+        difference: New − old.
+        p_value: Against no difference. Below 1 − level exactly when the interval excludes 0.
+        verdict: "better", "worse", "inconclusive", or "equivalent" when `margin` holds the
+            whole interval.
+        alternative: The side or sides of the difference that were tested.
+        margin: The largest difference that does not matter.
+        design: How the input was understood.
+        changes: The items fixed and broken, where paired items have scores of their own.
+        sensitivity: What the data could have detected, when the verdict is inconclusive.
+        tasks: A comparison per task, adjusted as a family.
+        runs: How much of the uncertainty comes from training runs.
+    """
+
+    kind: ClassVar[str] = "comparison"
+
+    name: str = ""
+    old: Estimate
+    new: Estimate
+    difference: Estimate
+    p_value: float
+    verdict: Verdict
+    alternative: Alternative = "two-sided"
+    margin: float | None = None
+    design: Design
+    changes: Changes | None = None
+    sensitivity: Sensitivity | None = None
+    tasks: tuple[Comparison, ...] = ()
+    runs: Runs | None = None
+
+    def meets(self, requirement: Requirement) -> bool:
+        """Whether the interval shows new to be "better", "not-worse" or "equivalent".
+
+        The last two mean within `margin`, which they need.
+        """
+        check_choice("requirement", requirement, get_args(Requirement))
+        low, high = self.difference.low, self.difference.high
+        least_gain = -high if self.design.lower_is_better else low
+        if requirement == "better":
+            return least_gain > 0
+        if self.margin is None:
+            raise InputError(
+                f'"{requirement}" needs `margin=`: the largest difference that does not matter, '
+                "such as 0.01 for one point of accuracy. No test set can show that it is exactly 0."
+            )
+        if requirement == "not-worse":
+            return least_gain > -self.margin or least_gain > 0
+        return -self.margin < low and high < self.margin
+
+    def require(self, requirement: Requirement) -> None:
+        """Raise AssertionError, with the verdict as its message, unless `meets(requirement)`."""
+        __tracebackhide__ = True
+        if not self.meets(requirement):
+            raise AssertionError(f'The requirement "{requirement}" is not met.\n\n{self}')

@@ -1,0 +1,76 @@
+"""The one error that users see, and the checks that every layer words the same way."""
+
+import math
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from itertools import islice
+from numbers import Real
+from types import ModuleType
+from typing import Any, SupportsFloat
+
+
+class InputError(ValueError):
+    """The input or an option is bad. The message gives the place, the cause and the way out.
+
+    Messages spell options as Python does, in backticks: `missing="drop"`, `cluster=`. The command
+    line respells them as flags.
+    """
+
+
+def quote(value: object, width: int = 60) -> str:
+    """Users' text for a message: in quotes, on one line, and not too long."""
+    text = str(value)
+    text = text if len(text) <= width else text[: width - 1] + "…"
+    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) + '"'
+
+
+def listing(values: Collection[object], most: int = 8) -> str:
+    """The first few values in quotes, and how many more there are."""
+    shown = ", ".join(quote(value) for value in islice(values, most))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def nearest(value: object, known: Iterable[str]) -> str:
+    """A sentence that suggests the nearest spelling, or nothing."""
+    close = get_close_matches(str(value), list(known), n=1)
+    return f" Did you mean {quote(close[0])}?" if close else ""
+
+
+def check_choice(option: str, value: object, allowed: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(
+            f"`{option}=` got {quote(value)}, but takes {listing(allowed, 60)}."
+            + nearest(value, allowed)
+        )
+
+
+def check_number(
+    option: str, value: Any, above: float = -math.inf, below: float = math.inf
+) -> float:
+    """`value` as a float, if it is a number strictly between the limits."""
+    if isinstance(value, float | Real) and above < float(value) < below:
+        return float(value)
+    limits = [f" above {above:g}"] * (above > -math.inf) + [f" below {below:g}"] * (
+        below < math.inf
+    )
+    wanted = f"a number{' and'.join(limits)}" if limits else "a finite number"
+    raise InputError(f"`{option}=` got {value!r}, but takes {wanted}.")
+
+
+def check_count(option: str, value: SupportsFloat, least: int = 0) -> int:
+    """`value` as an int, if it is a whole number of at least `least`."""
+    if isinstance(value, Real) and float(value).is_integer() and float(value) >= least:
+        return int(float(value))
+    raise InputError(f"`{option}=` got {value!r}, but takes a whole number from {least:,} up.")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{purpose} needs the package {error.name}, which is not installed. "
+            f'In a clone of nofluke, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,48 @@
+"""One quantity with its uncertainty."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from nofluke.results.arrays import Floats
+from nofluke.results.base import BULKY, Result
+from nofluke.results.design import Design
+
+if TYPE_CHECKING:
+    from nofluke.results.runs import Runs
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Estimate(Result):
+    """A value and the interval that holds the true value with probability `level`.
+
+    Attributes:
+        name: The model or quantity.
+        value: The point estimate.
+        low: The lower bound.
+        high: The upper bound.
+        level: The confidence level.
+        se: The standard error.
+        n: The number of items, not of rows.
+        df: The degrees of freedom, if the method has any.
+        design: How the input was understood. None for a part of a larger result.
+        resamples: The statistic on each resample, if the method drew any.
+        tasks: An estimate per task, with intervals that hold together.
+        runs: How much of the uncertainty comes from training runs.
+    """
+
+    kind: ClassVar[str] = "estimate"
+
+    name: str = ""
+    value: float
+    low: float
+    high: float
+    level: float
+    se: float
+    n: int
+    df: float | None = None
+    design: Design | None = None
+    resamples: Floats | None = field(default=None, compare=False, metadata=BULKY)
+    tasks: tuple[Estimate, ...] = ()
+    runs: Runs | None = None

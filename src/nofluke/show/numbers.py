@@ -1,0 +1,67 @@
+"""Numbers as people read them: rounded to what the uncertainty supports."""
+
+import math
+from dataclasses import dataclass
+
+from nofluke.results.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How to write the values of one quantity: as percentages or not, and to how many places."""
+
+    places: int
+    percent: bool = False
+
+    @classmethod
+    def of(cls, *estimates: Estimate, percent: bool = False) -> "Scale":
+        """Two digits of the narrowest half-interval, and at least one place for a percentage."""
+        reaches = (max(e.high - e.value, e.value - e.low) for e in estimates)
+        spans = [
+            r if math.isfinite(r) else 2 * e.se for r, e in zip(reaches, estimates, strict=True)
+        ]
+        narrowest = min((span for span in spans if span > 0), default=1.0) * (100 if percent else 1)
+        return cls(max(int(percent), 1 - math.floor(math.log10(narrowest))), percent)
+
+    def bare(self, x: float, *, signed: bool = False) -> str:
+        if math.isinf(x):
+            return "∞" if x > 0 else "−∞"
+        x = x * 100 if self.percent else x
+        style = ".3g" if x and (self.places > 9 or abs(x) >= 1e15) else f",.{min(self.places, 9)}f"
+        return format(x + 0.0, ("+" if signed and x else "") + style).replace("-", "−")
+
+    def value(self, x: float) -> str:
+        return self.bare(x) + "%" * self.percent
+
+    def gap(self, x: float) -> str:
+        """The size of a difference, in a sentence."""
+        return self.bare(abs(x)) + " points" * self.percent
+
+    def interval(self, estimate: Estimate, *, signed: bool = False) -> str:
+        low, high = (self.bare(x, signed=signed) for x in (estimate.low, estimate.high))
+        return f"[{low}, {high}]"
+
+
+def number(x: float, digits: int = 5) -> str:
+    """A figure that has no interval of its own."""
+    whole = math.isfinite(x) and 10**digits <= abs(x) < 1e15
+    return format(x, ",.0f" if whole else f",.{digits}g").replace("-", "−").replace("inf", "∞")
+
+
+def p_value(p: float, level: float = 0.95) -> str:
+    """The p-value with its relation, in as many digits as keep it on its side of 1 − level."""
+    if p < 1e-4 <= 1 - level:
+        return "p < 0.0001"
+    for digits in range(2, 12):
+        shown = float(f"{p:.{digits}g}")
+        if (shown < round(1 - level, 12)) == (p < 1 - level):
+            break
+    return f"p = {shown:.12g}"
+
+
+def level(value: float) -> str:
+    return f"{100 * value:.{max(4, 2 - math.floor(math.log10(1 - value)))}g}%"
+
+
+def plural(count: float, noun: str) -> str:
+    return f"{number(count, 3) if count % 1 else f'{count:,.0f}'} {noun}{'' if count == 1 else 's'}"

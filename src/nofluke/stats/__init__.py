@@ -1,0 +1,1 @@
+"""Arrays and sums in, numbers out: intervals, tests, power, multiplicity, likelihood."""

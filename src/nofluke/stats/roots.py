@@ -1,0 +1,45 @@
+"""A root finder. SciPy's takes longer to import than a whole comparison takes to run."""
+
+import math
+from collections.abc import Callable
+
+_TOLERANCE = 1e-13
+
+
+def root(f: Callable[[float], float], a: float, b: float) -> float:
+    """Where the monotone `f` is zero between `a` and `b`; `b` if it keeps its sign throughout.
+
+    False position with the Anderson–Björck step, and bisection wherever that stalls.
+    """
+    fa, fb = f(a), f(b)
+    if fa == 0 or (fa > 0) == (fb > 0):
+        return a if fa == 0 else b
+    for step in range(400):
+        x = b - fb * (b - a) / (fb - fa) if step < 12 or step % 2 else math.nan
+        if x == b and math.isfinite(fa) and step:
+            break
+        if not min(a, b) < x < max(a, b):
+            x = (a + b) / 2
+        fx = f(x)
+        if fx == 0 or abs(b - a) <= _TOLERANCE * abs(x) or abs(fx) < 1e-300:
+            return x
+        if (fx > 0) == (fb > 0):
+            shrink = 1 - fx / fb
+            fa *= shrink if shrink > 0 else 0.5
+        else:
+            a, fa = b, fb
+        b, fb = x, fx
+    return b
+
+
+def root_outward(f: Callable[[float], float], start: float, step: float, limit: float) -> float:
+    """The first zero of `f` on the way from `start` to `limit`, searched in doubling steps."""
+    positive, near = f(start) > 0, start
+    for _ in range(200):
+        far = start + math.copysign(step, limit - start)
+        if abs(far - start) >= abs(limit - start):
+            return root(f, near, limit)
+        if (f(far) > 0) != positive:
+            return root(f, near, far)
+        near, step = far, 2 * step
+    return limit

@@ -1,0 +1,193 @@
+"""A mean with all that inference needs to know of the scores behind it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nofluke.results.arrays import Floats, Ints
+from nofluke.stats.student import satterthwaite
+
+
+class Mean(NamedTuple):
+    """The mean of per-item scores, or of paired differences.
+
+    Attributes:
+        value: The mean.
+        variance: The unbiased variance of the mean, allowing for clusters.
+        df: Its degrees of freedom.
+        n: The number of items.
+        skew: The skewness of the mean: that of the scores over the root of the effective n.
+        least: The smallest score.
+        most: The largest score.
+        magnitude: The mean absolute score.
+        ends: How many scores are `least` or `most`.
+        usual: Whichever of `least`, `most` and (for differences) 0 most scores equal.
+        ties: How many scores equal it.
+        units: The sample size if every cluster were only one observation: 1 / Σ weight².
+        informative: How many clusters, or else items, hold a score other than `usual`.
+        errors: Each cluster's part of the error. Their squares add up to `variance`.
+    """
+
+    value: float
+    variance: float
+    df: float
+    n: int
+    skew: float = 0.0
+    least: float = -math.inf
+    most: float = math.inf
+    magnitude: float = math.inf
+    ends: int = 0
+    usual: float = 0.0
+    ties: int = 0
+    units: float = math.inf
+    informative: float = math.inf
+    errors: Floats | None = None
+
+
+def group_sums(codes: Ints, x: Floats) -> Floats:
+    """The sum of `x` in each group, the same to the last bit in any row order.
+
+    Values are first rounded to a grid on which every partial sum is exact.
+    """
+    largest = float(np.abs(x).max()) * int(np.bincount(codes).max())
+    grid = math.ldexp(1.0, max(math.frexp(largest)[1] - 52, -1000))
+    return np.bincount(codes, np.rint(x / grid)) * grid
+
+
+def item_means(item: Ints | None, x: Floats) -> Floats:
+    """Each item's mean over its rows. An item whose rows agree keeps their value exactly."""
+    if item is None:
+        return x
+    counts = np.bincount(item)
+    least = np.full(len(counts), np.inf)
+    np.minimum.at(least, item, x)
+    return least + group_sums(item, x - least[item]) / counts
+
+
+def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) -> Mean:
+    """The Mean of independent scores, where `x[i]` occurs `count[i]` times."""
+    # Sorted, the sums do not depend on the order of the rows.
+    if count is None:
+        x, count = _sorted(x)
+    else:
+        x, position = np.unique(x, return_inverse=True)
+        count = np.bincount(position, count).astype(np.int64)
+    n = len(x) if count is None else int(count.sum())
+
+    def average(terms: Floats) -> float:
+        return float(np.add.reduce(terms if count is None else terms * count)) / n
+
+    least, most = float(x[0]), float(x[-1])
+    value = least if least == most else average(x)
+    centred = x - value
+    squares = centred * centred
+    spread = average(squares)
+    marks = np.array([least, most, 0.0])
+    spans = zip(
+        x.searchsorted(marks).tolist(), x.searchsorted(marks, "right").tolist(), strict=True
+    )
+    tied = [b - a if count is None else int(count[a:b].sum()) for a, b in spans]
+    ties, usual = max(zip(tied[: 2 + differences], marks.tolist(), strict=False))
+    centred *= squares
+    return Mean(
+        value=value,
+        variance=spread / max(n - 1, 1),
+        df=n - 1,
+        n=n,
+        skew=average(centred) / spread / math.sqrt(spread * n) if spread else 0.0,
+        least=least,
+        most=most,
+        magnitude=value if least >= 0 else average(np.abs(x)),
+        ends=min(tied[0] + tied[1], n),
+        usual=usual,
+        ties=ties,
+        units=n,
+        informative=n - ties,
+    )
+
+
+def _sorted(x: Floats) -> tuple[Floats, Ints | None]:
+    """The scores in order; as a tally if they are many and all −1, 0 or 1."""
+    if len(x) > 2000 and x[0] in (-1, 0, 1):
+        count = np.array([np.count_nonzero(x == value) for value in (-1, 0, 1)])
+        if count.sum() == len(x):
+            return np.flatnonzero(count) - 1.0, count[count > 0]
+    return np.sort(x), None
+
+
+def clustered(mean: Mean, sizes: Floats, residuals: Floats, informative: int) -> Mean:
+    """The same mean when only clusters are independent, from each one's size and residual sum.
+
+    The variance is the bias-reduced sandwich, CR2.
+    """
+    shares = sizes / mean.n
+    errors = residuals / mean.n / np.sqrt(1 - shares)
+    variance = float(np.sum(errors * errors))
+    return mean._replace(
+        variance=variance,
+        df=bell_mccaffrey(sizes),
+        skew=mean.skew * math.sqrt(max(variance / mean.variance, 1)) if mean.variance else 0.0,
+        units=1 / float(np.sum(shares * shares)),
+        informative=informative,
+        errors=errors,
+    )
+
+
+def bell_mccaffrey(sizes: Any) -> float:
+    """The degrees of freedom of CR2 for a mean over clusters of these sizes.
+
+    Bell and McCaffrey (2002): one less than their number if they are equal, and fewer if not.
+    """
+    shares = sizes / np.sum(sizes)
+    u = shares * shares / (1 - shares)
+    return 1 / float(np.sum(shares * shares) + np.sum(u) ** 2 - np.sum(u * u))
+
+
+def summarise(
+    x: Floats, count: Ints | None = None, cluster: Ints | None = None, *, differences: bool = False
+) -> Mean:
+    """The Mean of item scores, which may be tallied and may fall in two or more clusters."""
+    mean = mean_of(x, count, differences=differences)
+    if cluster is None:
+        return mean
+    sizes = np.bincount(cluster, count).astype(float)
+    residuals = group_sums(cluster, (x - mean.value) * (1 if count is None else count))
+    informative = np.count_nonzero(np.bincount(cluster, x != mean.usual))
+    return clustered(mean, sizes, residuals, int(informative))
+
+
+def equally_weighted(means: Sequence[Mean], clusters: Sequence[Ints] = ()) -> Mean:
+    """The plain average of several tasks' means.
+
+    `clusters` numbers each task's clusters across all tasks, since one cluster can span several.
+    """
+    k = len(means)
+    variance = sum(mean.variance for mean in means) / k**2
+    df = satterthwaite((mean.variance, mean.df) for mean in means)
+    # A task without spread must not lend the others its degrees of freedom.
+    df = min(df, satterthwaite((1 / mean.units, mean.df) for mean in means))
+    informative = sum(mean.informative for mean in means)
+    units = k**2 / sum(1 / mean.units for mean in means)
+    if clusters:
+        parts = np.concatenate([mean.errors for mean in means if mean.errors is not None])
+        errors = np.bincount(np.concatenate(clusters), parts) / k
+        variance, df = float(np.sum(errors * errors)), min(df, len(errors) - 1)
+        informative, units = min(informative, len(errors)), min(units, len(errors))
+    third = sum(mean.skew * mean.variance**1.5 for mean in means) / k**3
+    least, most = min(mean.least for mean in means), max(mean.most for mean in means)
+    return Mean(
+        value=math.fsum(mean.value for mean in means) / k,
+        variance=variance,
+        df=df,
+        n=sum(mean.n for mean in means),
+        skew=third / variance**1.5 if variance else 0.0,
+        least=least,
+        most=most,
+        magnitude=sum(mean.magnitude for mean in means) / k,
+        usual=max(means, key=lambda mean: mean.ties).usual,
+        ties=sum(mean.ties for mean in means),
+        units=units,
+        informative=informative,
+    )

@@ -1,0 +1,133 @@
+"""Long random work, cut into chunks that give the same result wherever they run."""
+
+from __future__ import annotations
+
+import os
+import pickle
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nofluke.resampling.progress import tracked
+from nofluke.results.errors import InputError, quote
+
+T = TypeVar("T")
+
+# Each task of an executor carries a copy of the data, so chunks travel in at most so many batches.
+_MOST_TASKS = 64
+
+
+def run_chunks(
+    job: Callable[[range, np.random.Generator], T],
+    total: int,
+    size: int,
+    *,
+    rng: int | np.random.Generator | None = 0,
+    executor: Executor | None = None,
+    threads: bool = True,
+    label: str = "Resampling",
+) -> list[T]:
+    """`job(part, generator)` for each part of `range(total)`, in order.
+
+    A chunk's generator depends only on `rng` and on the chunk's place. So the result is the same
+    on any executor and any number of cores, provided that `size` depends on neither.
+
+    Args:
+        job: The work. It may be a closure, even for an executor of processes.
+        total: The number of resamples, folds or simulations.
+        size: How many make a chunk. Ctrl-C and the progress bar act between chunks.
+        rng: The seed, or a generator to draw it from.
+        executor: Where to run; by default on this machine's cores.
+        threads: False keeps the default run on the calling thread, for users' code that holds
+            the GIL or is not thread-safe.
+        label: What the progress bar says.
+    """
+    work = partial(_run, job, total, size, fixed_seed(rng))
+    starts = range(0, total, size)
+    if executor is not None:
+        batches = _submitted(_checked(executor), work, starts, -(-len(starts) // _MOST_TASKS))
+    elif threads and min(len(starts), _cores()) > 1:
+        batches = _threaded(work, starts)
+    else:
+        batches = (work([start]) for start in starts)
+    with closing(batches):
+        return list(tracked((part for batch in batches for part in batch), len(starts), label))
+
+
+def fixed_seed(rng: int | np.random.Generator | None) -> int:
+    """A number to seed from. A generator moves on, as it would in any other use."""
+    return int(rng.integers(2**63)) if isinstance(rng, np.random.Generator) else int(rng or 0)
+
+
+def _run(
+    job: Callable[[range, np.random.Generator], T],
+    total: int,
+    size: int,
+    seed: int,
+    starts: Sequence[int],
+) -> list[T]:
+    return [
+        job(
+            range(start, min(start + size, total)),
+            np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[start]))),
+        )
+        for start in starts
+    ]
+
+
+def _run_pickled(work: bytes, starts: range) -> Any:
+    return pickle.loads(work)(starts)
+
+
+def _cores() -> int:
+    """The cores that this process may use, or fewer if NUMBA_NUM_THREADS says so."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    wanted = os.environ.get("NUMBA_NUM_THREADS", "")
+    return int(wanted) if wanted.isdigit() else usable or 1
+
+
+def _checked(executor: Any) -> Executor:
+    found: Executor = executor.get_executor() if hasattr(executor, "get_executor") else executor
+    if isinstance(found, type) or not hasattr(found, "submit"):
+        raise InputError(
+            f"`executor=` got {quote(repr(executor))}, but takes a concurrent.futures.Executor, "
+            "such as ProcessPoolExecutor(), or a Dask client."
+        )
+    return found
+
+
+def _threaded(work: Callable[[Sequence[int]], list[T]], starts: range) -> Generator[list[T]]:
+    # A pool of its own for each run: one that was kept would have no threads after a fork.
+    pool = ThreadPoolExecutor(_cores())
+    try:
+        yield from _submitted(pool, work, starts, 1)
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _submitted(
+    executor: Executor, work: Callable[[range], list[T]], starts: range, batch: int
+) -> Generator[list[T]]:
+    if not isinstance(executor, ThreadPoolExecutor):
+        import cloudpickle
+
+        try:
+            work = partial(_run_pickled, cloudpickle.dumps(work))
+        except (TypeError, pickle.PicklingError) as error:
+            raise InputError(
+                f"The function cannot be sent to another process ({error}). "
+                "Give `executor=` a ThreadPoolExecutor, or leave it out."
+            ) from error
+    futures = []
+    try:
+        for first in range(0, len(starts), batch):
+            futures.append(executor.submit(work, starts[first : first + batch]))
+        for future in futures:
+            yield future.result()
+    finally:
+        for future in reversed(futures):
+            future.cancel()

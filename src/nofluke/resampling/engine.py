@@ -1,0 +1,130 @@
+"""The bootstrap: statistics in, their values on each resample out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nofluke.resampling.chunks import fixed_seed, run_chunks
+from nofluke.resampling.quantile import Quantile
+from nofluke.resampling.statistic import WORKING_SIZE, Statistic
+from nofluke.resampling.units import Units, arrange
+from nofluke.resampling.weights import Urn
+from nofluke.results.arrays import Floats, Ints
+from nofluke.results.errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    Seed = int | np.random.Generator | None
+
+MOST_RESAMPLES = 10_000_000
+# Users' functions take their chunks in small steps, so that progress shows and work spreads.
+FOREIGN_CHUNK = 20
+_MOST_ATTEMPTS = 100
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """What the bootstrap drew.
+
+    Attributes:
+        draws: A row per resample and a column per statistic. All are finite.
+        redrawn: How many resamples were drawn again because a statistic was undefined on them.
+    """
+
+    draws: Floats
+    redrawn: int = 0
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the user must be told."""
+        if not self.redrawn:
+            return ()
+        return (
+            f"The statistic was undefined on {self.redrawn:,} of {len(self.draws):,} resamples, "
+            "which were drawn again. The interval describes samples on which it is defined.",
+        )
+
+
+def resample(
+    statistics: Statistic | Sequence[Statistic],
+    *,
+    cluster: Ints | None = None,
+    strata: Ints | None = None,
+    count: Ints | None = None,
+    resamples: int = 10_000,
+    rng: Seed = 0,
+    executor: Executor | None = None,
+) -> Resamples:
+    """Bootstrap statistics that share their items.
+
+    The draws are the same for any order of the rows, number of cores and executor, and swapping
+    two statistics swaps their columns. Memory does not grow with resamples × items.
+
+    Args:
+        statistics: One or several, all on the same items.
+        cluster: Each item's cluster, as codes from 0. Clusters are drawn whole.
+        strata: Each item's stratum. Strata keep their sizes, as do the statistics' own.
+        count: How many identical items each item stands for.
+        resamples: How many to draw.
+        rng: The seed.
+        executor: Where to run.
+    """
+    given = [statistics] if isinstance(statistics, Statistic) else statistics
+    plain = cluster is None and strata is None and count is None
+    if plain and len(given) == 1 and isinstance(given[0], Quantile):
+        generator = np.random.default_rng(fixed_seed(rng))
+        return Resamples(given[0].draw(check_resamples(resamples), generator)[:, None])
+    units = arrange(given, cluster=cluster, strata=strata, count=count)
+    return draw(units, resamples=resamples, rng=rng, executor=executor)
+
+
+def draw(
+    units: Units, *, resamples: int = 10_000, rng: Seed = 0, executor: Executor | None = None
+) -> Resamples:
+    """`resample`, for units that are already arranged, as they are for the jackknife."""
+    attempt, size = _by_weights(units)
+
+    def job(part: range, generator: np.random.Generator) -> tuple[Floats, int]:
+        draws = attempt(len(part), generator)
+        undefined = first = np.flatnonzero(~np.isfinite(draws).all(axis=1))
+        for _ in range(_MOST_ATTEMPTS):
+            if not len(undefined):
+                return draws, len(first)
+            draws[undefined] = attempt(len(undefined), generator)
+            undefined = undefined[~np.isfinite(draws[undefined]).all(axis=1)]
+        raise InputError(
+            "The statistic is undefined on nearly every resample, so these data cannot be "
+            "bootstrapped. Keep rare classes in each resample with `strata=`, or add items."
+        )
+
+    parts = run_chunks(
+        job, check_resamples(resamples), size, rng=rng, executor=executor, threads=not units.foreign
+    )
+    draws = np.concatenate([draws for draws, _ in parts])
+    if units.symmetric:
+        # These data are their own mirror image, so their resamples must be too.
+        draws[1::2] = draws[:-1:2, ::-1]
+    return Resamples(draws, sum(redrawn for _, redrawn in parts))
+
+
+def check_resamples(resamples: int) -> int:
+    if resamples > MOST_RESAMPLES:
+        raise InputError(f"`resamples=` got {resamples:,}, but takes at most {MOST_RESAMPLES:,}.")
+    return resamples
+
+
+def _by_weights(units: Units) -> tuple[Callable[[int, np.random.Generator], Floats], int]:
+    """A function that draws so many resamples, and how many make a chunk."""
+    urn = Urn(units.count, units.strata)
+    rows = max(1, WORKING_SIZE // max(urn.cost, *(each.width for each in units.statistics)))
+
+    def attempt(resamples: int, rng: np.random.Generator) -> Floats:
+        weights = urn.draw(resamples, rng)
+        return np.stack([each.weighted(weights) for each in units.statistics], axis=1)
+
+    return attempt, min(rows, FOREIGN_CHUNK) if units.foreign else rows

@@ -1,0 +1,128 @@
+"""Any function of the items: the slow general case."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nofluke.resampling.progress import tracked
+from nofluke.resampling.statistic import Statistic
+from nofluke.resampling.tally import cell_codes, tally
+from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.results.errors import InputError, quote
+
+# The jackknife calls the function at most so many times.
+MOST_GROUPS = 500
+
+
+@dataclass(frozen=True)
+class Function(Statistic):
+    """`function(*arrays)`, called on each resample of the arrays' rows.
+
+    The order of the rows must not matter to it.
+    """
+
+    function: Callable[..., Any]
+    arrays: Sequence[Array]
+
+    foreign: ClassVar[bool] = True
+
+    @property
+    def size(self) -> int:
+        return len(self.arrays[0])
+
+    @property
+    def keys(self) -> tuple[Array, ...]:
+        return tuple(array.astype(str) if array.dtype == object else array for array in self.arrays)
+
+    def take(self, items: Ints) -> Function:
+        return replace(self, arrays=[array[items] for array in self.arrays])
+
+    def value(self, count: Ints | None = None) -> float:
+        return call(self.function, *self._rows(np.ones(self.size, int) if count is None else count))
+
+    def weighted(self, weights: Array) -> Floats:
+        return call_each(self.function, (self._rows(row) for row in weights))
+
+    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
+        """Exact up to MOST_GROUPS distinct items or clusters, and by random groups beyond that.
+
+        One member of each group then carries the whole group's effect. That keeps the sums of
+        powers of the effects, from which variance and skewness are estimated.
+        """
+        count = np.ones(self.size, dtype=np.int64) if count is None else count
+        if cluster is not None:
+            units = int(cluster.max()) + 1
+            if units <= MOST_GROUPS:
+                return self._each((count * (cluster != c) for c in range(units)), units)
+            group = np.random.default_rng(0).permutation(units) % MOST_GROUPS
+            left = self.leave_out(group[cluster], count)
+            return _carried(left, np.ones(units, dtype=np.int64))
+        codes = cell_codes(self.keys, self.size)
+        members, counts = tally(codes, count)
+        cells, size = self.take(members), len(members)
+        if size <= MOST_GROUPS:
+            fewer = (counts - (np.arange(size) == cell) for cell in range(size))
+            return cells._each(fewer, size)[codes]
+        items = np.random.default_rng(0).permutation(np.repeat(np.arange(size), counts))
+        groups = (items[first::MOST_GROUPS] for first in range(MOST_GROUPS))
+        fewer = (counts - np.bincount(group, minlength=size) for group in groups)
+        return _carried(cells._each(fewer, MOST_GROUPS), counts)[codes]
+
+    def _rows(self, weights: Array) -> list[Array]:
+        rows = np.repeat(np.arange(self.size), weights)
+        return [array.take(rows, axis=0) for array in self.arrays]
+
+    def _each(self, weights: Iterable[Array], total: int) -> Floats:
+        return call_each(self.function, map(self._rows, tracked(weights, total, "Jackknife")))
+
+
+def call(function: Callable[..., Any], *arguments: Array) -> float:
+    """A user's function on the data as given, where it must yield one finite number."""
+    name = quote(getattr(function, "__name__", function))
+    try:
+        result = function(*arguments)
+    except Exception as error:
+        raise InputError(
+            f"The function {name} failed on the data: {type(error).__name__}: {error}"
+        ) from error
+    if not math.isfinite(number := _number(result)):
+        raise InputError(
+            f"The function {name} must return one finite number, but returned {quote(result)}."
+        )
+    return number
+
+
+def call_each(function: Callable[..., Any], arguments: Iterable[Sequence[Array]]) -> Floats:
+    """A user's function on resamples. NaN where it is undefined, as on a single class."""
+
+    def attempt(arrays: Sequence[Array]) -> float:
+        try:
+            return _number(function(*arrays))
+        except (ValueError, ArithmeticError, IndexError):
+            return math.nan
+
+    # The data as given have shown any warning once; thousands of resamples need not repeat it.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        return np.fromiter(map(attempt, arguments), dtype=float)
+
+
+def _number(result: Any) -> float:
+    """The result as a float. SciPy's functions wrap theirs as `statistic`."""
+    array = np.asarray(getattr(result, "statistic", result))
+    return float(array.item()) if array.size == 1 and array.dtype.kind in "biuf" else math.nan
+
+
+def _carried(left: Floats, counts: Ints) -> Floats:
+    """Leave-one-out values of all cells, with the variance of the groups' values in `left`."""
+    groups, n = len(left), int(counts.sum())
+    carriers = np.random.default_rng(0).choice(len(counts), groups, replace=False)
+    scale = np.sqrt((groups - 1) / groups * n / (n - 1) / counts[carriers])
+    carried = np.full(len(counts), left.mean())
+    carried[carriers] += scale * (left - left.mean())
+    return carried

@@ -1,0 +1,53 @@
+"""A quantile of per-item values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nofluke.resampling.ordered import Ordered, Running
+from nofluke.results.arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Quantile(Ordered):
+    """The quantile `q`, between two neighbouring values as in NumPy's default and R's type 7."""
+
+    q: float
+
+    def value(self, count: Ints | None = None) -> float:
+        if count is not None:
+            return super().value(count)
+        low, high, share = self._ranks(np.array([self.size]))
+        return float(self._between(low, high, share)[0])
+
+    def of(self, running: Callable[[Floats | None], Running], samples: int) -> Floats:
+        counted = running(None)
+        n = counted(np.full(samples, self.size))
+        low, high, share = self._ranks(n)
+        found = self._between(self.place_of(low, counted), self.place_of(high, counted), share)
+        return np.where(n > 0, found, np.nan)
+
+    def draw(self, resamples: int, rng: np.random.Generator) -> Floats:
+        """The quantile of plain resamples, without drawing them.
+
+        A resample is `ordered[⌊n·U⌋]` for n uniform U. The U of rank k is Beta(k + 1, n − k), and
+        the next is the least of the n − k − 1 above it. Ties need no care: equal values simply
+        fill neighbouring places.
+        """
+        n = self.size
+        low, high, share = self._ranks(np.array(n))
+        lower = upper = rng.beta(low + 1, n - low, resamples)
+        if high > low:
+            upper = lower + (1 - lower) * -np.expm1(-rng.exponential(size=resamples) / (n - high))
+        below, above = (np.minimum((u * n).astype(np.intp), n - 1) for u in (lower, upper))
+        return self._between(below, above, share)
+
+    def _ranks(self, n: Array) -> tuple[Ints, Ints, Floats]:
+        exact = (n - 1) * self.q
+        low = np.floor(exact).astype(np.int64)
+        return low, np.ceil(exact).astype(np.int64), exact - low
+
+    def _between(self, below: Ints, above: Ints, share: Floats) -> Floats:
+        low, high = self.ordered[below], self.ordered[above]
+        return low + share * (high - low)

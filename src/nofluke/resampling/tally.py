@@ -1,0 +1,51 @@
+"""Sorting items into cells of equal ones."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from nofluke.results.arrays import Array, Ints
+
+
+def cell_codes(keys: Iterable[Array], size: int) -> Ints:
+    """Number the distinct rows of the key arrays from 0, in rising order.
+
+    Only the order of the values counts, so a shift or a change of scale gives the same codes.
+    """
+    codes, cells = np.zeros(size, dtype=np.intp), 1
+    for column in (column for key in keys for column in key.reshape(size, -1).T):
+        if cells == size:
+            break
+        ranks, levels = _ranks(column)
+        codes, cells = (ranks, levels) if cells == 1 else _ranks(codes * levels + ranks)
+    return codes
+
+
+def tally(codes: Ints, count: Ints | None = None) -> tuple[Ints, Ints]:
+    """One item of each cell, and how many items the cell holds."""
+    counts = np.bincount(codes, count).astype(np.int64, copy=False)
+    members = np.empty(len(counts), dtype=np.intp)
+    members[codes] = np.arange(len(codes))
+    return members, counts
+
+
+def _ranks(column: Array) -> tuple[Ints, int]:
+    """Each value's place among the distinct values, and how many those are."""
+    if (small := _small_integers(column)) is not None:
+        places = np.cumsum(np.bincount(small) > 0) - 1
+        return small if places[-1] + 1 == len(places) else places[small], int(places[-1]) + 1
+    distinct, ranks = np.unique(column, return_inverse=True)
+    return ranks, len(distinct)
+
+
+def _small_integers(column: Array) -> Ints | None:
+    """The column less its minimum, if that can be counted and so need not be sorted."""
+    if column.dtype.kind not in "biuf" or column[-1] % 1:
+        return None
+    least, most = column.min().item(), column.max().item()
+    if not (most - least <= 4 * len(column) and abs(least) < 2**53):
+        return None
+    whole = column.astype(np.intp, copy=False)
+    if column.dtype.kind == "f" and not np.array_equal(whole, column):
+        return None
+    return whole - int(least) if least else whole

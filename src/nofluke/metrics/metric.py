@@ -6,8 +6,15 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.results.errors import InputError, quote
+
+UNIT = (0.0, 1.0)
+NONNEGATIVE = (0.0, math.inf)
+ANSWERS = ("prediction", "truth")
 
 
 @dataclass(frozen=True)
@@ -17,26 +24,64 @@ class Rows:
     values: Mapping[str, Array]
     item: Ints | None = None
 
+    def numbers(self, role: str, columns: bool = False) -> Floats:
+        """A role's values as finite floats: one a row, or several with `columns`."""
+        given = self.values[role]
+        try:
+            x = np.asarray(given, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"This metric takes numbers, but the {role} holds text such as "
+                f'{quote(given.flat[0])}. For labels, try `metric="accuracy"` or '
+                '`metric="f1_macro"`.'
+            ) from None
+        if x.ndim > 1 and x.shape[1:] == (1,):
+            x = x[:, 0]
+        if x.ndim > 1 + columns:
+            raise InputError(f"This metric takes one {role} for each item, but got {x.shape[1]}.")
+        require(np.isfinite(x), x, f"The {role} must be a finite number")
+        return x
+
+
+def require(valid: Array, values: Array, rule: str, advice: str = "") -> None:
+    """Refuse the first of `values` that is not `valid`, and give its row."""
+    if not valid.all():
+        place = tuple(np.argwhere(~valid)[0])
+        raise InputError(f"{rule}, but row {place[0] + 1:,} has {values[place]}. {advice}".strip())
+
+
+def divide(top: Array, bottom: Array, otherwise: float = math.nan) -> Floats:
+    """top / bottom, and `otherwise` where the bottom is not positive."""
+    quotient = np.full(np.broadcast(top, bottom).shape, otherwise)
+    np.divide(top, bottom, out=quotient, where=bottom > 0)
+    return quotient
+
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
-    """A way to score a model on a set of items.
+    """A way to score a model on a set of items. `define_metric` makes one.
 
     Attributes:
         name: As users type it.
         needs: The roles that it reads.
-        bind: From each model's rows to its statistic over items. It sees all models at once, so
-            that they share one set of labels.
+        bind: From each model's rows to its statistic over items.
         scores: For a metric that is a plain mean, the score of each row.
+        quantile: For a quantile of the scores, the share of them that lies below it.
         limits: The range of its values.
         lower_is_better: Its direction; None if that depends on what the scores are.
         percent: Whether it is a share that reads best as a percentage.
+        adapt: The metric to use in its place once the rows are known, if that depends on them.
     """
 
     name: str
     needs: tuple[str, ...]
     bind: Callable[[Sequence[Rows]], list[Statistic]]
     scores: Callable[[Rows], Floats] | None = None
+    quantile: float | None = None
     limits: tuple[float, float] = (-math.inf, math.inf)
     lower_is_better: bool | None = None
     percent: bool = False
+    adapt: Callable[[Sequence[Rows]], Metric] | None = None
+
+    def suited_to(self, models: Sequence[Rows]) -> Metric:
+        return self if self.adapt is None else self.adapt(models)

@@ -1,30 +1,103 @@
 """From what the user typed to a metric."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
+from nofluke.metrics import confusion, regression, scores, text, values
 from nofluke.metrics.metric import Metric, Rows
-from nofluke.resampling.statistic import Statistic, Sums
-from nofluke.results.errors import check_choice
+from nofluke.results.errors import InputError, nearest, quote
 
+_FIXED = {m.name: m for m in (*values.METRICS, *regression.METRICS, *text.METRICS)}
+_LABELLED = {**confusion.METRICS, **scores.METRICS}
+NAMES = (*_LABELLED, *_FIXED)
 
-def _bind_mean(models: Sequence[Rows]) -> list[Statistic]:
-    scores = [
-        m.values["score"]
-        if m.item is None
-        else np.bincount(m.item, m.values["score"]) / np.bincount(m.item)
-        for m in models
-    ]
-    return [Sums(x[:, None], lambda sums, n: sums[..., 0] / n) for x in scores]
-
-
-_MEAN = Metric(name="mean", needs=("score",), bind=_bind_mean, scores=lambda m: m.values["score"])
+# scikit-learn's functions that, without options, are a built-in metric.
+_SKLEARN = {
+    "accuracy_score": "accuracy",
+    "average_precision_score": "average_precision",
+    "balanced_accuracy_score": "balanced_accuracy",
+    "brier_score_loss": "brier",
+    "cohen_kappa_score": "kappa",
+    "f1_score": "f1",
+    "log_loss": "log_loss",
+    "matthews_corrcoef": "mcc",
+    "mean_absolute_error": "mae",
+    "mean_squared_error": "mse",
+    "precision_score": "precision",
+    "r2_score": "r2",
+    "recall_score": "recall",
+    "roc_auc_score": "roc_auc",
+    "root_mean_squared_error": "rmse",
+}
+_SYNONYMS = {
+    **_SKLEARN,
+    "acc": "accuracy",
+    "ap": "average_precision",
+    "auc": "roc_auc",
+    "auroc": "roc_auc",
+    "cohen_kappa": "kappa",
+    "interquartile_mean": "iqm",
+    "sensitivity": "recall",
+    **{f"{how}_f1": f"f1_{how}" for how in ("macro", "micro", "weighted")},
+}
 
 
 def resolve(metric: object, *, positive: object = None) -> Metric:
     """The metric for a name, a function or a Metric. `positive` is the positive label."""
     if isinstance(metric, Metric):
         return metric
-    check_choice("metric", metric, ["mean"])
-    return _MEAN
+    if callable(metric):
+        return _from_function(metric, positive)
+    name = str(metric).strip().lower().replace("-", "_")
+    name = _SYNONYMS.get(name, name)
+    if name in _FIXED:
+        return _FIXED[name]
+    if name in _LABELLED:
+        return _LABELLED[name](positive)
+    if found := re.fullmatch(r"p(\d*\.?\d+)|quantile\((\d*\.?\d+)\)", name):
+        return values.quantile(name, float(found[1]) / 100 if found[1] else float(found[2]))
+    if found := re.fullmatch(r"pass([@^])(\d{1,9})", name):
+        return values.passes(name, int(found[2]), every=found[1] == "^")
+    known = [*NAMES, "p95", "quantile(0.9)", "pass@5", "pass^3"]
+    raise InputError(
+        f"`metric=` got {quote(metric)}, which is not a known metric.{nearest(name, known)} "
+        f"It takes {', '.join(known)} or, in Python, a function f(truth, prediction)."
+    )
+
+
+def _from_function(function: Callable[..., Any], positive: object) -> Metric:
+    from nofluke.metrics.custom import of_function
+
+    bare = getattr(function, "func", function)
+    if not str(getattr(bare, "__module__", "")).startswith("sklearn.metrics"):
+        return of_function(function)
+    name = getattr(bare, "__name__", None)
+    if name is None:
+        raise InputError(
+            "`metric=` got a scikit-learn scorer, which needs a fitted model. Give the metric's "
+            "name, or its function f(truth, prediction)."
+        )
+    if name not in _SKLEARN:
+        # scikit-learn's own rule: scores are to be raised, and losses and errors lowered.
+        loss = name.endswith(("_loss", "_error", "_deviance"))
+        return of_function(
+            function, lower_is_better=loss, limits=(0 if loss else -math.inf, math.inf)
+        )
+    same = resolve(name, positive=positive)
+    slow = of_function(
+        function, limits=same.limits, lower_is_better=same.lower_is_better, percent=same.percent
+    )
+
+    def adapt(models: Sequence[Rows]) -> Metric:
+        if bare is function and all(rows.values["truth"].ndim == 1 for rows in models):
+            # Where only scikit-learn knows what the data mean, its function decides.
+            with suppress(InputError):
+                same.bind(models)
+                return same.suited_to(models)
+        return slow
+
+    return replace(slow, adapt=adapt)

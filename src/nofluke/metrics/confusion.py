@@ -1,0 +1,242 @@
+"""Metrics of predicted labels.
+
+Each is a function of sums over classes, whose terms depend on three counts of the class: its hits,
+its true items and its predicted items. An item touches at most two classes, so the jackknife is
+linear in the items however many classes there are.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nofluke.metrics.binding import mean_metric, row_metric
+from nofluke.metrics.labels import labels_of, positive_class
+from nofluke.metrics.metric import ANSWERS, UNIT, Metric, Rows, divide
+from nofluke.resampling.statistic import Statistic
+from nofluke.results.arrays import Array, Floats, Ints
+
+Rate = Callable[[Floats, Floats, Floats, Floats], Floats]
+
+
+class Formula(NamedTuple):
+    """`terms(hits, true, predicted, n)` of each class, and `finish(n, *their sums)`."""
+
+    terms: Callable[[Floats, Floats, Floats, Floats], Sequence[Array]]
+    finish: Callable[..., Floats]
+
+
+@dataclass(frozen=True)
+class Confusion(Statistic):
+    """A formula on each item's true and predicted class.
+
+    Attributes:
+        truth: Each item's true class, from 0.
+        prediction: Its predicted class.
+        classes: The number of classes.
+        scored: How many of them, from the first, enter the formula.
+        formula: The metric.
+    """
+
+    truth: Ints
+    prediction: Ints
+    classes: int
+    scored: int
+    formula: Formula
+
+    @property
+    def size(self) -> int:
+        return len(self.truth)
+
+    @property
+    def keys(self) -> tuple[Array, ...]:
+        return self.truth, self.prediction
+
+    @property
+    def width(self) -> int:
+        return 3 * max(self.size, self.classes)
+
+    def take(self, items: Ints) -> Statistic:
+        return replace(self, truth=self.truth[items], prediction=self.prediction[items])
+
+    @cached_property
+    def _hit(self) -> Array:
+        return self.truth == self.prediction
+
+    def weighted(self, weights: Array) -> Floats:
+        return self._from_counts(self._counts(weights), weights.sum(axis=1, dtype=float))
+
+    def _counts(self, weights: Array) -> Floats:
+        """The hits, true items and predicted items: (3, rows of weights, classes)."""
+        k, rows = self.classes, len(weights)
+        first = k * np.arange(rows)[:, None]
+        true, predicted = (first + self.truth).ravel(), (first + self.prediction).ravel()
+        parts = (true, weights * self._hit), (true, weights), (predicted, weights)
+        counts = [np.bincount(cell, w.ravel(), rows * k) for cell, w in parts]
+        return np.array(counts).reshape(3, rows, k)
+
+    def _sums(self, counts: Floats, n: Floats) -> list[Floats]:
+        hits, true, predicted = counts[..., : self.scored]
+        return [t.sum(axis=-1) for t in self.formula.terms(hits, true, predicted, n[..., None])]
+
+    def _from_counts(self, counts: Floats, n: Floats) -> Floats:
+        return self.formula.finish(n, *self._sums(counts, n))
+
+    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
+        weights = np.ones(self.size) if count is None else count.astype(float)
+        total = self._counts(weights[None, :])[:, 0]
+        if cluster is not None:
+            return self._without(total, cluster, self.truth, self.prediction, weights)
+        cells, cell = np.unique(self.truth * self.classes + self.prediction, return_inverse=True)
+        truth, prediction = np.divmod(cells, self.classes)
+        each = np.arange(len(cells))
+        return self._without(total, each, truth, prediction, np.ones(len(cells)))[cell]
+
+    def _without(
+        self, total: Floats, group: Ints, truth: Ints, prediction: Ints, weights: Floats
+    ) -> Floats:
+        """The statistic once each group of weighted items is taken from the `total` counts."""
+        k, items = self.classes, len(group)
+        touched, place = np.unique(
+            np.concatenate([group * k + truth, group * k + prediction]), return_inverse=True
+        )
+        true, predicted = place[:items], place[items:]
+        parts = (true, weights * (truth == prediction)), (true, weights), (predicted, weights)
+        taken = np.array([np.bincount(cell, w, len(touched)) for cell, w in parts])
+        owner, label = np.divmod(touched, k)
+        n = total[1].sum() - np.bincount(group, weights)
+        # Untouched classes feel only the smaller n, which takes few distinct values.
+        sizes, size = np.unique(n, return_inverse=True)
+        base = self._sums(np.broadcast_to(total[:, None], (3, len(sizes), k)), sizes)
+        before, after = (
+            self.formula.terms(counts[0], counts[1], counts[2], n[owner])
+            for counts in (total[:, label], total[:, label] - taken)
+        )
+        sums = (
+            whole[size] + np.bincount(owner, (1.0 * new - old) * (label < self.scored))
+            for whole, old, new in zip(base, before, after, strict=True)
+        )
+        return self.formula.finish(n, *sums)
+
+    def surprises(self, count: Ints | None, items: float) -> Floats:
+        """The statistic with `items` more of one kind, for the kinds that would move it most."""
+        total = self._counts(np.ones((1, self.size)) if count is None else count[None, :])[:, 0]
+        seen = np.flatnonzero(total[1] + total[2] + (self.classes == 2))
+        picks = [seen[np.argsort(side[seen], kind="stable")] for side in total[1:]]
+        kinds = np.unique([*picks[0][:3], *picks[1][:3], picks[0][-1]])
+        truth, prediction = np.repeat(kinds, len(kinds)), np.tile(kinds, len(kinds))
+        # A label that only the model uses is no class of the data.
+        real = (total[1, truth] > 0) | (self.scored < self.classes)
+        truth, prediction = truth[real], prediction[real]
+        each = np.arange(len(truth))
+        return self._without(total, each, truth, prediction, np.full(len(truth), -items))
+
+
+# As in scikit-learn, a rate with nothing to divide by is 0.
+RATES: dict[str, Rate] = {
+    "precision": lambda hits, true, predicted, n: divide(hits, predicted, 0.0),
+    "recall": lambda hits, true, predicted, n: divide(hits, true, 0.0),
+    "specificity": lambda hits, true, predicted, n: divide(
+        n - true - predicted + hits, n - true, 0.0
+    ),
+    "f1": lambda hits, true, predicted, n: divide(2 * hits, true + predicted, 0.0),
+}
+_WEIGHTS: dict[str, Callable[[Floats, Floats], Array]] = {
+    "macro": lambda true, predicted: true + predicted > 0,
+    "weighted": lambda true, predicted: true,
+    "balanced": lambda true, predicted: true > 0,
+}
+
+
+def _average(rate: Rate, weighting: str) -> Formula:
+    def terms(hits: Floats, true: Floats, predicted: Floats, n: Floats) -> Sequence[Array]:
+        weight = _WEIGHTS[weighting](true, predicted)
+        return weight * rate(hits, true, predicted, n), weight
+
+    return Formula(terms, lambda n, total, weight: divide(total, weight, 0.0))
+
+
+def _agreement(hits: Floats, true: Floats, predicted: Floats, n: Floats) -> Sequence[Array]:
+    return hits, true * predicted, true * true, predicted * predicted
+
+
+def _mcc(n: Floats, hits: Floats, chance: Floats, true: Floats, predicted: Floats) -> Floats:
+    """Matthews' correlation, in Gorodkin's form for any number of classes."""
+    spread = np.maximum((n * n - true) * (n * n - predicted), 0)
+    return divide(n * hits - chance, np.sqrt(spread), 0.0)
+
+
+def _kappa(n: Floats, hits: Floats, chance: Floats, true: Floats, predicted: Floats) -> Floats:
+    """Cohen's kappa: the agreement beyond chance, as a share of the most there could be."""
+    return divide(n * hits - chance, n * n - chance, 0.0)
+
+
+_MICRO_SPECIFICITY = Formula(
+    lambda hits, true, predicted, n: (predicted - hits, true + predicted > 0),
+    lambda n, wrong, labels: 1 - divide(wrong, n * (labels - 1), 0.0),
+)
+
+
+def _metric(name: str, statistic: Callable[[Rows], Statistic], **traits: Any) -> Metric:
+    traits = {"limits": UNIT, "percent": True, **traits}
+    return row_metric(name, statistic, needs=ANSWERS, lower_is_better=False, **traits)
+
+
+def _over_classes(name: str, formula: Formula, positive: object, **traits: Any) -> Metric:
+    def statistic(rows: Rows) -> Statistic:
+        names, truth, prediction = labels_of(rows)
+        k = max(len(names), 2)
+        return Confusion(truth, prediction, k, k, formula)
+
+    return _metric(name, statistic, **traits)
+
+
+def _of_one_class(name: str, positive: object) -> Metric:
+    formula = Formula(lambda *counts: (RATES[name](*counts),), lambda n, rate: rate)
+
+    def statistic(rows: Rows) -> Statistic:
+        names, truth, prediction = labels_of(rows)
+        advice = f', or average over the classes with `metric="{name}_macro"`'
+        chosen = positive_class(names, positive, advice)
+        other = (truth != chosen).astype(np.intp), (prediction != chosen).astype(np.intp)
+        return Confusion(*other, 2, 1, formula)
+
+    return _metric(name, statistic)
+
+
+def _correct(rows: Rows) -> Floats:
+    truth, prediction = rows.values["truth"], rows.values["prediction"]
+    if truth.ndim == 2 and truth.shape[1] > 1:
+        # Several labels must all be right; of several accepted answers, one.
+        match = prediction.reshape(len(truth), -1) == truth
+        return np.asarray(match.all(1) if prediction.shape == truth.shape else match.any(1), float)
+    _, truth, prediction = labels_of(rows)
+    return np.asarray(truth == prediction, dtype=float)
+
+
+def _accuracy(name: str, positive: object) -> Metric:
+    return mean_metric(
+        name, _correct, needs=ANSWERS, limits=UNIT, lower_is_better=False, percent=True
+    )
+
+
+_SIGNED = {"limits": (-1.0, 1.0), "percent": False}
+_AS_ACCURACY = "accuracy", "precision_micro", "recall_micro", "f1_micro", "recall_weighted"
+
+METRICS: dict[str, Callable[..., Metric]] = {
+    **{name: partial(_of_one_class, name) for name in RATES},
+    **{
+        f"{name}_{how}": partial(_over_classes, f"{name}_{how}", _average(rate, how))
+        for name, rate in RATES.items()
+        for how in ("macro", "weighted")
+    },
+    **{name: partial(_accuracy, name) for name in _AS_ACCURACY},
+    "specificity_micro": partial(_over_classes, "specificity_micro", _MICRO_SPECIFICITY),
+    "balanced_accuracy": partial(
+        _over_classes, "balanced_accuracy", _average(RATES["recall"], "balanced")
+    ),
+    "mcc": partial(_over_classes, "mcc", Formula(_agreement, _mcc), **_SIGNED),
+    "kappa": partial(_over_classes, "kappa", Formula(_agreement, _kappa), **_SIGNED),
+}

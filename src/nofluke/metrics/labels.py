@@ -1,0 +1,168 @@
+"""Labels of any type as class numbers, and which class is the positive one."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from nofluke.metrics.metric import Rows, require
+from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.results.errors import InputError, listing, quote
+
+# Each pair of labels in which the second is plainly the positive one.
+_PLAIN_PAIRS = [
+    ("0", "1"),
+    ("-1", "1"),
+    ("false", "true"),
+    ("no", "yes"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+]
+# With more distinct answers than this, the truth is free text and not a set of classes.
+_FEW_CLASSES = 20
+
+
+class Labels(NamedTuple):
+    """Each row's true and predicted class, as positions in the sorted `names`."""
+
+    names: Array
+    truth: Ints
+    prediction: Ints
+
+
+def classes(labels: Array) -> tuple[Array, Ints]:
+    """The distinct labels in order, and each row's position among them."""
+    if labels.ndim > 1 and labels.shape[1:] != (1,):
+        raise InputError(f"This metric takes one label for each item, but got {labels.shape[1]}.")
+    labels = labels.ravel()
+    if labels.dtype.kind not in "biuf":
+        labels = labels.astype(str)
+    elif labels.min() == 0 and ((ones := labels == 1) | (labels == 0)).all() and ones.any():
+        return np.array([0, 1], dtype=labels.dtype), ones.astype(np.intp)
+    names = np.unique(labels)
+    return names, names.searchsorted(labels)
+
+
+def labels_of(rows: Rows) -> Labels:
+    """One model's classes. Of a row of class probabilities, the likeliest is its prediction."""
+    true_names, truth = classes(rows.values["truth"])
+    given = rows.values["prediction"]
+    if given.ndim == 2 and given.shape[1] > 1:
+        scores = rows.numbers("prediction", columns=True)
+        names, truth = columns(true_names, truth, scores.shape[1])
+        return Labels(names, truth, scores.argmax(axis=1))
+    predicted_names, prediction = classes(given)
+    if (true_names.dtype.kind == "U") != (predicted_names.dtype.kind == "U"):
+        true_names, predicted_names = _spelt(true_names), _spelt(predicted_names)
+    _check_match(true_names, predicted_names)
+    names = np.union1d(true_names, predicted_names)
+    return Labels(
+        names,
+        names.searchsorted(true_names)[truth],
+        names.searchsorted(predicted_names)[prediction],
+    )
+
+
+def _check_match(true: Array, predicted: Array) -> None:
+    """Refuse predictions that are evidently in another code than the truth."""
+    if not 1 < len(true) <= _FEW_CLASSES and true.dtype.kind == "U":
+        return
+    unknown, unused = np.setdiff1d(predicted, true), np.setdiff1d(true, predicted)
+    if len(true) <= _FEW_CLASSES and unknown.dtype.kind == "f" and not (true % 1).any():
+        fractions = unknown[unknown % 1 != 0]
+        if 2 * len(fractions) > len(predicted):
+            raise InputError(
+                f"This metric takes labels, but the predictions are numbers such as "
+                f"{fractions[0]:g}. Turn them into labels, or use a metric of scores such as "
+                '`metric="roc_auc"`, `metric="log_loss"` or `metric="rmse"`.'
+            )
+    if not 1 < len(true) <= _FEW_CLASSES or not len(unknown):
+        return
+    respelt = {_plain(label) for label in unknown} & {_plain(label) for label in unused}
+    if respelt or (len(unknown) == len(predicted) > 1):
+        raise InputError(
+            f"The predicted labels {listing(_spelt(unknown))} do not match the true labels "
+            f"{listing(_spelt(true))}. Spell them the same way in both."
+        )
+
+
+def _spelt(labels: Array) -> Array:
+    """Labels as text, whole numbers without a decimal point."""
+    return np.array(
+        [int(x) if isinstance(x, float) and x % 1 == 0 else x for x in labels.tolist()],
+        dtype=object,
+    ).astype(str)
+
+
+def _plain(label: object) -> str:
+    """A label without its case, padding or number format."""
+    text = str(label).strip().casefold()
+    with suppress(ValueError):
+        return f"{float({'true': '1', 'false': '0'}.get(text, text)):.17g}"
+    return text
+
+
+def positive_class(names: Array, positive: object, advice: str = "") -> int:
+    """The position of the positive label in `names`; −1 if it is plain but does not occur."""
+    plain = [_plain(name) for name in names]
+    obvious = next(
+        (_plain(pair[1]) for pair in _PLAIN_PAIRS if set(plain) <= set(map(_plain, pair))), None
+    )
+    if positive is None and obvious is None:
+        raise InputError(
+            f"It is not clear which of the labels {listing(_spelt(names))} is the positive one. "
+            f"Name it with `positive=`{advice}."
+        )
+    wanted = obvious if positive is None else _plain(positive)
+    exact = [str(name) for name in names]
+    if str(positive) in exact and positive is not None:
+        return exact.index(str(positive))
+    if wanted in plain:
+        return plain.index(wanted)
+    if wanted == obvious:
+        return -1
+    raise InputError(
+        f"`positive=` got {quote(positive)}, but the labels are {listing(_spelt(names))}."
+    )
+
+
+def columns(names: Array, truth: Ints, width: int) -> tuple[Array, Ints]:
+    """The label of each of `width` columns of class scores, and each row's true column."""
+    if len(names) == width:
+        return names, truth
+    if names.dtype.kind != "U" and np.isin(names, np.arange(width)).all():
+        return np.arange(width), names.astype(np.intp)[truth]
+    raise InputError(
+        f"The predictions have {width} columns, but the truth has {len(names):,} labels: "
+        f"{listing(_spelt(names))}. Give a column for each label in sorted order, or number the "
+        "labels by their columns, from 0."
+    )
+
+
+def class_scores(rows: Rows, positive: object) -> tuple[Floats, Array]:
+    """A column of scores for each class in question, and whether each row is of that class.
+
+    Of two classes only the positive one is in question, as it is when `positive` names one.
+    """
+    scores = rows.numbers("prediction", columns=True)
+    names, truth = classes(rows.values["truth"])
+    if scores.ndim == 1:
+        advice = ", or give a column of scores for each class" * (len(names) > 2)
+        return scores[:, None], (truth == positive_class(names, positive, advice))[:, None]
+    names, truth = columns(names, truth, scores.shape[1])
+    if positive is None and len(names) > 2:
+        return scores, truth[:, None] == np.arange(len(names))
+    column = 1 if positive is None else positive_class(names, positive)
+    return scores[:, [column]], (truth == column)[:, None]
+
+
+def probabilities(rows: Rows, positive: object) -> tuple[Floats, Array]:
+    """`class_scores` that must be probabilities."""
+    p = rows.numbers("prediction", columns=True)
+    advice = "Pass logits through a sigmoid or softmax first."
+    require((p >= 0) & (p <= 1), p, "A probability must lie from 0 to 1", advice)
+    if p.ndim == 2:
+        total = p.sum(axis=1)
+        # Loose enough for probabilities that were rounded when they were saved.
+        require(np.abs(total - 1) < 0.02, total, "Class probabilities must add up to 1")
+    return class_scores(rows, positive)

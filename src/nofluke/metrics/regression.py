@@ -1,0 +1,86 @@
+"""Metrics of predicted numbers."""
+
+import math
+
+import numpy as np
+
+from nofluke.metrics.binding import mean_metric, row_metric
+from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, Rows, divide
+from nofluke.resampling.rank import Spearman
+from nofluke.resampling.statistic import Statistic, Sums
+from nofluke.results.arrays import Floats
+from nofluke.results.errors import InputError
+
+# A variance below this share of the raw second moment is rounding error.
+_ROUNDING = 1e-12
+
+
+def _errors(rows: Rows, power: int) -> Floats:
+    """Each row's absolute error to this power, averaged over its outputs."""
+    prediction, truth = (rows.numbers(role, columns=True) for role in ANSWERS)
+    if prediction.shape != truth.shape:
+        raise InputError(
+            f"The predictions have the shape {prediction.shape} and the truth {truth.shape}. "
+            "Give one prediction for each true value."
+        )
+    return np.asarray((np.abs(prediction - truth) ** power).reshape(len(truth), -1).mean(axis=1))
+
+
+def _varying(rows: Rows, role: str) -> Floats:
+    x = rows.numbers(role)
+    if x.min() == x.max():
+        raise InputError(
+            f"This metric divides by the spread of the {role}, but that is always {x[0]:g}. "
+            'Use `metric="rmse"` or `metric="mae"`.'
+        )
+    return x
+
+
+def _centred(rows: Rows, role: str) -> Floats:
+    """Values near 0, so that their sums of squares lose no digits."""
+    x = _varying(rows, role)
+    return np.asarray(x - np.median(x))
+
+
+def _spread(total: Floats, squares: Floats, n: Floats) -> Floats:
+    spread = squares - total * total / n
+    return np.where(spread > _ROUNDING * squares, spread, 0)
+
+
+def _rmse(rows: Rows) -> Statistic:
+    return Sums(_errors(rows, 2)[:, None], lambda s, n: np.sqrt(np.maximum(s[..., 0], 0) / n))
+
+
+def _r2(rows: Rows) -> Statistic:
+    y = _centred(rows, "truth")
+    return Sums(
+        np.column_stack([_errors(rows, 2), y, y * y]),
+        lambda s, n: 1 - divide(np.maximum(s[..., 0], 0), _spread(s[..., 1], s[..., 2], n)),
+    )
+
+
+def _pearson(rows: Rows) -> Statistic:
+    def finish(sums: Floats, n: Floats) -> Floats:
+        x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
+        spread = np.sqrt(_spread(x, xx, n)) * np.sqrt(_spread(y, yy, n))
+        return np.clip(divide(xy - x * y / n, spread), -1, 1)
+
+    x, y = (_centred(rows, role) for role in ANSWERS)
+    return Sums(np.column_stack([x, y, x * x, y * y, x * y]), finish)
+
+
+def _spearman(rows: Rows) -> Statistic:
+    return Spearman(*(_varying(rows, role) for role in ANSWERS))
+
+
+_LOSS = {"needs": ANSWERS, "limits": NONNEGATIVE, "lower_is_better": True}
+_FIT = {"needs": ANSWERS, "lower_is_better": False}
+
+METRICS = (
+    mean_metric("mae", lambda rows: _errors(rows, 1), **_LOSS),
+    mean_metric("mse", lambda rows: _errors(rows, 2), **_LOSS),
+    row_metric("rmse", _rmse, **_LOSS),
+    row_metric("r2", _r2, limits=(-math.inf, 1.0), **_FIT),
+    row_metric("pearson", _pearson, limits=(-1.0, 1.0), **_FIT),
+    row_metric("spearman", _spearman, limits=(-1.0, 1.0), **_FIT),
+)

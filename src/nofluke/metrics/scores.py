@@ -1,0 +1,67 @@
+"""Metrics of predicted scores and probabilities."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from nofluke.metrics.binding import mean_metric, row_metric
+from nofluke.metrics.labels import class_scores, probabilities
+from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, UNIT, Metric, Rows
+from nofluke.resampling.rank import Auc, AveragePrecision, OneVsRest
+from nofluke.resampling.statistic import Statistic
+from nofluke.results.arrays import Floats
+from nofluke.results.errors import InputError
+
+
+def _ranking(name: str, kind: type[Auc | AveragePrecision], positive: object) -> Metric:
+    def statistic(rows: Rows) -> Statistic:
+        scores, member = class_scores(rows, positive)
+        if (absent := ~member.any(axis=0)).any() or member.all():
+            found = (
+                "all items are of a single class"
+                if len(absent) == 1
+                else f"no item is of the class of column {absent.argmax() + 1}"
+            )
+            raise InputError(
+                f"{name} ranks the items of a class against the others, but {found}. "
+                "Check `truth=` and `positive=`, or add items."
+            )
+        parts = tuple(map(kind, np.ascontiguousarray(scores.T), np.ascontiguousarray(member.T)))
+        return parts[0] if len(parts) == 1 else OneVsRest(parts)
+
+    return row_metric(name, statistic, needs=ANSWERS, limits=UNIT, lower_is_better=False)
+
+
+def _log_loss(positive: object) -> Metric:
+    def losses(rows: Rows) -> Floats:
+        p, member = probabilities(rows, positive)
+        chance = np.where(member, p, 1 - p)[:, 0] if p.shape[1] == 1 else p[member]
+        # As in scikit-learn, a sure and wrong answer costs much, but not infinitely much.
+        least = np.finfo(float).eps
+        return np.asarray(-np.log(np.clip(chance, least, 1 - least)))
+
+    return mean_metric("log_loss", losses, needs=ANSWERS, limits=NONNEGATIVE, lower_is_better=True)
+
+
+def _brier(positive: object) -> Metric:
+    def losses(rows: Rows) -> Floats:
+        p, member = probabilities(rows, positive)
+        return np.asarray(((p - member) ** 2).sum(axis=1))
+
+    def adapt(models: Sequence[Rows]) -> Metric:
+        several = any(probabilities(rows, positive)[0].shape[1] > 1 for rows in models)
+        return metric if several else replace(metric, limits=UNIT)
+
+    metric = mean_metric("brier", losses, needs=ANSWERS, limits=(0.0, 2.0), lower_is_better=True)
+    return replace(metric, adapt=adapt)
+
+
+METRICS: dict[str, Callable[..., Metric]] = {
+    "roc_auc": partial(_ranking, "roc_auc", Auc),
+    "roc_auc_ovr": partial(_ranking, "roc_auc_ovr", Auc),
+    "average_precision": partial(_ranking, "average_precision", AveragePrecision),
+    "log_loss": _log_loss,
+    "brier": _brier,
+}

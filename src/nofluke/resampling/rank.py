@@ -1,0 +1,276 @@
+"""Statistics of ranks. Each sorts once; any weighting of the items is then a prefix sum."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nofluke.resampling.statistic import Statistic
+from nofluke.results.arrays import Array, Floats, Ints
+
+# The most weights that are held at once to leave clusters out by recomputing.
+_RECOMPUTED = 2_000_000
+
+
+def _prefix(weights: Array) -> Floats:
+    """The sums of the first 0, 1, 2, … weights, along the last axis."""
+    sums = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
+    np.cumsum(weights, axis=-1, out=sums[..., 1:])
+    return sums
+
+
+def _quotient(top: Array, bottom: Array | float) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.greater(bottom, 0), top / bottom, np.nan)
+
+
+class _Ranked(Statistic):
+    @abstractmethod
+    def _without_items(self, weights: Floats) -> Floats: ...
+
+    def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
+        """Exact while that is cheap. With more data, the items' effects add up closely enough."""
+        clusters = int(cluster.max()) + 1
+        if clusters * self.size <= _RECOMPUTED:
+            return self.weighted(weights * (cluster != np.arange(clusters)[:, None]))
+        whole, n = self.weighted(weights[None, :])[0], weights.sum()
+        effects = np.nan_to_num(self._without_items(weights) - whole)
+        effects -= weights @ effects / n
+        scale = (n - 1) / (n - np.bincount(cluster, weights))
+        return np.asarray(whole + scale * np.bincount(cluster, weights * effects))
+
+    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
+        weights = np.ones(self.size) if count is None else count.astype(float)
+        if cluster is None:
+            return self._without_items(weights)
+        return self._without_clusters(cluster, weights)
+
+
+class _Order(NamedTuple):
+    """The items of each class by rising score, and the negatives below each positive."""
+
+    positives: Ints
+    negatives: Ints
+    below: Ints
+    not_above: Ints
+
+
+@dataclass(frozen=True)
+class _Scored(_Ranked):
+    """How well `score` puts the items that are `positive` above the others."""
+
+    score: Floats
+    positive: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.score)
+
+    @property
+    def strata(self) -> Ints:
+        return self.positive.astype(np.intp)
+
+    @property
+    def keys(self) -> tuple[Array, ...]:
+        return self.positive, self.score
+
+    def take(self, items: Ints) -> Self:
+        return replace(self, score=self.score[items], positive=self.positive[items])
+
+    @cached_property
+    def order(self) -> _Order:
+        order = np.argsort(self.score)
+        ranked, positive = self.score[order], self.positive[order]
+        places = np.flatnonzero(positive)
+        below = not_above = places - np.arange(len(places))
+        if (tied := ranked[1:] == ranked[:-1]).any():
+            starts = np.flatnonzero(np.concatenate([[True], ~tied, [True]]))
+            run = np.concatenate([[0], np.cumsum(~tied)])[places]
+            negatives = np.concatenate([[0], np.cumsum(~positive)])[starts]
+            below, not_above = negatives[run], negatives[run + 1]
+        return _Order(order[places], order[np.flatnonzero(~positive)], below, not_above)
+
+    def _class_weights(self, count: Ints | None) -> tuple[float, float]:
+        sizes = np.bincount(self.positive, count, 2)
+        return float(sizes[1]), float(sizes[0])
+
+
+class Auc(_Scored):
+    """The chance that a positive outscores a negative, a tie counting half."""
+
+    def _beaten(self, negatives: Array) -> Floats:
+        """The weight of the negatives that each positive beats."""
+        order, sums = self.order, _prefix(negatives)
+        if order.below is order.not_above:
+            return sums[..., order.below]
+        return (sums[..., order.below] + sums[..., order.not_above]) / 2
+
+    def weighted(self, weights: Array) -> Floats:
+        positives, negatives = weights[:, self.order.positives], weights[:, self.order.negatives]
+        pairs = positives.sum(axis=1, dtype=float) * negatives.sum(axis=1)
+        return _quotient((positives * self._beaten(negatives)).sum(axis=1), pairs)
+
+    def wins(self, weights: Array | None = None) -> Floats:
+        """For each item, the weight of the other class that it is in the right order with."""
+        order, wins = self.order, np.empty(self.size)
+        positives, negatives = (
+            np.ones(len(items)) if weights is None else weights[items] for items in order[:2]
+        )
+        wins[order.positives] = self._beaten(negatives)
+        ends = np.bincount(order.below, positives, len(negatives) + 1)
+        if order.below is not order.not_above:
+            ends = (ends + np.bincount(order.not_above, positives, len(negatives) + 1)) / 2
+        wins[order.negatives] = positives.sum() - np.cumsum(ends[:-1])
+        return wins
+
+    def _without_items(self, weights: Floats) -> Floats:
+        wins, positives = self.wins(weights), weights * self.positive
+        m, n = positives.sum(), weights.sum() - positives.sum()
+        return _quotient(positives @ wins - wins, np.where(self.positive, (m - 1) * n, m * (n - 1)))
+
+    def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
+        wins, positives = self.wins(weights), weights * self.positive
+        m, n = np.bincount(cluster, positives), np.bincount(cluster, weights - positives)
+        # Pairs inside a cluster are taken away twice. With the clusters' scores stacked one above
+        # the other, a positive beats all earlier clusters, and the rest of its wins are those pairs.
+        rank = np.unique(self.score, return_inverse=True)[1]
+        stacked = Auc(cluster * float(self.size) + rank, self.positive).wins(weights)
+        inside = np.bincount(cluster, positives * stacked) - m * _prefix(n)[:-1]
+        left = positives @ wins - np.bincount(cluster, weights * wins) + inside
+        return _quotient(left, (m.sum() - m) * (n.sum() - n))
+
+    def surprises(self, count: Ints | None, items: float) -> Floats:
+        """The AUC with `items` more of the rarer class, each half way to wholly wrong or right."""
+        value, share = self.value(count), items / (items + min(self._class_weights(count)))
+        return value + share * (np.array([0.0, 1.0]) - value) / 2
+
+
+class AveragePrecision(_Scored):
+    """The mean, over positives, of the precision among the items that score at least as high."""
+
+    @cached_property
+    def _first_tied(self) -> Ints:
+        scores = self.score[self.order.positives]
+        return scores.searchsorted(scores)
+
+    def _retrieved(self, weights: Array) -> tuple[Floats, Floats, Floats]:
+        """Each positive's weight, and that of the positives and of all items at or above it."""
+        own = weights[..., self.order.positives]
+        positives, negatives = _prefix(own), _prefix(weights[..., self.order.negatives])
+        hits = positives[..., -1:] - positives[..., self._first_tied]
+        return own, hits, hits + (negatives[..., -1:] - negatives[..., self.order.below])
+
+    def weighted(self, weights: Array) -> Floats:
+        own, hits, retrieved = self._retrieved(weights)
+        precision = hits / np.maximum(retrieved, 1e-300)
+        return _quotient((own * precision).sum(axis=1), own.sum(axis=1))
+
+    def _without_items(self, weights: Floats) -> Floats:
+        own, hits, retrieved = self._retrieved(weights)
+        precision, fewer = hits / np.maximum(retrieved, 1), np.maximum(retrieved - 1, 1)
+        reach = self.score[self.order.positives].searchsorted(self.score, "right")
+        less_a_hit = (hits - 1) / fewer
+        change = np.where(
+            self.positive,
+            _prefix(own * (less_a_hit - precision))[reach] - less_a_hit[reach - 1],
+            _prefix(own * (hits / fewer - precision))[reach],
+        )
+        return _quotient(own @ precision + change, own.sum() - self.positive)
+
+    def surprises(self, count: Ints | None, items: float) -> Floats:
+        """The average precision with `items` more positives, of precision 0 or 1."""
+        value, share = self.value(count), items / (items + self._class_weights(count)[0])
+        return value + share * (np.array([0.0, 1.0]) - value)
+
+
+@dataclass(frozen=True)
+class OneVsRest(Statistic):
+    """The plain average of one statistic for each class."""
+
+    parts: tuple[Auc | AveragePrecision, ...]
+
+    @property
+    def size(self) -> int:
+        return self.parts[0].size
+
+    @property
+    def strata(self) -> Ints:
+        return np.asarray(np.argmax([part.positive for part in self.parts], axis=0))
+
+    @property
+    def keys(self) -> tuple[Array, ...]:
+        return self.strata, *(part.score for part in self.parts)
+
+    def take(self, items: Ints) -> OneVsRest:
+        return OneVsRest(tuple(part.take(items) for part in self.parts))
+
+    def weighted(self, weights: Array) -> Floats:
+        return np.asarray(sum(part.weighted(weights) for part in self.parts)) / len(self.parts)
+
+    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
+        # A class's only item tells nothing of that class's spread, but it does of the others'.
+        parts = (np.nan_to_num(p.leave_out(cluster, count), nan=p.value(count)) for p in self.parts)
+        return np.asarray(sum(parts)) / len(self.parts)
+
+    def surprises(self, count: Ints | None, items: float) -> Floats:
+        moves = [part.surprises(count, items) - part.value(count) for part in self.parts]
+        return self.value(count) + np.concatenate(moves) / len(self.parts)
+
+
+class _Ties:
+    """The order of some values, with each item's run of equal ones."""
+
+    def __init__(self, x: Floats) -> None:
+        self.order = np.argsort(x)
+        ranked = x[self.order]
+        self.first, self.past = np.empty((2, len(x)), dtype=np.intp)
+        self.first[self.order] = ranked.searchsorted(ranked)
+        self.past[self.order] = ranked.searchsorted(ranked, "right")
+
+    def ranks(self, weights: Array) -> Floats:
+        """Half of the weight below each item less that above: its midrank, centred."""
+        sums = _prefix(weights[..., self.order])
+        return (sums[..., self.first] + sums[..., self.past] - sums[..., -1:]) / 2
+
+
+@dataclass(frozen=True)
+class Spearman(_Ranked):
+    """The correlation of the midranks of `x` and `y`."""
+
+    x: Floats
+    y: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.x)
+
+    @property
+    def keys(self) -> tuple[Array, ...]:
+        return self.x, self.y
+
+    def take(self, items: Ints) -> Spearman:
+        return Spearman(self.x[items], self.y[items])
+
+    @cached_property
+    def _ties(self) -> tuple[_Ties, _Ties]:
+        return _Ties(self.x), _Ties(self.y)
+
+    def weighted(self, weights: Array) -> Floats:
+        r, s = (ties.ranks(weights) for ties in self._ties)
+        rs, rr, ss = ((weights * a * b).sum(axis=1) for a, b in ((r, s), (r, r), (s, s)))
+        return _quotient(rs, np.sqrt(rr * ss))
+
+    def _without_items(self, weights: Floats) -> Floats:
+        """To first order in each item's weight: the infinitesimal jackknife."""
+        x, y = self._ties
+        r, s = x.ranks(weights), y.ranks(weights)
+        rs, rr, ss = weights @ (r * s), weights @ (r * r), weights @ (s * s)
+        d_rs = r * s - x.ranks(weights * s) - y.ranks(weights * r)
+        d_rr, d_ss = r * r - 2 * x.ranks(weights * r), s * s - 2 * y.ranks(weights * s)
+        slope = (d_rs - rs * (d_rr / rr + d_ss / ss) / 2) / np.sqrt(rr * ss)
+        n = weights.sum()
+        return np.asarray(rs / np.sqrt(rr * ss) - slope * n / (n - 1))

@@ -37,18 +37,22 @@ if TYPE_CHECKING:
     from nofluke.results.description import Description as Description
     from nofluke.results.errors import InputError as InputError
     from nofluke.results.estimate import Estimate as Estimate
+    from nofluke.results.fit import Chance as Chance
     from nofluke.results.fit import Fit as Fit
     from nofluke.results.hypothesis import HypothesisTest as HypothesisTest
     from nofluke.results.inputs import Counts as Counts
     from nofluke.results.inputs import Summary as Summary
     from nofluke.results.leaderboard import Leaderboard as Leaderboard
     from nofluke.results.plan import Plan as Plan
+    from nofluke.results.simulation import Demonstration as Demonstration
     from nofluke.results.simulation import Simulation as Simulation
 
 # Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
+    "Chance": "results.fit",
     "Comparison": "results.comparison",
     "Counts": "results.inputs",
+    "Demonstration": "results.simulation",
     "Description": "results.description",
     "Estimate": "results.estimate",
     "Fit": "results.fit",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -40,6 +41,11 @@ class Options:
     executor: Executor | None = None
     sequential: bool = False
     bounds: tuple[float, float] | None = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Options:
+        """The options among a verb's arguments."""
+        return cls(**{name: arguments[name] for name in arguments.keys() & cls.__annotations__})
 
     def __post_init__(self) -> None:
         check_number("level", self.level, 0, 1)

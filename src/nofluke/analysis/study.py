@@ -1,8 +1,8 @@
 """What a design is given, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from nofluke.analysis.options import Options
 from nofluke.data.dataset import Dataset, Roles, Sample
@@ -11,6 +11,7 @@ from nofluke.metrics.metric import Metric, Rows
 from nofluke.metrics.registry import resolve
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.arrays import Floats
+from nofluke.results.errors import InputError, nearest, quote
 from nofluke.stats.evidence import Evidence
 
 
@@ -21,6 +22,8 @@ class Study:
     data: Dataset
     metric: Metric
     options: Options
+    # The roles that the user named, as opposed to those recognised by their column's name.
+    named_roles: Collection[str] = ()
 
     @property
     def samples(self) -> tuple[Sample, ...]:
@@ -35,6 +38,22 @@ class Study:
             self.data.lower_is_better,
         )
         return next((bool(voice) for voice in voices if voice is not None), None)
+
+    @property
+    def has_one_score_per_task(self) -> bool:
+        """Whether several data sets have a score each, or a score per fold or run, and no items."""
+        task = self.samples[0].task
+        return self.data.unit != "item" and task is not None and len(task) > 1
+
+    def has(self, role: Literal["run", "fold"]) -> bool:
+        """Whether the design has runs or folds. A column that holds one value, unasked, is none."""
+        groups = [getattr(sample, role) for sample in self.samples]
+        return any(g is not None and (len(g) > 1 or role in self.named_roles) for g in groups)
+
+    def place(self, sample: Sample) -> str:
+        """The model and its files, for a message."""
+        sources = [s for s in self.data.sources if sample.name in s] or self.data.sources
+        return quote(sample.name) + (f" in {', '.join(sources[:2])}" if sources else "")
 
     def statistics(self) -> list[Statistic]:
         """The metric on each model's items."""
@@ -55,6 +74,7 @@ class Finding:
         reason: Why the method suits the design, as the end of a sentence "Method: …, because".
         notes: Anything else that the user should know.
         resamples: The draws behind each model and then the difference, if any were made.
+        percent: Whether the scores turned out to be shares, whatever the metric says.
         sections: Further fields of the Estimate or Comparison, such as `runs`.
     """
 
@@ -63,11 +83,15 @@ class Finding:
     reason: str
     notes: tuple[str, ...] = ()
     resamples: tuple[Floats, ...] = ()
+    percent: bool = False
     sections: Mapping[str, Any] = field(default_factory=dict)
 
 
 def prepare(inputs: Mapping[str, Any], data: Any, roles: Roles, options: Options) -> Study:
     """Read the inputs, and settle the metric: the user's, the input's own, or the obvious one."""
+    for role in roles.keys() - Roles.__optional_keys__:
+        known = [*Roles.__optional_keys__, *vars(options), "data"]
+        raise InputError(f"There is no option `{role}=`.{nearest(role, known)}")
     named = None if options.metric is None else resolve(options.metric, positive=options.positive)
     dataset = load(
         inputs,
@@ -79,4 +103,8 @@ def prepare(inputs: Mapping[str, Any], data: Any, roles: Roles, options: Options
     )
     obvious = "accuracy" if "prediction" in dataset.samples[0].values else "mean"
     metric = named or resolve(dataset.metric or obvious, positive=options.positive)
-    return Study(dataset, metric, options)
+    if not any(sample.summary for sample in dataset.samples):
+        metric = metric.suited_to([Rows(sample.values, sample.item) for sample in dataset.samples])
+    elif metric.name != "mean":
+        raise InputError(f"A summary tells only the mean. For {metric.name}, give the scores.")
+    return Study(dataset, metric, options, [role for role in roles if roles.get(role) is not None])

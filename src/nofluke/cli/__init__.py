@@ -22,6 +22,7 @@ VERBS = (
     "test",
     "describe",
     "fit",
+    "probability_better",
     "simulate",
     "read",
     "ledger",
@@ -38,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         result_action="return_value",
     )
     for verb in VERBS:
-        app.command(f"nofluke.cli.{verb}:{verb}", name=verb)
+        app.command(f"nofluke.cli.{verb}:{verb}", name=verb.replace("_", "-"))
     try:
         met = app(arguments, exit_on_error=False, print_error=False)
     except (InputError, CycloptsError) as error:

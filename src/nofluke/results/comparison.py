@@ -35,6 +35,33 @@ class Changes:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Noise:
+    """The parts of a difference's variance, from which `plan` predicts other sizes.
+
+    With n items, r answers to each and R runs, it is item / n + answer / (n·r·R) + run / R.
+
+    Attributes:
+        item: The part that only more items reduce. It includes the effect of clusters.
+        answer: The variance between answers to one item.
+        run: The variance between training runs.
+        repeats: r in these data.
+        runs: R in these data.
+        items_per_unit: How many items make one independent unit, for degrees of freedom.
+        disagreement: For plain paired 0/1 scores, the share of items on which the models differ.
+        baseline: For plain 0/1 scores on separate test sets, the old model's score.
+    """
+
+    item: float
+    answer: float = 0.0
+    run: float = 0.0
+    repeats: float = 1.0
+    runs: float = 1.0
+    items_per_unit: float = 1.0
+    disagreement: float | None = None
+    baseline: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sensitivity:
     """What an inconclusive comparison could have shown.
 
@@ -67,6 +94,7 @@ class Comparison(Result):
         margin: The largest difference that does not matter.
         design: How the input was understood.
         changes: The items fixed and broken, where paired items have scores of their own.
+        noise: Where the variance comes from, for `plan`.
         sensitivity: What the data could have detected, when the verdict is inconclusive.
         tasks: A comparison per task, adjusted as a family.
         runs: How much of the uncertainty comes from training runs.
@@ -84,6 +112,7 @@ class Comparison(Result):
     margin: float | None = None
     design: Design
     changes: Changes | None = None
+    noise: Noise | None = None
     sensitivity: Sensitivity | None = None
     tasks: tuple[Comparison, ...] = ()
     runs: Runs | None = None

@@ -10,7 +10,7 @@ from typing import Any
 
 from nofluke.results.estimate import Estimate
 from nofluke.stats import student
-from nofluke.stats.roots import root, root_outward
+from nofluke.stats.roots import root_outward
 
 LOWER, UPPER = -1, 1
 UNBOUNDED = (-math.inf, math.inf)
@@ -45,7 +45,7 @@ class Evidence:
         def beyond(z: float) -> float:
             return side * (self.bound(student.upper_tail(z), side) - null)
 
-        return 0.5 if beyond(0.0) >= 0 else student.upper_tail(root(beyond, 0.0, 37.0))
+        return student.upper_tail(root_outward(beyond, 0.0, 2.0, 37.0 if beyond(0.0) < 0 else -8.0))
 
     def bound(self, tail: float, side: int) -> float:
         """The LOWER or UPPER bound that the true value lies beyond with probability `tail`."""

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nofluke.stats import proportion, student
-from nofluke.stats.evidence import UNBOUNDED, Evidence, Rescaled, Widest
+from nofluke.stats.evidence import UNBOUNDED, UPPER, Evidence, Rescaled, Widest
 from nofluke.stats.moments import Mean
+from nofluke.stats.roots import root_outward
 
 
 class Scale(NamedTuple):
@@ -50,6 +51,9 @@ def scale_of(answers: Sequence[Mean], limits: tuple[float, float] = UNBOUNDED) -
     share = 0 <= low <= high <= 1 and limits == UNBOUNDED
     if share and high == 1:
         return Scale(0.0, 1.0, False, proportion.UNIT)
+    if high in range(3, 11) and low in range(1, int(high) + 1) and min(m.n for m in answers) >= 10:
+        # Ratings, whose lowest grades a small sample of a good model easily misses.
+        return Scale(1.0, high, False, limits)
     # Right and wrong under other names, such as 0 and 100. A few values can coincide by chance.
     if two_valued and low < high and min(mean.n for mean in answers) >= 10:
         return Scale(low, high, True, (low, high))
@@ -58,66 +62,87 @@ def scale_of(answers: Sequence[Mean], limits: tuple[float, float] = UNBOUNDED) -
 
 @dataclass(frozen=True, kw_only=True)
 class SkewedStudent(Evidence):
-    """Student's t, extended on the side of the long tail by Hall's (1992) transformation.
+    """Student's t, extended on the side of the long tail by the Cornish–Fisher expansion.
 
-    With γ the skewness of the mean, g(T) = T + γT²/3 + γ²T³/27 + γ/6 has no skew to first order.
-    The short side keeps t's bound: a sample's skewness is often an accident of heavy tails.
+    With γ the skewness of the mean, the quantile t becomes t + γ(2t² + 1)/6 + 5γ²t(4t² − 1)/72. On
+    skewed scores this covers as well as Hall's (1992) transformation, and is narrower. The short
+    side keeps t's bound: a sample's skewness is often an accident of heavy tails.
     """
 
     skew: float
 
     def tail(self, null: float, side: int) -> float:
-        t, skew = side * (null - self.value) / self.se, -side * self.skew
-        hall = t * (1 + skew * t / 3 * (1 + skew * t / 9)) + skew / 6
-        return student.upper_tail(min(t, hall), self.df)
+        t = reach = side * (null - self.value) / self.se
+        if self._reach(t, side) > reach:
+            t = root_outward(lambda t: self._reach(t, side) - reach, t, 1.0, -math.inf)
+        return student.upper_tail(t, self.df)
 
     def bound(self, tail: float, side: int) -> float:
-        t, skew = student.critical(tail, self.df), -side * self.skew
-        c = math.cbrt(1 + skew * (t - skew / 6))
-        return self.value + side * self.se * max(t, 3 * (t - skew / 6) / (c * c + c + 1))
+        return self.value + side * self.se * self._reach(student.critical(tail, self.df), side)
+
+    def _reach(self, t: float, side: int) -> float:
+        skew = min(max(side * self.skew, 0), 1)
+        if not skew or math.isinf(t):
+            return t
+        return t + max(skew * (2 * t * t + 1) / 6 + 5 * skew * skew * t * (4 * t * t - 1) / 72, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Constant(Evidence):
-    """For `n` equal values. A share q of others, `reach` away, goes unseen with chance (1 − q)ⁿ.
+class Unseen(Evidence):
+    """The least that `n` values leave open: a share q of others goes unseen with chance (1 − q)ⁿ.
 
-    With a reach of twice the value, the p-value at 0 is that of the sign-flip test.
+    `reach` is how far below and above the mean those others may lie. With twice the mean, the
+    p-value at 0 of `n` equal values is that of the sign-flip test.
     """
 
     n: float
-    reach: float
+    reach: tuple[float, float]
 
     def tail(self, null: float, side: int) -> float:
-        share = min(max(side * (null - self.value) / self.reach, 0), 1)
-        return float(max(1 - share, 0) ** self.n)
+        gap, reach = side * (null - self.value), self.reach[side == UPPER]
+        return 1.0 if gap <= 0 else float(max(1 - gap / reach, 0) ** self.n) if reach else 0.0
 
     def bound(self, tail: float, side: int) -> float:
-        return self.value - side * self.reach * math.expm1(math.log(tail) / self.n)
+        return self.value - side * self.reach[side == UPPER] * (tail ** (1 / self.n) - 1)
 
 
 def constant(value: float, n: float, reach: float, limits: tuple[float, float]) -> Evidence:
     method = "bound on unseen values"
-    return Constant(value=value, se=0.0, method=method, limits=limits, n=n, reach=reach or 1.0)
+    both = (reach or 1.0,) * 2
+    return Unseen(value=value, se=0.0, method=method, limits=limits, n=n, reach=both)
+
+
+def _unseen(mean: Mean, low: float, high: float) -> Evidence:
+    """The guard against rare items at an extreme, which many mild ones would otherwise mask."""
+    reach = mean.value - low, high - mean.value
+    # A quarter more items makes the bound as sharp as a mid-p one.
+    return Unseen(value=mean.value, se=0.0, method="", n=1.25 * mean.n, reach=reach)
 
 
 def one_mean(mean: Mean, scale: Scale) -> Evidence:
     """The evidence on one model's mean score."""
-    if _is_count(mean, scale):
-        return _on_scale(proportion.wilson(successes(mean, scale), mean.n), scale.low, scale.span)
+    if is_count(mean, scale):
+        return on_scale(proportion.wilson(successes(mean, scale), mean.n), scale.low, scale.span)
     if not scale.binary and mean.least == mean.most:
         return constant(mean.value, mean.units, scale.span or 2 * abs(mean.value), scale.limits)
-    parts = [] if scale.binary else _student(mean, scale.limits)
+    least, most = scale.limits
+    if _is_tied(mean) and mean.ties >= 10:
+        # Scores that pile up at an end have met a ceiling or a floor.
+        least, most = (least, scale.high) if mean.usual == scale.high else (least, most)
+        least = scale.low if mean.usual == scale.low else least
+    parts = [] if scale.binary else _student(mean, (least, most))
     if scale.binary or _is_tied(mean):
         counted = proportion.wilson(*_effective_count(mean, scale))
-        parts.append(_on_scale(counted, scale.low, scale.span))
-    return _together(mean, parts, scale.limits)
+        parts.append(on_scale(counted, scale.low, scale.span))
+        parts.append(_unseen(mean, scale.low, scale.high))
+    return _together(mean, parts, (least, most))
 
 
 def paired_means(difference: Mean, scale: Scale) -> Evidence:
     """The evidence on the mean of per-item differences."""
     d, limits = difference, scale.difference_limits
-    if _is_count(d, scale):
-        return _on_scale(proportion.tango(*changes(d, scale), d.n), 0, scale.span)
+    if is_count(d, scale):
+        return on_scale(proportion.tango(*changes(d, scale), d.n), 0, scale.span)
     if not scale.binary and d.least == d.most:
         return constant(d.value, d.units, 2 * abs(d.value) or scale.span, limits)
     parts = [] if scale.binary else _student(d, limits)
@@ -125,17 +150,20 @@ def paired_means(difference: Mean, scale: Scale) -> Evidence:
         span = scale.span if scale.binary else max(d.most, -d.least)
         size, net = d.magnitude / span, d.value / span
         n, df = _effective_size(d, size - net * net, span, scale)
-        counted = proportion.tango(n * max(size + net, 0) / 2, n * max(size - net, 0) / 2, n, df)
-        parts.append(_on_scale(counted, 0, span))
+        wins, losses = n * max(size + net, 0) / 2, n * max(size - net, 0) / 2
+        counted = proportion.tango(wins, losses, n, df, proportion.QUARTER_COUNT * min(n / d.n, 1))
+        # The largest of a few differences understates the largest that there can be.
+        extreme = min(2 * span, scale.span)
+        parts += [on_scale(counted, 0, span), _unseen(d, -extreme, extreme)]
     return _together(d, parts, limits)
 
 
 def separate_means(first: Mean, second: Mean, scale: Scale) -> Evidence:
     """The evidence on first − second, from independent samples."""
     d, limits = separate_difference(first, second), scale.difference_limits
-    if _is_count(first, scale) and _is_count(second, scale):
+    if is_count(first, scale) and is_count(second, scale):
         counts = successes(first, scale), first.n, successes(second, scale), second.n
-        return _on_scale(proportion.miettinen_nurminen(*counts), 0, scale.span)
+        return on_scale(proportion.miettinen_nurminen(*counts), 0, scale.span)
     if not scale.binary and first.least == first.most and second.least == second.most:
         reach = 2 * (abs(d.value) or abs(first.value))
         return constant(d.value, min(first.units, second.units), reach, limits)
@@ -143,7 +171,7 @@ def separate_means(first: Mean, second: Mean, scale: Scale) -> Evidence:
     if scale.binary or ((_is_tied(first) or _is_tied(second)) and math.isfinite(scale.span)):
         (k1, n1, df1), (k2, n2, df2) = (_effective_count(m, scale) for m in (first, second))
         df = student.satterthwaite([(1 / n1, df1), (1 / n2, df2)])
-        parts.append(_on_scale(proportion.miettinen_nurminen(k1, n1, k2, n2, df), 0, scale.span))
+        parts.append(on_scale(proportion.miettinen_nurminen(k1, n1, k2, n2, df), 0, scale.span))
     return _together(d, parts, limits)
 
 
@@ -171,7 +199,7 @@ def changes(difference: Mean, scale: Scale) -> tuple[int, int]:
     return round(half * (size + net)), round(half * (size - net))
 
 
-def _is_count(mean: Mean, scale: Scale) -> bool:
+def is_count(mean: Mean, scale: Scale) -> bool:
     """Whether the mean is a plain count of independent right-or-wrong items."""
     return scale.binary and scale.repeats == 1 and mean.errors is None and mean.ends > 0
 
@@ -183,7 +211,7 @@ def _is_tied(mean: Mean) -> bool:
 def _student(mean: Mean, limits: tuple[float, float], name: str = "t") -> list[Evidence]:
     if not mean.variance:
         return []
-    method = f"{name} interval" + " with Hall's skewness correction" * bool(mean.skew)
+    method = f"{name} interval" + " with a skewness correction" * bool(mean.skew)
     se = math.sqrt(mean.variance)
     return [
         SkewedStudent(
@@ -208,13 +236,14 @@ def _effective_size(mean: Mean, extreme: float, span: float, scale: Scale) -> tu
     """
     if extreme <= 0 or not mean.informative:
         return mean.units, math.inf
-    doubt = 1 / (1 + mean.informative) ** 2
+    quiet_share = (mean.quiet + 0.5) / (mean.quiet + 0.5 + mean.informative)
+    doubt = quiet_share / (1 + mean.informative) ** 2
     variance = (1 - doubt) * mean.variance / span**2 + doubt * extreme / mean.units
     most = mean.n * scale.repeats if scale.binary else math.inf
     return min(extreme / variance, most), mean.df
 
 
-def _on_scale(inner: Evidence, origin: float, span: float) -> Evidence:
+def on_scale(inner: Evidence, origin: float, span: float) -> Evidence:
     if origin == 0 and span == 1:
         return inner
     least, most = inner.limits

@@ -27,6 +27,7 @@ class Mean(NamedTuple):
         ties: How many scores equal it.
         units: The sample size if every cluster were only one observation: 1 / Σ weight².
         informative: How many clusters, or else items, hold a score other than `usual`.
+        quiet: How many do not.
         errors: Each cluster's part of the error. Their squares add up to `variance`.
     """
 
@@ -43,6 +44,7 @@ class Mean(NamedTuple):
     ties: int = 0
     units: float = math.inf
     informative: float = math.inf
+    quiet: float = 0.0
     errors: Floats | None = None
 
 
@@ -96,7 +98,7 @@ def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) 
         variance=spread / max(n - 1, 1),
         df=n - 1,
         n=n,
-        skew=average(centred) / spread / math.sqrt(spread * n) if spread else 0.0,
+        skew=skew_of_mean(spread, average(centred), n),
         least=least,
         most=most,
         magnitude=value if least >= 0 else average(np.abs(x)),
@@ -105,7 +107,13 @@ def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) 
         ties=ties,
         units=n,
         informative=n - ties,
+        quiet=ties,
     )
+
+
+def skew_of_mean(second: float, third: float, n: int) -> float:
+    """From the scores' central moments, with Hazen's factor: samples understate their skewness."""
+    return (1 + 8.5 / max(n, 30)) * third / second / math.sqrt(second * n) if second else 0.0
 
 
 def _sorted(x: Floats) -> tuple[Floats, Ints | None]:
@@ -131,6 +139,7 @@ def clustered(mean: Mean, sizes: Floats, residuals: Floats, informative: int) ->
         skew=mean.skew * math.sqrt(max(variance / mean.variance, 1)) if mean.variance else 0.0,
         units=1 / float(np.sum(shares * shares)),
         informative=informative,
+        quiet=len(sizes) - informative,
         errors=errors,
     )
 
@@ -190,4 +199,5 @@ def equally_weighted(means: Sequence[Mean], clusters: Sequence[Ints] = ()) -> Me
         ties=sum(mean.ties for mean in means),
         units=units,
         informative=informative,
+        quiet=sum(mean.quiet for mean in means),
     )

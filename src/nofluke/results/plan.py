@@ -1,0 +1,43 @@
+"""How much data a comparison needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from nofluke.results.base import Result
+from nofluke.results.comparison import Requirement
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Plan(Result):
+    """A size, an effect and the chance that the one shows the other.
+
+    Attributes:
+        n: The number of items per model.
+        effect: The true difference new − old.
+        power: The chance that `compare` finds a difference, or with a margin meets `requirement`.
+        solved: Which of "n", "effect" and "power" was worked out.
+        requirement: What is to be shown.
+        margin: The largest difference that does not matter.
+        level: The confidence level of the planned comparisons together.
+        comparisons: How many comparisons share that level.
+        percent: Whether the scores are shares, best read as percentages.
+        exaggeration: How many times a significant result overstates the effect, on average.
+        doubling: The power with twice the "items", "repeats" or "runs", best first.
+        curve: (n, power) at other sizes.
+    """
+
+    kind: ClassVar[str] = "plan"
+
+    n: int
+    effect: float
+    power: float
+    solved: str
+    requirement: Requirement = "better"
+    margin: float | None = None
+    level: float = 0.95
+    comparisons: int = 1
+    percent: bool = False
+    exaggeration: float | None = None
+    doubling: Mapping[str, float] = field(default_factory=dict)
+    curve: tuple[tuple[int, float], ...] = ()

@@ -1,0 +1,58 @@
+"""Sentences that several views share."""
+
+from nofluke.results.design import Design
+from nofluke.results.errors import quote
+from nofluke.results.runs import Runs
+from nofluke.show import numbers
+from nofluke.show.numbers import plural
+
+# Past this many tasks, a result lists only the notable ones, to stay on one screen.
+TASKS_SHOWN = 12
+
+
+def extent(design: Design, count: str) -> str:
+    """How much data there was and how it was laid out, without a full stop."""
+    parts = [count]
+    if design.clusters is not None:
+        by = f" by {quote(design.roles['cluster'])}" if "cluster" in design.roles else ""
+        parts[0] += f" in {plural(design.clusters, 'cluster')}{by}"
+    if design.repeats > 1:
+        parts.append(f"{plural(design.repeats, 'answer')} each")
+    if design.paired and design.unit in design.roles:
+        parts.append(f"paired by {quote(design.roles[design.unit])}")
+    elif design.paired:
+        parts.append("paired")
+    return ", ".join(parts)
+
+
+def columns(design: Design) -> list[str]:
+    """What was taken as what, beyond what `extent` says."""
+    told = {"cluster", design.unit if design.paired else ""}
+    taken = [
+        f"{quote(column)} as {role}" for role, column in design.roles.items() if role not in told
+    ]
+    parts = [f"Metric: {design.metric}."] * (design.metric != "mean")
+    parts += [f"Read {', '.join(taken)}."] * bool(taken)
+    parts += ["Lower is better."] * design.lower_is_better
+    return [" ".join(parts)] * bool(parts)
+
+
+def method(name: str, level: float, design: Design | None, alternative: str = "two-sided") -> str:
+    sided = "" if alternative == "two-sided" else " one-sided"
+    why = f", because {design.reason}" if design and design.reason else ""
+    return f"Method: {name}, {numbers.level(level)}{sided}{why}."
+
+
+def runs(found: Runs | None) -> list[str]:
+    if found is None:
+        return []
+    sentences = []
+    if found.item_share is not None:
+        counts = " and ".join(dict.fromkeys(f"{len(scores):,}" for scores in found.scores))
+        sentences.append(
+            f"{counts} training runs: seeds make {found.seed_share:.0%} of the variance, "
+            f"items {found.item_share:.0%}."
+        )
+    if found.win_probability is not None:
+        sentences.append(f"A run of the new model wins {found.win_probability:.0%} of the time.")
+    return [" ".join(sentences)] * bool(sentences)

@@ -1,0 +1,126 @@
+"""The verdict on two models."""
+
+from nofluke.results.comparison import Comparison
+from nofluke.results.errors import listing
+from nofluke.show import numbers
+from nofluke.show.numbers import Scale, plural
+from nofluke.show.view import Table, View
+from nofluke.show.views import common
+
+
+def view(result: Comparison) -> View:
+    scale = Scale.of(result.old, result.new, result.difference, percent=result.design.percent)
+    level = result.difference.level
+    blocks: list[Table | str] = [_scores(result, scale)]
+    if result.tasks:
+        blocks.append(_tasks(result))
+    blocks += [_extent(result), *common.runs(result.runs), *_margin(result, scale)]
+    blocks += [*_advice(result, scale), *common.columns(result.design)]
+    blocks.append(common.method(result.method, level, result.design, result.alternative))
+    return View(_headline(result, scale), blocks)
+
+
+def _headline(result: Comparison, scale: Scale) -> str:
+    old, new, gap = result.old.name, result.new.name, result.difference.value
+    stands = f"{new} is {scale.gap(gap)} {'above' if gap > 0 else 'below'} {old}"
+    if gap == 0:
+        stands = f"{new} and {old} score the same here"
+    if result.verdict == "equivalent":
+        assert result.margin is not None
+        text = f"Equivalent: {stands}, and the true gap is under {scale.gap(result.margin)}."
+    elif result.verdict != "inconclusive":
+        text = f"{result.verdict.capitalize()}: {stands}, more than luck would explain."
+    elif gap == 0:
+        text = f"Inconclusive: {stands}, but they may still differ."
+    elif result.alternative == ("less" if gap > 0 else "greater"):
+        text = f"Inconclusive: {stands}, and only the other direction was tested."
+    else:
+        text = f"Inconclusive: {stands}, but luck could explain it."
+    for verdict in ("worse", "better"):
+        tasks = [task.name for task in result.tasks if task.verdict == verdict]
+        if tasks and verdict != result.verdict:
+            text += f" It is {verdict} on {listing(tasks, 3)}."
+    return text
+
+
+def _scores(result: Comparison, scale: Scale) -> Table:
+    old, new, gap = result.old, result.new, result.difference
+    rows = [
+        (
+            role if e.name == role else f"{role}  {e.name}",
+            scale.value(e.value),
+            scale.interval(e),
+            "",
+        )
+        for role, e in (("old", old), ("new", new))
+    ]
+    value = scale.bare(gap.value, signed=True) + " " * scale.percent
+    p = numbers.p_value(result.p_value, gap.level)
+    rows.append(("new − old", value, scale.interval(gap, signed=True), p))
+    return Table(rows=rows, align="lrll", intervals=[None, None, (gap.low, gap.value, gap.high)])
+
+
+def _tasks(result: Comparison) -> Table:
+    tasks, title = list(result.tasks), f"{len(result.tasks):,} tasks, adjusted as a family"
+    if len(tasks) > common.TASKS_SHOWN:
+        tasks.sort(key=lambda task: (task.p_value, -abs(task.difference.value)))
+        shown = max(common.TASKS_SHOWN, sum(task.verdict in ("better", "worse") for task in tasks))
+        tasks, title = tasks[:shown], f"The {shown} clearest of {title}"
+    scale = Scale.of(*(task.difference for task in tasks), percent=result.design.percent)
+    rows = [
+        (
+            task.name,
+            f"{task.old.n:,}",
+            scale.value(task.old.value),
+            scale.value(task.new.value),
+            scale.bare(task.difference.value, signed=True),
+            scale.interval(task.difference, signed=True),
+            "" if task.verdict == "inconclusive" else task.verdict,
+        )
+        for task in tasks
+    ]
+    return Table(
+        title=f"{title}:",
+        header=("task", "n", "old", "new", "new − old", "", ""),
+        rows=rows,
+        align="lrrrrll",
+        intervals=[(t.difference.low, t.difference.value, t.difference.high) for t in tasks],
+    )
+
+
+def _extent(result: Comparison) -> str:
+    design, changes = result.design, result.changes
+    count = plural(result.new.n, design.unit)
+    if not design.paired:
+        return f"{common.extent(design, f'{result.old.n:,} and {count}')}, not paired."
+    text = f"{common.extent(design, count)}."
+    if changes is None:
+        return text
+    if design.percent and design.repeats == 1 and design.unit == "item" and not result.runs:
+        return f"{text} new fixes {changes.fixed:,} and breaks {changes.broken:,}."
+    return f"{text} new is better on {changes.fixed:,} and worse on {changes.broken:,}."
+
+
+def _margin(result: Comparison, scale: Scale) -> list[str]:
+    if result.margin is None or result.verdict in ("equivalent", "better"):
+        return []
+    ruled = "is ruled out" if result.meets("not-worse") else "is not ruled out"
+    return [f"Being worse by {scale.gap(result.margin)} or more {ruled}."]
+
+
+def _advice(result: Comparison, scale: Scale) -> list[str]:
+    found, unit = result.sensitivity, result.design.unit
+    if found is None:
+        return []
+    if found.detectable is None:
+        lines = ["These data are too few to show any difference reliably."]
+    else:
+        lines = [f"These data would show a true gap of {scale.gap(found.detectable)} 4 times in 5."]
+    gap = scale.gap(result.difference.value)
+    if found.needed is not None:
+        each = "" if result.design.paired else " each"
+        about = plural(float(f"{found.needed:.2g}"), unit)
+        lines.append(f"A true gap of {gap} needs about {about}{each}.")
+    elif result.difference.value and result.noise and result.noise.run:
+        lines.append(f"A true gap of {gap} needs more training runs: items alone cannot show it.")
+    return [" ".join(lines)]

@@ -1,0 +1,39 @@
+"""One model's score."""
+
+from nofluke.results.estimate import Estimate
+from nofluke.show import numbers
+from nofluke.show.numbers import Scale, plural
+from nofluke.show.view import Table, View
+from nofluke.show.views import common
+
+
+def view(result: Estimate) -> View:
+    design = result.design
+    scale = Scale.of(result, percent=bool(design and design.percent))
+    value, low, high = (scale.value(x) for x in (result.value, result.low, result.high))
+    subject = "The estimate is"
+    if design is None and result.name:
+        subject = f"{result.name} is"
+    elif design is not None and result.name not in ("", "score"):
+        subject = f"{result.name} scores"
+    headline = f"{subject} {value}; with {numbers.level(result.level)} confidence, {low} to {high}."
+    count = plural(result.n, design.unit if design else "item")
+    error = f"Standard error {numbers.number(result.se * (100 if scale.percent else 1), 3)}"
+    blocks: list[Table | str] = [_tasks(result, scale.percent)] if result.tasks else []
+    blocks.append(
+        f"{common.extent(design, count) if design else count}. {error}{' points' * scale.percent}."
+    )
+    blocks += common.runs(result.runs)
+    blocks += common.columns(design) if design else []
+    return View(headline, [*blocks, common.method(result.method, result.level, design)])
+
+
+def _tasks(result: Estimate, percent: bool) -> Table:
+    scale = Scale.of(*result.tasks, percent=percent)
+    return Table(
+        title="Tasks, with intervals that hold together:",
+        header=("task", "n", "score", ""),
+        rows=[(t.name, f"{t.n:,}", scale.value(t.value), scale.interval(t)) for t in result.tasks],
+        align="lrrl",
+        intervals=[(t.low, t.value, t.high) for t in result.tasks],
+    )

@@ -1,10 +1,15 @@
 """A result as words and tables, before it takes the form of text, Markdown, LaTeX or HTML."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from nofluke.results.base import Result
+
+Interval = tuple[float, float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,23 +22,60 @@ class Table:
         header: The column titles, if any.
         title: A line above the table, if any.
         intervals: For each row, the (low, value, high) to draw as a bar, or None.
+        reference: The value that the bars are judged against, such as 0 for differences.
+        whole: Makes the table with all its rows, if this one was cut to fit a screen.
     """
 
     rows: Sequence[Sequence[str]]
     align: str
     header: Sequence[str] = ()
     title: str = ""
-    intervals: Sequence[tuple[float, float, float] | None] = ()
+    intervals: Sequence[Interval | None] = ()
+    reference: float | None = None
+    whole: Callable[[], Table] | None = None
+
+    def bars(self) -> tuple[list[Interval | None], float | None]:
+        """The intervals and the reference on one scale from 0 to 1. An open end lies outside it."""
+        points = [x for interval in self.intervals if interval for x in interval]
+        points += [] if self.reference is None else [self.reference]
+        finite = [x for x in points if math.isfinite(x)]
+        if len(set(finite)) < 2:
+            return [None] * len(self.rows), None
+        start, span = min(finite), max(finite) - min(finite)
+        room = 0.2 * span
+        start, span = start - room * (-math.inf in points), span + room * (len(finite) < len(points))
+
+        def place(x: float) -> float:
+            return min(max((x - start) / span, -1.0), 2.0)
+
+        bars = [i and (place(i[0]), place(i[1]), place(i[2])) for i in self.intervals]
+        bars += [None] * (len(self.rows) - len(bars))
+        return bars, None if self.reference is None else place(self.reference)
 
 
 @dataclass(frozen=True)
 class View:
-    """The answer in one plain sentence, then tables and paragraphs. Renderers add the notes."""
+    """The answer in one plain sentence, then tables and paragraphs.
+
+    A kind's `view` leaves out `notes` and `verdict`, which are the result's own.
+    """
 
     headline: str
     blocks: Sequence[Table | str]
+    notes: Sequence[str] = ()
+    verdict: str = ""
+
+    def uncut(self) -> View:
+        """The view with every row of its tables."""
+        blocks = [b.whole() if isinstance(b, Table) and b.whole else b for b in self.blocks]
+        return replace(self, blocks=blocks)
+
+    def respelt(self, spell: Callable[[str], str]) -> View:
+        """The view with its advice respelt. The headline and the tables hold users' names."""
+        blocks = [spell(block) if isinstance(block, str) else block for block in self.blocks]
+        return replace(self, blocks=blocks, notes=[spell(note) for note in self.notes])
 
 
 def view(result: Result) -> View:
     found: View = import_module(f"nofluke.show.views.{result.kind}").view(result)
-    return found
+    return replace(found, notes=result.notes, verdict=getattr(result, "verdict", ""))

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nofluke.resampling import turns
 from nofluke.resampling.chunks import fixed_seed, run_chunks
 from nofluke.resampling.quantile import Quantile
-from nofluke.resampling.statistic import WORKING_SIZE, Statistic
+from nofluke.resampling.statistic import WORKING_SIZE, Statistic, Sums
 from nofluke.resampling.units import Units, arrange
 from nofluke.resampling.weights import Urn
 from nofluke.results.arrays import Floats, Ints
@@ -78,7 +79,7 @@ def resample(
     plain = cluster is None and strata is None and count is None
     if plain and len(given) == 1 and isinstance(given[0], Quantile):
         generator = np.random.default_rng(fixed_seed(rng))
-        return Resamples(given[0].draw(check_resamples(resamples), generator)[:, None])
+        return Resamples(given[0].draw(check_resamples(resamples), generator))
     units = arrange(given, cluster=cluster, strata=strata, count=count)
     return draw(units, resamples=resamples, rng=rng, executor=executor)
 
@@ -87,7 +88,8 @@ def draw(
     units: Units, *, resamples: int = 10_000, rng: Seed = 0, executor: Executor | None = None
 ) -> Resamples:
     """`resample`, for units that are already arranged, as they are for the jackknife."""
-    attempt, size = _by_weights(units)
+    seed = fixed_seed(rng)
+    attempt, size = _quickest(units, seed)
 
     def job(part: range, generator: np.random.Generator) -> tuple[Floats, int]:
         draws = attempt(len(part), generator)
@@ -103,7 +105,12 @@ def draw(
         )
 
     parts = run_chunks(
-        job, check_resamples(resamples), size, rng=rng, executor=executor, threads=not units.foreign
+        job,
+        check_resamples(resamples),
+        size,
+        rng=seed,
+        executor=executor,
+        threads=not units.foreign,
     )
     draws = np.concatenate([draws for draws, _ in parts])
     if units.symmetric:
@@ -118,8 +125,16 @@ def check_resamples(resamples: int) -> int:
     return resamples
 
 
-def _by_weights(units: Units) -> tuple[Callable[[int, np.random.Generator], Floats], int]:
+def _quickest(units: Units, seed: int) -> tuple[Callable[[int, np.random.Generator], Floats], int]:
     """A function that draws so many resamples, and how many make a chunk."""
+    given, count = units.statistics, units.count
+    if not units.strata[-1]:
+        if len(given) == 1 and isinstance(quantile := given[0], Quantile):
+            return lambda resamples, rng: quantile.draw(resamples, rng, count), WORKING_SIZE
+        sums = [each for each in given if isinstance(each, Sums) and each.dense]
+        if len(sums) == len(given) and turns.suits(sums, count):
+            ring = turns.Ring(sums, count, np.random.default_rng(seed))
+            return ring.draw, ring.chunk
     urn = Urn(units.count, units.strata)
     rows = max(1, WORKING_SIZE // max(urn.cost, *(each.width for each in units.statistics)))
 

@@ -51,11 +51,11 @@ class Ordered(Statistic):
         return np.sort(self.values)
 
     @cached_property
-    def _order(self) -> Ints:
+    def order(self) -> Ints:
         return np.argsort(self.values)
 
     def weighted(self, weights: Array) -> Floats:
-        weights, rows = weights.take(self._order, axis=1), np.arange(len(weights))
+        weights, rows = weights.take(self.order, axis=1), np.arange(len(weights))
 
         def running(terms: Floats | None) -> Running:
             totals = _before(weights if terms is None else weights * terms)
@@ -64,8 +64,8 @@ class Ordered(Statistic):
         return self.of(running, len(weights))
 
     def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        weights = np.ones(self.size, dtype=np.int64) if count is None else count[self._order]
-        unit = self._order if cluster is None else cluster[self._order]
+        weights = np.ones(self.size, dtype=np.int64) if count is None else count[self.order]
+        unit = self.order if cluster is None else cluster[self.order]
         removed = np.ones_like(weights) if cluster is None else weights
         # Sorted by unit and then by place, what a unit holds before a place is one stretch.
         by_unit = np.argsort(unit, kind="stable")

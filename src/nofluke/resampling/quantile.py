@@ -28,20 +28,22 @@ class Quantile(Ordered):
         found = self._between(self.place_of(low, counted), self.place_of(high, counted), share)
         return np.where(n > 0, found, np.nan)
 
-    def draw(self, resamples: int, rng: np.random.Generator) -> Floats:
-        """The quantile of plain resamples, without drawing them.
+    def draw(self, resamples: int, rng: np.random.Generator, count: Ints | None = None) -> Floats:
+        """The quantile of plain resamples, as a column, without drawing them.
 
         A resample is `ordered[⌊n·U⌋]` for n uniform U. The U of rank k is Beta(k + 1, n − k), and
         the next is the least of the n − k − 1 above it. Ties need no care: equal values simply
         fill neighbouring places.
         """
-        n = self.size
+        n = self.size if count is None else int(count.sum())
         low, high, share = self._ranks(np.array(n))
         lower = upper = rng.beta(low + 1, n - low, resamples)
         if high > low:
             upper = lower + (1 - lower) * -np.expm1(-rng.exponential(size=resamples) / (n - high))
-        below, above = (np.minimum((u * n).astype(np.intp), n - 1) for u in (lower, upper))
-        return self._between(below, above, share)
+        places = np.minimum((np.stack([lower, upper]) * n).astype(np.int64), n - 1)
+        if count is not None:
+            places = np.searchsorted(np.cumsum(count[self.order]), places, "right")
+        return self._between(places[0], places[1], share)[:, None]
 
     def _ranks(self, n: Array) -> tuple[Ints, Ints, Floats]:
         exact = (n - 1) * self.q

@@ -48,6 +48,8 @@ class Units:
         without which the statistic is undefined has none.
         """
         effects = []
+        if self.foreign:
+            self.values()  # A function that fails on the data as given says so here.
         for statistic in self.statistics:
             left = statistic.leave_out(None, self.count)
             defined = np.isfinite(left)

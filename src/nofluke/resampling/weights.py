@@ -25,7 +25,8 @@ class Urn:
         strata: Each cell's stratum, in rising order.
     """
 
-    def __init__(self, count: Ints, strata: Ints) -> None:
+    def __init__(self, count: Ints, strata: Ints | None = None) -> None:
+        strata = np.zeros(len(count), dtype=np.int8) if strata is None else strata
         heavy = count >= _HEAVY
         self._cells, self._heavy = len(count), np.flatnonzero(heavy)
         self._dtype = np.int32 if count.sum() < 2**31 else np.int64

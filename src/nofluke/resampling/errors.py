@@ -1,0 +1,67 @@
+"""The standard error on each resample, which the studentized interval divides by."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nofluke.resampling.statistic import Statistic, Sums
+from nofluke.resampling.units import Units
+from nofluke.results.arrays import Floats
+
+# The delta method needs the products of all pairs of terms.
+_MOST_TERMS = 12
+_MOST_PRODUCTS = 1 << 24
+# A variance this small beside its parts is what rounding leaves of zero.
+_NOISE = 1e-12
+
+
+def with_errors(units: Units) -> Units:
+    """The same units with standard errors among their statistics.
+
+    One statistic becomes (a, se of a), and two become (a, se of a, se of b − a, se of b, b), an
+    order that a swap reverses. For sums of a few terms the error is the delta method's. Otherwise
+    it is the spread, in the resample, of the jackknife effects that the units have in the data.
+    """
+    given = units.statistics
+    sums = [each for each in given if isinstance(each, Sums) and each.dense]
+    terms = sum(each.terms.shape[1] for each in sums)
+    few = terms <= _MOST_TERMS and terms * terms * len(units.count) <= 4 * _MOST_PRODUCTS
+    if len(sums) < len(given) or not few or units.strata[-1]:
+        sums = [Sums(effect[:, None], lambda s, _: s[..., 0]) for effect in units.influence().T]
+    errors = [_delta([each], units) for each in sums]
+    if len(given) == 1:
+        return replace(units, statistics=(*given, *errors))
+    return replace(
+        units, statistics=(given[0], errors[0], _delta(sums, units), errors[1], given[1])
+    )
+
+
+def _delta(parts: Sequence[Sums], units: Units) -> Statistic:
+    """√(gᵀVg) for one statistic or the difference of two, with V the covariance of their sums."""
+    columns = np.concatenate([part.columns for part in parts])
+    means = (columns * units.count).sum(axis=1) / units.n
+    columns = columns - means[:, None]
+    steps = 1e-3 * np.sqrt((columns * columns * units.count).sum(axis=1))
+    size, (first, second) = len(columns), np.triu_indices(len(columns))
+    edges = np.cumsum([0, *(part.terms.shape[1] for part in parts)])
+
+    def finish(sums: Floats, n: Floats) -> Floats:
+        centred, n = sums[:, :size], n[:, None]
+        totals = centred + n * means
+        slopes = np.zeros_like(totals)
+        for sign, part, start, end in zip((1, -1), parts, edges, edges[1:], strict=False):
+            own = totals[:, start:end]
+            for term in np.flatnonzero(steps[start:end]):
+                step = steps[start + term] * (np.arange(end - start) == term)
+                rise = part.finished(own + step, n[:, 0]) - part.finished(own - step, n[:, 0])
+                slopes[:, start + term] = sign * np.nan_to_num(rise) / (2 * step[term])
+        scale = slopes[:, first] * slopes[:, second] * np.where(first == second, 1, 2)
+        raw = scale * sums[:, size:]
+        # Sorted, the pieces add up to the same bits whichever model comes first.
+        pieces = np.sort(raw - scale * (centred[:, first] * centred[:, second]) / n, axis=1)
+        variance = pieces.sum(axis=1)
+        error: Floats = np.sqrt(np.where(variance > _NOISE * abs(raw).max(axis=1), variance, 0))
+        return error
+
+    return Sums(np.concatenate([columns, columns[first] * columns[second]]).T, finish)

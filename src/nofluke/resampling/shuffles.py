@@ -1,0 +1,99 @@
+"""The tuned paths of the permutation test: sums over random subsets of many distinct values.
+
+The values become whole numbers first. Their sums are then exact, in whatever order they are added.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nofluke.resampling.chunks import run_chunks
+from nofluke.resampling.kernel import kernel
+from nofluke.results.arrays import Array, Floats, Ints
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+# Coins are tossed for so many groups of eight values at a time.
+_GROUPS = 256
+_STEPS_PER_CHUNK = 1 << 22
+_RESAMPLES_AT_ONCE = 4096
+_NUMPY_SECONDS_PER_LOOKUP = 4e-9
+
+
+def coin_sums(values: Floats, resamples: int, seed: int, executor: Executor | None) -> Floats:
+    """Sums of the values that a coin picks. A random byte looks up the sum for eight coins."""
+    whole, unit = _whole(values)
+    groups = np.pad(whole, (0, -len(whole) % 8)).reshape(-1, 8)
+    compiled = _look_up.pays(len(groups) * resamples * _NUMPY_SECONDS_PER_LOOKUP)
+
+    def job(part: range, rng: np.random.Generator) -> Ints:
+        sums = np.zeros(len(part), dtype=np.int64)
+        for start in range(0, len(groups), _GROUPS):
+            stretch = groups[start : start + _GROUPS]
+            size = len(stretch) * len(part)
+            coins = rng.bit_generator.random_raw(-(-size // 8)).view(np.uint8)[:size]
+            add = _look_up if compiled else _look_up_at_once
+            add(sums, stretch, coins.reshape(len(stretch), -1))
+        return sums
+
+    # A table takes 256 steps to make, so a chunk should use it several times as often.
+    size = min(max(_STEPS_PER_CHUNK // len(groups), 1000), _RESAMPLES_AT_ONCE)
+    parts = run_chunks(job, resamples, size, rng=seed, executor=executor, label="Permuting")
+    return np.concatenate(parts) * unit
+
+
+def dealt_sums(
+    values: Floats, taken: int, resamples: int, seed: int, executor: Executor | None
+) -> Floats:
+    """Sums of `taken` of the values, drawn without replacement."""
+    whole, unit = _whole(values)
+
+    def job(part: range, rng: np.random.Generator) -> Ints:
+        deck = whole.copy()
+        return np.array([_deal(deck, rng.random(taken)) for _ in part])
+
+    size = max(_STEPS_PER_CHUNK // taken, 1)
+    parts = run_chunks(job, resamples, size, rng=seed, executor=executor, label="Permuting")
+    return np.concatenate(parts) * unit
+
+
+def _whole(values: Floats) -> tuple[Ints, float]:
+    """The values as multiples of the finest unit that lets their sum fit in 64 bits."""
+    unit = math.ldexp(1.0, max(math.frexp(float(np.abs(values).sum()))[1] - 62, -1000))
+    return np.rint(values / unit).astype(np.int64), unit
+
+
+@kernel
+def _look_up(sums: Ints, groups: Ints, coins: Array) -> None:
+    table = np.zeros(256, dtype=np.int64)
+    for group in range(len(groups)):
+        for bit in range(8):
+            half, value = 1 << bit, groups[group, bit]
+            lower, upper = table[:half], table[half:]
+            for subset in range(half):
+                upper[subset] = lower[subset] + value
+        tosses = coins[group]
+        for resample in range(len(sums)):
+            sums[resample] += table[tosses[resample]]
+
+
+def _look_up_at_once(sums: Ints, groups: Ints, coins: Array) -> None:
+    """`_look_up` in NumPy, for jobs too small to pay for loading Numba."""
+    tables = groups @ (np.arange(256) >> np.arange(8)[:, None] & 1)
+    for table, tosses in zip(tables, coins, strict=True):
+        sums += table.take(tosses)
+
+
+@kernel
+def _deal(deck: Ints, uniform: Floats) -> int:
+    """The start of a Fisher–Yates shuffle, and the sum of the cards that it puts on top."""
+    total = 0
+    for top in range(len(uniform)):
+        pick = top + int(uniform[top] * (len(deck) - top))
+        deck[top], deck[pick] = deck[pick], deck[top]
+        total += deck[top]
+    return total

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Unpack
 
-from nofluke.analysis.conclude import answer
+from nofluke.analysis.conduct import conduct
 from nofluke.analysis.options import Options, TaskWeights
 from nofluke.analysis.study import prepare
-from nofluke.analysis.unscored import guard
 from nofluke.data.dataset import Missing, Roles
 from nofluke.results.comparison import Alternative, Comparison
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+    from os import PathLike
 
     from nofluke.analysis.options import Seed
 
@@ -39,6 +39,7 @@ def compare(
     executor: Executor | None = None,
     sequential: bool = False,
     bounds: tuple[float, float] | None = None,
+    ledger: str | PathLike[str] | None = None,
     **roles: Unpack[Roles],
 ) -> Comparison:
     """Is `new` really better than `old`, or was it luck?
@@ -65,10 +66,11 @@ def compare(
         rng: Their seed, or a NumPy generator.
         executor: Runs the draws, in place of local threads. It changes no result.
         sequential: Give an answer that holds however often one looks.
-        bounds: For `sequential`, the least and greatest possible score.
+        bounds: For `sequential`, the least and greatest possible score. By default 0 and 1.
+        ledger: A file that records this look at the test set, and tightens `level` for it.
         **roles: Which column is what: `item`, `score`, `prediction`, `truth`, `denominator`,
             `model`, `cluster`, `repeat`, `run`, `fold`, `task`, `human`, `filter`.
     """
     study = prepare({"old": old, "new": new}, data, roles, Options.among(locals()))
-    result: Comparison = guard(study, answer)
+    result: Comparison = conduct(study, ledger)
     return result

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Unpack
 
-from nofluke.analysis.conclude import answer
+from nofluke.analysis.conduct import conduct
 from nofluke.analysis.options import Options, TaskWeights
 from nofluke.analysis.study import prepare
-from nofluke.analysis.unscored import guard
 from nofluke.data.dataset import Missing, Roles
 from nofluke.results.comparison import Alternative
 from nofluke.results.estimate import Estimate
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+    from os import PathLike
 
     from nofluke.analysis.options import Seed
 
@@ -37,6 +37,7 @@ def estimate(
     executor: Executor | None = None,
     sequential: bool = False,
     bounds: tuple[float, float] | None = None,
+    ledger: str | PathLike[str] | None = None,
     **roles: Unpack[Roles],
 ) -> Estimate:
     """One model's score, with the interval that luck leaves open.
@@ -47,5 +48,6 @@ def estimate(
         x: Per-item values (2-D: items × repeats), a table, a path, Counts or a Summary. With
             `data`, the name of a column or of a model in it.
     """
-    result: Estimate = guard(prepare({"score": x}, data, roles, Options.among(locals())), answer)
+    study = prepare({"score": x}, data, roles, Options.among(locals()))
+    result: Estimate = conduct(study, ledger)
     return result

@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 import nofluke as nf
 from nofluke.cli.flags import Columns, Method, given, parse_input
+from nofluke.cli.looks import Looks
 from nofluke.cli.output import Output, emit
 
 
@@ -21,6 +22,7 @@ def compare(
     sigma: float | None = None,
     columns: Columns | None = None,
     method: Method | None = None,
+    looks: Looks | None = None,
     output: Output | None = None,
 ) -> bool:
     """Is the new model better than the old one, or was it luck?
@@ -43,8 +45,8 @@ def compare(
         alternative=alternative,
         paired=paired,
         sigma=sigma,
-        **given(columns, method),
+        **given(columns, method, looks),
     )
     met = require is None or result.meets(require)
-    emit(result, output, (old, new, columns))
+    emit(result, output, (old, new, columns, looks))
     return met

@@ -4,6 +4,7 @@ from typing import Literal
 
 import nofluke as nf
 from nofluke.cli.flags import Columns, Method, given, parse_input
+from nofluke.cli.looks import Looks
 from nofluke.cli.output import Output, emit
 
 
@@ -15,6 +16,7 @@ def estimate(
     sigma: float | None = None,
     columns: Columns | None = None,
     method: Method | None = None,
+    looks: Looks | None = None,
     output: Output | None = None,
 ) -> None:
     """One model's score, with its error bars.
@@ -26,9 +28,9 @@ def estimate(
         alternative: Give a bound on one side only.
         sigma: The known standard deviation, for --method z.
     """
-    options = given(columns, method)
+    options = given(columns, method, looks)
     emit(
         nf.estimate(parse_input(x), alternative=alternative, sigma=sigma, **options),
         output,
-        (x, columns),
+        (x, columns, looks),
     )

@@ -10,7 +10,10 @@ from nofluke.results.base import BULKY, Result
 from nofluke.results.design import Design
 from nofluke.results.errors import InputError, check_choice
 from nofluke.results.estimate import Estimate
+from nofluke.results.judge import Judge
+from nofluke.results.ledger import Look
 from nofluke.results.runs import Runs
+from nofluke.results.sequential import Sequential
 
 Alternative = Literal["two-sided", "greater", "less"]
 Requirement = Literal["better", "not-worse", "equivalent"]
@@ -98,6 +101,9 @@ class Comparison(Result):
         sensitivity: What the data could have detected, when the verdict is inconclusive.
         tasks: A comparison per task, adjusted as a family.
         runs: How much of the uncertainty comes from training runs.
+        sequential: How the answer developed, with `sequential=True`.
+        judge: How much the judge helped, with human labels.
+        ledger: The place of this look in the ledger, with `ledger=`.
     """
 
     kind: ClassVar[str] = "comparison"
@@ -116,6 +122,9 @@ class Comparison(Result):
     sensitivity: Sensitivity | None = None
     tasks: tuple[Comparison, ...] = ()
     runs: Runs | None = None
+    sequential: Sequential | None = None
+    judge: Judge | None = None
+    ledger: Look | None = None
 
     def meets(self, requirement: Requirement) -> bool:
         """Whether the interval shows new to be "better", "not-worse" or "equivalent".

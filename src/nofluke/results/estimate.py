@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, ClassVar
 from nofluke.results.arrays import Floats
 from nofluke.results.base import BULKY, Result
 from nofluke.results.design import Design
+from nofluke.results.judge import Judge
+from nofluke.results.ledger import Look
+from nofluke.results.sequential import Sequential
 
 if TYPE_CHECKING:
     from nofluke.results.runs import Runs
@@ -30,6 +33,9 @@ class Estimate(Result):
         resamples: The statistic on each resample, if the method drew any.
         tasks: An estimate per task, with intervals that hold together.
         runs: How much of the uncertainty comes from training runs.
+        sequential: How the answer developed, with `sequential=True`.
+        judge: How much the judge helped, with human labels.
+        ledger: The place of this look in the ledger, with `ledger=`.
     """
 
     kind: ClassVar[str] = "estimate"
@@ -46,3 +52,6 @@ class Estimate(Result):
     resamples: Floats | None = field(default=None, compare=False, metadata=BULKY)
     tasks: tuple[Estimate, ...] = ()
     runs: Runs | None = None
+    sequential: Sequential | None = None
+    judge: Judge | None = None
+    ledger: Look | None = None

@@ -5,7 +5,7 @@ from nofluke.results.errors import listing
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
 from nofluke.show.view import Table, View
-from nofluke.show.views import common
+from nofluke.show.views import common, honest
 
 
 def view(result: Comparison) -> View:
@@ -15,7 +15,8 @@ def view(result: Comparison) -> View:
     if result.tasks:
         blocks.append(_tasks(result))
     blocks += [_extent(result), *common.runs(result.runs), *_margin(result, scale)]
-    blocks += [*_advice(result, scale), *common.columns(result.design)]
+    blocks += [*_advice(result, scale), *honest.sentences(result, scale)]
+    blocks += common.columns(result.design)
     blocks.append(common.method(result.method, level, result.design, result.alternative))
     return View(_headline(result, scale), blocks)
 

@@ -4,7 +4,7 @@ from nofluke.results.estimate import Estimate
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
 from nofluke.show.view import Table, View
-from nofluke.show.views import common
+from nofluke.show.views import common, honest
 
 
 def view(result: Estimate) -> View:
@@ -23,7 +23,7 @@ def view(result: Estimate) -> View:
     blocks.append(
         f"{common.extent(design, count) if design else count}. {error}{' points' * scale.percent}."
     )
-    blocks += common.runs(result.runs)
+    blocks += [*common.runs(result.runs), *honest.sentences(result, scale)]
     blocks += common.columns(design) if design else []
     return View(headline, [*blocks, common.method(result.method, result.level, design)])
 

@@ -1,0 +1,35 @@
+"""What a sequential analysis adds to a result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nofluke.results.arrays import Floats, Ints
+from nofluke.results.base import BULKY
+
+
+class Path(NamedTuple):
+    """The estimate and its interval after the first `n` items, in the input's order."""
+
+    n: Ints
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sequential:
+    """How the answer developed as the items came in.
+
+    Separate arms are taken to have grown in proportion, and their items are counted together.
+
+    Attributes:
+        bounds: The least and greatest possible score.
+        settled_after: The number of items from which the verdict has stood. None if it is
+            inconclusive, for one model, and for counts, which have no order.
+        path: Computes the narrowing interval. None for counts.
+    """
+
+    bounds: tuple[float, float]
+    settled_after: int | None = None
+    path: Callable[[], Path] | None = field(default=None, compare=False, metadata=BULKY)

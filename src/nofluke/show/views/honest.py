@@ -1,0 +1,56 @@
+"""Sentences on peeking, the ledger and judges, for the views of estimates and comparisons."""
+
+from nofluke.results.comparison import Comparison
+from nofluke.results.estimate import Estimate
+from nofluke.results.judge import Judge
+from nofluke.results.ledger import Look
+from nofluke.results.sequential import Sequential
+from nofluke.show import numbers
+from nofluke.show.numbers import Scale, plural
+
+
+def sentences(result: Comparison | Estimate, scale: Scale) -> list[str]:
+    verdict = result.verdict if isinstance(result, Comparison) else None
+    shown = result.difference if isinstance(result, Comparison) else result
+    return [
+        *(_sequential(result.sequential, verdict) if result.sequential else ()),
+        *(_judge(result.judge, scale, verdict) if result.judge else ()),
+        *(_look(result.ledger, shown.level) if result.ledger else ()),
+    ]
+
+
+def _sequential(found: Sequential, verdict: str | None) -> list[str]:
+    if found.settled_after is not None:
+        return [f"Settled after {plural(found.settled_after, 'item')}. It is safe to stop now."]
+    if verdict in (None, "inconclusive"):
+        return ["It is safe to add items and look again, as often as you like."]
+    return ["It is safe to stop now."]
+
+
+def _judge(found: Judge, scale: Scale, verdict: str | None) -> list[str]:
+    def told(estimate: Estimate) -> str:
+        return scale.bare(estimate.value, signed=True) if verdict else scale.value(estimate.value)
+
+    worth = f"was worth {found.worth:,} more" if found.worth else "added nothing to them"
+    alone = scale.interval(found.labels_only, signed=bool(verdict))
+    lines = [
+        f"{plural(found.labels, 'item')} have human labels, and the judge {worth}.",
+        f"The judge alone says {told(found.judge_only)}; the labels alone "
+        f"{told(found.labels_only)} {alone}.",
+    ]
+    if verdict == "inconclusive" and found.labels_needed:
+        about = min(float(f"{found.labels_needed:.2g}"), found.judge_only.n)
+        lines.append(f"A true gap this large needs human labels on about {plural(about, 'item')}.")
+    return lines
+
+
+def _look(look: Look, level: float) -> list[str]:
+    budget = f" of {look.plan.looks:,}" if look.plan and look.plan.looks else ""
+    text = f"Ledger: look {look.number:,}{budget} at test set {look.test_set}"
+    if look.plan and look.plan.sealed:
+        text = f"Ledger: the one look at sealed test set {look.test_set}"
+    if level > look.overall_level:
+        text += f", at {numbers.level(level)} so that all hold together at "
+        text += numbers.level(look.overall_level)
+    text += ". It was on record, and cost nothing." if look.repeated else "."
+    return [text, *(f"Departs from the plan: {departure}." for departure in look.departures)]

@@ -1,0 +1,95 @@
+"""Many models, and how much of their order is more than luck."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from nofluke.results.arrays import Array, Floats
+from nofluke.results.base import BULKY, Result
+from nofluke.results.comparison import Comparison
+from nofluke.results.design import Design
+from nofluke.results.errors import InputError, listing, nearest, quote
+from nofluke.results.estimate import Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One model's place.
+
+    Attributes:
+        name: The model.
+        estimate: Its score, with an interval that holds for this model taken alone.
+        rank: Its place on these data, from 1. Equal scores share the better place.
+        rank_low: The best true rank that it may have.
+        rank_high: The worst. All rows' rank intervals hold together.
+        mean_rank: With one score per data set, its average place on them, which orders the rows.
+    """
+
+    name: str
+    estimate: Estimate
+    rank: int
+    rank_low: int
+    rank_high: int
+    mean_rank: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Friedman:
+    """Friedman's chi-square test that no model tends to rank higher across the data sets."""
+
+    statistic: float
+    df: int
+    p_value: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Leaderboard(Result):
+    """The models in order. With probability `level`, no claim that one beats another is false.
+
+    Attributes:
+        rows: The models, best first.
+        best_set: The names of those that no other is shown to beat: one of them is the best.
+        winner: The first row's score, corrected for having been picked as the highest.
+        level: The confidence level of the whole family of comparisons.
+        design: How the input was understood.
+        beats: `beats[i, j]` is whether row i is shown to be better than row j.
+        p_values: The adjusted p-value of each pair of rows; 1 on the diagonal.
+        baseline: The model that the others were compared with, if one was named.
+        against_baseline: Each other model, as new, against the baseline, in the order of `rows`.
+        friedman: The overall test, for three or more models with one score per data set.
+        compare_rows: Builds the comparison of two rows, given by number. `pair` calls it.
+    """
+
+    kind: ClassVar[str] = "leaderboard"
+
+    rows: tuple[Row, ...]
+    best_set: tuple[str, ...]
+    winner: Estimate
+    level: float
+    design: Design
+    beats: Array = field(compare=False)
+    p_values: Floats = field(compare=False)
+    baseline: str | None = None
+    against_baseline: tuple[Comparison, ...] = ()
+    friedman: Friedman | None = None
+    compare_rows: Callable[[int, int], Comparison] = field(compare=False, metadata=BULKY)
+
+    def pair(self, old: object, new: object) -> Comparison:
+        """New − old for two models by name, adjusted for the other comparisons on the board."""
+        names = [row.name for row in self.rows]
+        first, second = position(old, names), position(new, names)
+        if first == second:
+            raise InputError(f"Both models are {quote(old)}. Name two different ones.")
+        return self.compare_rows(first, second)
+
+
+def position(name: object, names: list[str]) -> int:
+    """Where a model stands among `names`."""
+    if str(name) not in names:
+        raise InputError(
+            f"There is no model {quote(name)}. The models are {listing(names)}."
+            + nearest(name, names)
+        )
+    return names.index(str(name))

@@ -17,6 +17,8 @@ Missing = Literal["error", "drop", "zero"]
 class Roles(TypedDict, total=False):
     """Which column is what. Each is a column name, or an array beside array inputs.
 
+    False switches off the automatic choice. A pair or dict of arrays gives each model its own.
+
     Attributes:
         item: The id of the test example. Pairing joins on it.
         score: The item's score.
@@ -25,7 +27,7 @@ class Roles(TypedDict, total=False):
         denominator: What the sum of `score` is divided by, for a ratio or perplexity.
         model: Which model a row of a long table belongs to.
         cluster: Items that are not independent: one passage, user or repository.
-        repeat: Several answers to one item.
+        repeat: Several answers to one item. "rows" takes all rows with one id as such.
         run: One training run, scored on all items.
         fold: A cross-validation split.
         task: A subtask of a suite, or a slice.
@@ -58,9 +60,16 @@ class Groups:
     def __len__(self) -> int:
         return len(self.names)
 
-    def take(self, index: Array) -> Groups:
-        used, codes = np.unique(self.codes[index], return_inverse=True)
-        return Groups(codes, [self.names[code] for code in used.tolist()])
+    def take(self, index: Array | slice) -> Groups:
+        codes = self.codes[index]
+        used = np.bincount(codes, minlength=len(self.names)) > 0
+        if used.all():
+            return Groups(codes, self.names)
+        names = [self.names[code] for code in np.flatnonzero(used).tolist()]
+        return Groups((np.cumsum(used) - 1)[codes], names)
+
+    def name(self, index: int) -> str:
+        return self.names[self.codes[index]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +90,7 @@ class Sample:
         run: Each row's training run.
         fold: Each row's cross-validation split.
         summary: The mean, sd and n, when those are all there is. `values` is then empty.
+        stated: The value that the log itself gives for `Dataset.metric` on these rows.
     """
 
     name: str
@@ -93,6 +103,7 @@ class Sample:
     run: Groups | None = None
     fold: Groups | None = None
     summary: Summary | None = None
+    stated: float | None = None
 
     @property
     def rows(self) -> int:
@@ -151,6 +162,8 @@ class Dataset:
         notes: What the user should know about the reading.
         metric: The metric that the input itself declares, if it is not a plain mean.
         lower_is_better: The direction that the input or the score's name carries, if any.
+        test_share: The share of the data in each test fold, if the input tells it.
+        unscored: If errored or unscored rows were left out, the samples with those rows, as NaN.
     """
 
     samples: tuple[Sample, ...]
@@ -161,3 +174,5 @@ class Dataset:
     notes: tuple[str, ...] = ()
     metric: str | None = None
     lower_is_better: bool | None = None
+    test_share: float | None = None
+    unscored: tuple[Sample, ...] = ()

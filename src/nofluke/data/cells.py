@@ -1,0 +1,166 @@
+"""From a table's cells to numbers, labels and ids. Every row counts, never a sample of them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from nofluke.data.dataset import Groups
+from nofluke.data.rows import grouped
+from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.results.errors import InputError, quote
+
+Locate = Callable[[int], str]
+
+_YES = "true yes y t pass passed correct right success resolved ✓ ✔ ✅ wahr vrai verdadero vero"
+_NO = "false no n f fail failed incorrect wrong failure unresolved ✗ ✘ ❌ falsch faux falso"
+WORDS = dict.fromkeys(_YES.split(), "1") | dict.fromkeys(_NO.split(), "0")
+_BLANKS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "\\n"]
+_GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
+
+
+def text(column: pl.Series) -> pl.Series:
+    """The cells as text, with 7.0 as "7"."""
+    if column.dtype == pl.String:
+        return column
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
+        cells = [None if cell is None else str(cell) for cell in column.to_list()]
+        return pl.Series(column.name, cells, pl.String)
+    return column.cast(pl.String)
+
+
+def numbers(column: pl.Series, locate: Locate, *, comma: bool = False) -> Floats:
+    """The cells as floats, with NaN for a blank. `comma` is whether decimal commas are likely."""
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
+        values = column.cast(pl.Float64)
+    else:
+        values = text(column).cast(pl.Float64, strict=False)
+        if comma or values.null_count() > column.null_count():
+            values = _written(text(column), locate, comma)
+    found: Floats = values.to_numpy()
+    if (infinite := np.isinf(found)).any():
+        raise InputError(
+            f"{locate(int(infinite.argmax()))}: {quote(column.name)} is infinite. Correct the "
+            'value, or leave it blank and pass `missing="drop"`.'
+        )
+    return found
+
+
+def is_numeric(column: pl.Series) -> bool:
+    """Whether most of the cells that are not blank hold a number or a yes or no."""
+    if column.dtype != pl.String:
+        return column.dtype.is_numeric() or column.dtype == pl.Boolean
+    cells = _tidied(column).drop_nulls()
+    return 2 * int(cells.str.contains(r"^[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?%?$").sum()) > len(cells)
+
+
+def _tidied(column: pl.Series) -> pl.Series:
+    cells = column.str.strip_chars().str.to_lowercase().replace(_BLANKS, None).replace(WORDS)
+    return cells.str.replace_all(r"(\d)[\s'’](\d{3}\b|%)", "${1}${2}").str.replace("^−", "-")
+
+
+def _written(column: pl.Series, locate: Locate, comma: bool) -> pl.Series:
+    """Numbers as people write them: yes and no, 85%, 0,85 and 1,234.5."""
+
+    def refuse(wrong: pl.Series, cause: str) -> None:
+        if wrong.any():
+            row = int(wrong.arg_true()[0])
+            raise InputError(f"{locate(row)}: {quote(column.name)} is {quote(column[row])}{cause}")
+
+    cells = _tidied(column)
+    percent = cells.str.ends_with("%")
+    cells = cells.str.strip_suffix("%")
+    point, mark = ".", ","
+    commas, points = (cells.str.contains(sign, literal=True) for sign in ",.")
+    english = cells.str.contains(_GROUPED.format(mark=",", point=r"\."))
+    european = cells.str.contains(_GROUPED.format(mark=r"\.", point=","))
+    if (commas & ~english).any():
+        point, mark = ",", "."
+    elif not ((points & ~european) | (english & ~cells.str.contains(r"^[+-]?\d+,\d+$"))).any():
+        either = ", which may have a decimal mark or a thousands mark. Write it with neither, or "
+        refuse(commas, either + "with a decimal point.")
+        if comma and (~points & (cells.str.len_chars() == 3)).any():
+            refuse(points, either + "with a decimal comma.")
+    bare = cells.str.replace_all(mark, "", literal=True).str.replace(point, ".", literal=True)
+    values = bare.cast(pl.Float64, strict=False)
+    refuse(
+        values.is_null() & cells.is_not_null(),
+        ", which is not a number, nor a yes or no. Correct it, leave it blank and pass "
+        '`missing="drop"`, or choose another column with `score=`.',
+    )
+    refuse(
+        points & ~european if point == "," else commas & ~english,
+        ", but other cells have another decimal mark. Write them all the same way.",
+    )
+    if not percent.any():
+        return values
+    refuse(~percent & (values != 0), ", but other cells are percentages. Write all the same way.")
+    # Moving the point in the text gives the float that "0.85" would.
+    return (bare + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
+
+
+def labels(column: pl.Series, locate: Locate) -> Array:
+    """Predictions or truth: numbers if all are, else text. A list in each cell gives 2-D."""
+    if isinstance(column.dtype, pl.List | pl.Array):
+        lists = column.arr.to_list() if isinstance(column.dtype, pl.Array) else column
+        sizes = lists.list.len().fill_null(0)
+        if (uneven := sizes != sizes[0]).any() or not sizes[0]:
+            raise InputError(
+                f"{locate(int(uneven.arg_max() or 0))}: the lists in {quote(column.name)} are "
+                "empty or differ in length. Give every row as many entries."
+            )
+        flat = labels(lists.explode(), lambda i: locate(i // sizes[0]))
+        return flat.reshape(len(column), -1) if sizes[0] > 1 else flat
+    if column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return (column.cast(pl.Float64) if column.has_nulls() else column).to_numpy()
+    if column.dtype.is_numeric():
+        return numbers(column, locate)
+    cells = text(column).str.strip_chars()
+    present = cells.replace(_BLANKS[:1] + ["NA", "NaN", "nan", "N/A", "#N/A", "null"], None)
+    # A leading zero or very many digits mark a code, which a float would change.
+    figure = r"^[+-]?((0|[1-9]\d{0,14})([.,]\d*)?|\.\d+)([eE][+-]?\d+)?%?$"
+    if present.null_count() < len(present) and present.str.contains(figure).all():
+        return numbers(present, locate)
+    codes, names = encode(cells.fill_null(""))
+    short = np.max(names.str.len_chars().to_numpy(), initial=0) <= 32
+    found: Array = np.array(names.to_list(), dtype=str if short else object)[codes]
+    return found
+
+
+def encode(column: pl.Series) -> tuple[Ints, pl.Series]:
+    """Each cell's number, and the distinct cells in order of first appearance. None may be null."""
+    head = column.head(2000)
+    if head.n_unique() == len(head):
+        hashes = np.sort((column if column.dtype.is_integer() else column.hash()).to_numpy())
+        if (hashes[1:] != hashes[:-1]).all():
+            return np.arange(len(column)), column
+    names = column.unique(maintain_order=True)
+    return lookup(column, names), names
+
+
+def lookup(column: pl.Series, names: pl.Series) -> Ints:
+    """Each cell's place among the distinct `names`, or -1."""
+    places = names.to_frame("key").with_row_index("place")
+    joined = column.to_frame("key").join(places, on="key", how="left", maintain_order="left")
+    return joined["place"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]:
+    """`encode` for ids and labels of groups, which lose their padding and may not be blank."""
+    if not column.dtype.is_integer():
+        column = text(column).str.strip_chars()
+    blank = column.is_null() if column.dtype.is_integer() else column.fill_null("") == ""
+    if blank.any():
+        raise InputError(
+            f"{locate(int(blank.arg_true()[0]))}: {quote(column.name)} is blank, but every row "
+            f"needs its {role}. Fill it in, remove the row, or choose another column with "
+            f'`{role}=` (`{role}="none"` for none).'
+        )
+    return encode(column)
+
+
+def groups(column: pl.Series, locate: Locate, role: str) -> Groups:
+    codes, names = keys(column, locate, role)
+    return grouped(codes, names.cast(pl.String).to_list())

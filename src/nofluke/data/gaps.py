@@ -1,0 +1,145 @@
+"""Rows without a score, runs that lack items, and samples too small to say anything."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nofluke.data import labels
+from nofluke.data.dataset import Dataset, Missing, Sample
+from nofluke.data.rows import Rows, combined
+from nofluke.results.arrays import Array
+from nofluke.results.errors import InputError, quote
+
+# Among a sample's values, from pairing until `close`: which rows are blank.
+BLANK = "blank"
+
+
+def find(rows: Rows, missing: Missing | None) -> Array | None:
+    """Which rows are blank, if any, provided that `missing` or the format allows it."""
+    found = None
+    for role, column in rows.values.items():
+        prose = role == "prediction" and labels.is_prose(rows.values["truth"])
+        if role == "human" or prose or not (blank := labels.blanks(column)).any():
+            continue
+        fillable = role == "score" or (role == "prediction" and labels.is_text(column))
+        if missing == "zero" and fillable:
+            blank = blank if role == "score" else np.zeros_like(blank)
+        elif missing != "drop" and not (missing is None and rows.origin.log):
+            raise InputError(_refusal(rows, role, blank, fillable))
+        found = blank if found is None else found | blank
+    return found
+
+
+def span(scores: Array) -> tuple[float, float] | None:
+    """The least and the most that the mean could be, if the scores are shares."""
+    known = scores[~np.isnan(scores)]
+    if not len(known) or known.min() < 0 or known.max() > 1:
+        return None
+    return known.sum() / len(scores), (known.sum() + len(scores) - len(known)) / len(scores)
+
+
+def _refusal(rows: Rows, role: str, blank: Array, fillable: bool) -> str:
+    reach = span(rows.values[role]) if role == "score" else None
+    return (
+        f"{rows.describe(int(blank.argmax()))} has no {role}. It is missing (blank or NaN) in "
+        f"{blank.sum():,} of {len(blank):,} rows"
+        + (
+            f", so the score lies between {figure(reach[0])} and {figure(reach[1])}"
+            if reach
+            else ""
+        )
+        + '. Pass `missing="drop"` to leave such items out'
+        + (', or `missing="zero"` to score them as 0.' if fillable else ".")
+    )
+
+
+def figure(value: float) -> str:
+    """A score in a message, with two to four decimals."""
+    text = f"{value:.4f}"
+    return text[:-2] + text[-2:].rstrip("0")
+
+
+def close(dataset: Dataset, missing: Missing | None, places: Mapping[str, str]) -> Dataset:
+    """Drop or fill the blank rows, and check that enough is left."""
+    samples, notes, whole = list(dataset.samples), list(dataset.notes), []
+    if any(BLANK in sample.values for sample in samples):
+        blanks = [s.values.get(BLANK, np.zeros(s.rows, dtype=bool)) for s in samples]
+        whole = [
+            replace(s, values={r: v for r, v in s.values.items() if r != BLANK}) for s in samples
+        ]
+        fate = "count as 0" if missing == "zero" else "were left out"
+        notes += [
+            f"{blank.sum():,} of {len(blank):,} rows of {quote(sample.name)} errored or have no "
+            f"score, and {fate}."
+            for sample, blank in zip(samples, blanks, strict=True)
+            if blank.any()
+        ]
+        if missing == "zero":
+            samples, whole = [filled(sample, 0.0) for sample in whole], []
+        else:
+            samples = _keep(whole, [~blank for blank in blanks], dataset.paired, places)
+        samples = [replace(sample, stated=None) for sample in samples]
+    if dataset.unit == "item" and any(sample.run for sample in samples):
+        complete = [_in_every_run(s, missing == "drop" or bool(whole), places) for s in samples]
+        if not all(kept.all() for kept in complete):
+            samples = _keep(samples, complete, dataset.paired, places)
+            notes.append("Items that some runs lack were left out.")
+    for sample in samples:
+        if sample.size < 2:
+            raise InputError(
+                f"{places[sample.name]} has only one {dataset.unit} for {quote(sample.name)}, "
+                "which says nothing about luck. Give at least two."
+            )
+    unscored = tuple(whole) if "score" in samples[0].values else ()
+    return replace(dataset, samples=tuple(samples), notes=tuple(notes), unscored=unscored)
+
+
+def filled(sample: Sample, score: float) -> Sample:
+    """The sample with this score in every unscored row."""
+    if "score" not in sample.values:
+        return sample
+    scores = sample.values["score"]
+    return replace(
+        sample, values={**sample.values, "score": np.where(np.isnan(scores), score, scores)}
+    )
+
+
+def _keep(
+    samples: Sequence[Sample], masks: Sequence[Array], paired: bool, places: Mapping[str, str]
+) -> list[Sample]:
+    """These rows only. In paired samples, an item that one model loses is lost to all."""
+    for sample, mask in zip(samples, masks, strict=True):
+        if not mask.any():
+            raise InputError(
+                f"{places[sample.name]} has no scores for {quote(sample.name)}: all its items "
+                'errored or are blank. Leave that model out, or pass `missing="zero"`.'
+            )
+    if paired:
+        size = samples[0].size
+        items = (s.per_row(np.arange(size))[mask] for s, mask in zip(samples, masks, strict=True))
+        shared = np.all([np.bincount(own, minlength=size) > 0 for own in items], axis=0)
+        if not shared.any():
+            raise InputError(
+                'No item has a score for every model. Pass `missing="zero"` or `paired=False`.'
+            )
+        masks = [mask & s.per_row(shared) for s, mask in zip(samples, masks, strict=True)]
+    return [sample.take(mask) for sample, mask in zip(samples, masks, strict=True)]
+
+
+def _in_every_run(sample: Sample, drop: bool, places: Mapping[str, str]) -> Array:
+    assert sample.run is not None
+    item = sample.per_row(np.arange(sample.size))
+    first = np.unique(combined(item, sample.run.codes), return_index=True)[1]
+    complete = np.bincount(item[first]) == len(sample.run)
+    if not complete.all() and not (drop and complete.any()):
+        odd = int(complete.argmin())
+        raise InputError(
+            f"{places[sample.name]}: item {quote(odd if sample.ids is None else sample.ids[odd])} "
+            f"is not in all {len(sample.run):,} runs of {quote(sample.name)}. Pass "
+            '`missing="drop"` to keep only items that are. If these are seeds for sampling and '
+            "not training runs, name their column with `repeat=`."
+        )
+    return sample.per_row(complete)

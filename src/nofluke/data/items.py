@@ -1,0 +1,233 @@
+"""What an item is, and one numbering of the items across models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from nofluke.data.dataset import Groups
+from nofluke.data.rows import Names, Rows, combined, first_rows, grouped, ordered
+from nofluke.results.arrays import Array, Ints
+from nofluke.results.errors import InputError, quote
+
+Unit = Literal["item", "run", "fold", "task"]
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """Each model's item numbers, row by row. Equal numbers mean the same item.
+
+    Attributes:
+        keys: An array per model.
+        size: A bound on the numbers.
+        names: The id for each number. None if the numbers are positions.
+        unit: What an item is.
+    """
+
+    keys: Sequence[Ints]
+    size: int
+    names: Sequence[str] | None
+    unit: Unit = "item"
+
+
+def number(models: Sequence[Rows], *, pairing: bool) -> Numbering:
+    """Number the items by their ids, else by their run, fold or task, else by position."""
+    _drop_constants(models, pairing)
+    _settle_ids(models, pairing)
+    if models[0].ids is not None:
+        for rows in models:
+            _drop_misfits(rows)
+        return _by_ids(models)
+    if (unit := _unit(models)) != "item":
+        return _by_labels(models, unit)
+    keys = [_positions(rows) for rows in models]
+    return Numbering(keys, max(int(key.max()) for key in keys) + 1, None)
+
+
+def shared(groups: Sequence[Groups]) -> tuple[list[Ints], Sequence[str]]:
+    """The codes of several columns over one list of names."""
+    if all(one.names is groups[0].names or one.names == groups[0].names for one in groups):
+        return [one.codes for one in groups], groups[0].names
+    names = ordered({name for one in groups for name in one.names})
+    rank = {name: code for code, name in enumerate(names)}
+    return [np.array([rank[name] for name in one.names])[one.codes] for one in groups], names
+
+
+def join_folds(models: Sequence[Rows]) -> float | None:
+    """Give each split of a repeated cross-validation one label. Returns its test share."""
+    share = None
+    for rows in models:
+        fold = rows.groups.get("fold")
+        itemised = rows.ids is not None and rows.ids.basis == "named"
+        rounds = [r for r in ("repeat", *(() if itemised else ("run",))) if r in rows.groups]
+        if fold is None or not rounds or len(fold) < 2:
+            continue
+        splits = label(rows, [*rounds, "fold"])
+        most = max(np.bincount(combined(*(rows.groups[r].codes for r in rounds))[_firsts(splits)]))
+        share, rows.groups["fold"] = 1 / int(most) if most > 1 else None, splits
+        for role in rounds:
+            rows.groups.pop(role)
+    return share
+
+
+def label(rows: Rows, roles: Sequence[str]) -> Groups:
+    """One label per row from several, such as "2/7"."""
+    parts = [rows.groups[role] for role in roles]
+    key = combined(*(part.codes for part in parts))
+    _, first, codes = np.unique(key, return_index=True, return_inverse=True)
+    return grouped(codes, ["/".join(part.name(row) for part in parts) for row in first.tolist()])
+
+
+def _firsts(groups: Groups) -> Ints:
+    return first_rows(groups.codes, len(groups))
+
+
+def _drop_constants(models: Sequence[Rows], pairing: bool) -> None:
+    """A column with one value says nothing, unless it says that the models had different tasks."""
+    for role in ("task", "run", "fold", "repeat"):
+        found = [rows.groups[role] for rows in models if role in rows.groups]
+        if any(len(groups) > 1 for groups in found):
+            continue
+        if role == "task" and pairing and len(names := shared(found)[1] if found else ()) > 1:
+            raise InputError(
+                f"The models were scored on different tasks, {quote(names[0])} and "
+                f'{quote(names[1])}. If these are one task, pass `task="none"`. To treat them as '
+                "separate test sets, pass `paired=False`."
+            )
+        for rows in models:
+            rows.forget(role)
+
+
+def _settle_ids(models: Sequence[Rows], pairing: bool) -> None:
+    """Keep the ids only if all models have them and they can be trusted."""
+    ids = [rows.ids for rows in models if rows.ids is not None]
+    keep = len(ids) == len(models)
+    bases = {one.basis for one in ids}
+    if keep and "named" not in bases:
+        if bases == {"index"}:
+            # One score per fold or run is labelled by that; an index then only counts the rows.
+            keep = not all(_counts_rows(one.names.to_numpy()) for one in ids)
+        else:
+            codes = _shared_ids(models)[0]
+            keep = pairing and all(np.isin(own, codes[0]).mean() >= 0.5 for own in codes[1:])
+        keep = keep and _unit(models) == "item"
+    if not keep and pairing and "named" in bases and all(rows.origin.sources for rows in models):
+        has, lacks = (next(r for r in models if (r.ids is None) == no) for no in (False, True))
+        raise InputError(
+            f"{has.origin.place} has item ids in {quote(has.columns.get('item'))}, but "
+            f"{lacks.origin.place} has none. Add them, or pair the rows by position with "
+            '`item="none"`, or pass `paired=False`.'
+        )
+    for rows in () if keep else models:
+        if rows.ids is not None and rows.ids.basis == "named":
+            first = first_rows(rows.ids.codes, len(rows.ids.names))
+            rows.position = np.unique(first[rows.ids.codes], return_inverse=True)[1]
+        else:
+            rows.columns.pop("item", None)
+        rows.ids = None
+
+
+def _counts_rows(ids: Array) -> bool:
+    return ids.dtype.kind in "iu" and np.array_equal(ids, np.arange(len(ids)))
+
+
+def _drop_misfits(rows: Rows) -> None:
+    """A seed or task that the user did not name, and that differs on every item, is neither."""
+    assert rows.ids is not None
+    suspects = [r for r in ("run", "task") if r in rows.groups and r not in rows.chosen]
+    if suspects and np.bincount(rows.ids.codes).max() == 1:
+        for role in suspects:
+            if len(rows.groups[role]) == len(rows) or (
+                role == "run" and len(rows.groups[role]) > 1
+            ):
+                rows.forget(role)
+
+
+def _shared_ids(models: Sequence[Rows]) -> tuple[list[Ints], Names]:
+    from nofluke.data import cells
+
+    ids = [rows.ids for rows in models if rows.ids is not None]
+    names, codes = ids[0].names, []
+    for own in ids:
+        if own.names is ids[0].names or own.names.equals(ids[0].names, check_dtypes=True):
+            codes.append(own.codes)
+            continue
+        theirs = own.names
+        if theirs.dtype != names.dtype:
+            names, theirs = names.cast(str), theirs.cast(str)
+        places = cells.lookup(theirs, names)
+        if (new := places < 0).any():
+            places = np.where(new, len(names) + np.cumsum(new) - 1, places)
+            names = names.clone().append(theirs.filter(new))
+        codes.append(places[own.codes])
+    return codes, Names(names)
+
+
+def _by_ids(models: Sequence[Rows]) -> Numbering:
+    codes, names = _shared_ids(models)
+    if not all("task" in rows.groups for rows in models):
+        return Numbering(codes, len(names), names)
+    everyone = np.concatenate(codes)
+    key = combined(np.concatenate(shared([rows.groups["task"] for rows in models])[0]), everyone)
+    own = np.zeros(int(key.max()) + 1, dtype=np.intp)
+    own[key] = everyone
+    keys = np.split(key, np.cumsum([len(part) for part in codes])[:-1])
+    return Numbering(keys, len(own), names[own])
+
+
+def _unit(models: Sequence[Rows]) -> Unit:
+    """What each row is the one score of, if it is not an item."""
+    for unit in ("fold", "run", "task"):
+        having = [rows for rows in models if unit in rows.groups]
+        if having and all(_one_each(rows, unit) for rows in having):
+            return unit
+        if having:
+            break
+    return "item"
+
+
+def _one_each(rows: Rows, unit: str) -> bool:
+    if "score" not in rows.values or rows.position is not None:
+        return False
+    key = combined(*(rows.groups[r].codes for r in ("task", unit) if r in rows.groups))
+    # A right or wrong for each task means that the "tasks" are items.
+    marks = unit == "task" and np.isin(np.nan_to_num(rows.values["score"]), (0, 1)).all()
+    return np.bincount(key).max() == 1 and not (marks and unit not in rows.chosen)
+
+
+def _by_labels(models: Sequence[Rows], unit: Unit) -> Numbering:
+    for rows in models:
+        if unit not in rows.groups:
+            if unit != "run":
+                raise InputError(
+                    f"{rows.origin.place} has no {unit} column, but another input has."
+                )
+            rows.groups[unit] = grouped(np.arange(len(rows)), list(map(str, range(len(rows)))))
+    roles = [*dict.fromkeys(r for r in ("task", unit) if all(r in m.groups for m in models))]
+    codes, names = shared([label(rows, roles) for rows in models])
+    return Numbering(codes, len(names), np.array(names, dtype=object), unit)  # type: ignore[arg-type]
+
+
+def _positions(rows: Rows) -> Ints:
+    """Each row's position among the rows of its run and repeat."""
+    if rows.position is not None:
+        return rows.position
+    for role in ("repeat", "task"):
+        if role in rows.groups and len(rows.groups[role]) == len(rows) and role not in rows.chosen:
+            rows.forget(role)
+    passes = [role for role in ("run", "repeat") if role in rows.groups]
+    if not passes:
+        return np.arange(len(rows))
+    key = np.unique(combined(*(rows.groups[r].codes for r in passes)), return_inverse=True)[1]
+    sizes = np.bincount(key)
+    if sizes.min() != sizes.max():
+        raise InputError(
+            f"{rows.origin.place} has no item ids, and from {sizes.min():,} to {sizes.max():,} "
+            f"rows for each {passes[0]}, so they cannot be matched. Name the ids with `item=`."
+        )
+    position = np.empty(len(rows), dtype=np.intp)
+    position[np.argsort(key, kind="stable")] = np.tile(np.arange(sizes[0]), len(sizes))
+    return position

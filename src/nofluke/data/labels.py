@@ -1,0 +1,103 @@
+"""One type for the labels of all models and the truth: 1, 1.0 and "1" are one label."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from nofluke.data.rows import Rows
+from nofluke.results.arrays import Array
+
+# A leading zero or very many digits mark a code, which a float would change.
+NUMBER = r"^[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"
+_BOOLEANS = {"true": 1.0, "false": 0.0}
+
+
+def is_text(array: Array) -> bool:
+    return array.dtype.kind in "UO"
+
+
+def is_prose(array: Array) -> bool:
+    """Whether these are sentences, where an empty prediction is an answer and not a gap."""
+    sample = array.ravel()[:: len(array) // 200 + 1].tolist() if is_text(array) else []
+    return 2 * sum(" " in cell for cell in set(sample)) > len(sample) / 2 > 0
+
+
+def blanks(array: Array) -> Array:
+    """Which rows have no label."""
+    if array.dtype.kind in "biu":
+        return np.zeros(len(array), dtype=bool)
+    blank: Array = array == "" if is_text(array) else ~np.isfinite(array)
+    if array.ndim == 1:
+        return blank
+    return np.asarray(blank.all(axis=1) if is_text(array) else blank.any(axis=1))
+
+
+def unify(models: Sequence[Rows]) -> None:
+    """Make all labels numbers if all can be, else text. Scores beside text truth stay numbers."""
+    slots = [(rows.values, role) for rows in models for role in ("truth", "prediction")]
+    arrays = {id(values[role]): values[role] for values, role in slots}
+    spellings = {key: _spellings(array) for key, array in arrays.items() if is_text(array)}
+    truths = {id(rows.values["truth"]) for rows in models}
+    worded = {key for key, found in spellings.items() if any(map(_is_word, found.values()))}
+    numbered = any(
+        key not in spellings or any(map(_is_number, spellings[key].values())) for key in truths
+    )
+    for key, array in arrays.items():
+        if key in worded or (worded and numbered and not _is_fractional(array)):
+            arrays[key] = _as_text(array, spellings.get(key))
+        elif key in spellings:
+            arrays[key] = _as_numbers(array, spellings[key])
+    numeric = {key: array for key, array in arrays.items() if not is_text(array)}
+    if len({array.dtype for array in numeric.values()} - {np.dtype(bool)}) or spellings:
+        whole = {key for key, array in numeric.items() if _is_whole(array)}
+        for key, array in numeric.items():
+            integer = key in whole and (key in truths or len(whole) == len(numeric))
+            arrays[key] = array.astype(np.int64 if integer else np.float64, copy=False)
+    for values, role in slots:
+        values[role] = arrays[id(values[role])]
+
+
+def _spellings(array: Array) -> dict[str, str | float]:
+    """Each distinct text, and the number that it is, or else the text without its padding."""
+    found: dict[str, str | float] = {}
+    number = re.compile(NUMBER).match
+    for cell in set(array.ravel().tolist()):
+        text = cell.strip()
+        found[cell] = float(text) if number(text) else text
+    if all(str(text).lower() in _BOOLEANS for text in found.values() if text != ""):
+        return {cell: _BOOLEANS.get(cell.strip().lower(), "") for cell in found}
+    return found
+
+
+def _is_word(label: str | float) -> bool:
+    return isinstance(label, str) and label != ""
+
+
+def _is_number(label: str | float) -> bool:
+    return isinstance(label, float)
+
+
+def _is_whole(array: Array) -> bool:
+    if array.dtype.kind != "f":
+        return True
+    return bool((array == np.rint(array)).all() and np.abs(array).max() < 2**53)
+
+
+def _is_fractional(array: Array) -> bool:
+    return array.dtype.kind == "f" and not _is_whole(np.nan_to_num(array))
+
+
+def _as_numbers(array: Array, spellings: dict[str, str | float]) -> Array:
+    number = {cell: np.nan if label == "" else label for cell, label in spellings.items()}
+    return np.array([number[cell] for cell in array.ravel().tolist()]).reshape(array.shape)
+
+
+def _as_text(array: Array, spellings: dict[str, str | float] | None) -> Array:
+    cells = set(array.ravel().tolist()) if spellings is None else ()
+    labels = spellings or {cell: float(cell) for cell in cells if cell == cell}
+    text = {c: s if isinstance(s, str) else str(s).removesuffix(".0") for c, s in labels.items()}
+    if all(cell == label for cell, label in text.items()):
+        return array
+    dtype = object if array.dtype == object else str
+    return np.array([text.get(c, "") for c in array.ravel().tolist()], dtype).reshape(array.shape)

@@ -1,0 +1,139 @@
+"""CSV, TSV and their kin. Every cell is read as text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import polars as pl
+
+from nofluke.data.readers import files, grid
+from nofluke.data.readers.files import File
+from nofluke.data.table import Table
+from nofluke.results.errors import InputError
+
+_FORMS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
+_FORMS |= {" ": "columns with spaces between", "\x1f": "one value a line"}
+# In NIST's reference data, the last "Data:" line names the columns, perhaps above a rule.
+_STRD = re.compile(rb"^Data:((?: +\w+)+) *(?:\r?\n-+)?(?=\s*\n\s*-?\d[\d. ]*\r?\n)", re.MULTILINE)
+
+
+def read(file: File) -> Table:
+    data = file.utf8
+    if b"\r" in data[:4096] and b"\n" not in data[:4096]:
+        data = data.replace(b"\r", b"\n")
+    if re.match(rb"NIST/ITL StRD|File Name: ", data) and (found := _STRD.search(data)):
+        # Blank lines stand in for the description, so that line numbers stay true.
+        data = b"\n" * data.count(b"\n", 0, found.start()) + found[1] + data[found.end() :]
+    csv.field_size_limit(max(csv.field_size_limit(), files.MOST_RECORD))
+    sample = io.StringIO(data[: 1 << 20].decode(errors="ignore"), newline="\n")
+    lines = list(islice(sample, 20 * grid.TOP))
+    lead = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    separator = _separator(lines[lead : lead + grid.TOP])
+    quoted = b'"' in data and not (separator == "\t" and _is_plain_tsv(data))
+    rows = list(
+        islice(
+            _records(lines[lead:], separator, quoted, file.place, lead + 1, strict=False), grid.TOP
+        )
+    )
+    top = grid.find_top([row for _, row in rows], file.place)
+    line, first = rows[top.start]
+    skip = sum(len(text.encode()) for text in lines[: line - 1])
+    frame = _parse(data[skip:], separator, quoted, len(first), file.place, line)
+
+    def at(row: int) -> str:
+        breaks = sum(int(c[:row].str.count_matches("\n", literal=True).sum()) for c in frame)
+        return f"line {line + row + breaks:,}"
+
+    return grid.table(frame, top, file, _FORMS[separator], at, comma=separator == ";")
+
+
+def _separator(lines: Sequence[str]) -> str:
+    if lines and (declared := re.fullmatch(r'"?sep=([,;|\t])"?\s*', lines[0])):
+        return declared[1]
+    sample = "".join(line[:2000] for line in lines)
+    present = [separator for separator in ",\t;|" if separator in sample]
+    used = [line.strip() for line in lines if line.strip()]
+    if present == [","] and "," not in used[0]:
+        if all(re.fullmatch(r"[+-]?\d+(,\d+)?%?", line) for line in used[1:]):
+            return "\x1f"
+    if len(present) > 1 or (present and present[0] not in used[-1]):
+        from clevercsv import Sniffer
+
+        dialect = Sniffer().sniff(sample[:20_000], delimiters=present)
+        present = [dialect.delimiter if dialect and dialect.delimiter else present[0]]
+    if present:
+        return present[0]
+    tabular = all(re.search(r"\S +[+-]?\.?\d\S*( |$)", line) for line in used[1:])
+    return " " if len(used) > 1 and tabular else "\x1f"
+
+
+def _is_plain_tsv(data: bytes) -> bool:
+    """Whether every line is one row, so that a stray quotation mark must not join lines."""
+    return len({line.count(b"\t") for line in io.BytesIO(data) if line.strip()}) == 1
+
+
+def _records(
+    lines: Sequence[str] | io.StringIO,
+    separator: str,
+    quoted: bool,
+    place: str,
+    first: int = 1,
+    *,
+    strict: bool = True,
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row and the line on which it starts."""
+    reader = csv.reader(
+        (line.strip() + "\n" for line in lines) if separator == " " else lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
+    line = first
+    try:
+        for row in reader:
+            yield line, row if quoted else [re.sub(r'^"(.*)"$', r"\1", cell) for cell in row]
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{place}, line {line:,}: a quotation mark is unmatched, or the file is cut short or "
+            f"damaged ({error}). Put a cell that holds a quotation mark in quotes, and double it."
+        ) from None
+
+
+def _parse(
+    data: bytes, separator: str, quoted: bool, width: int, place: str, line: int
+) -> pl.DataFrame:
+    """Polars reads regular files. The csv module reads the rest, or says which line is wrong."""
+    schema = {str(number): pl.String for number in range(width)}
+    if separator != " " and not (quoted and f'{separator} "'.encode() in data):
+        try:
+            frame = pl.read_csv(
+                data,
+                has_header=False,
+                separator=separator,
+                quote_char='"' if quoted else None,
+                schema=schema,
+            )
+        except pl.exceptions.PolarsError:
+            pass
+        else:
+            if quoted or b'"' not in data:
+                return frame
+            cell, inside = pl.all(), pl.all().str.extract(r'^"((?:[^"]|"")*)"$')
+            return frame.select(inside.str.replace_all('""', '"').fill_null(cell))
+    rows = []
+    text = io.StringIO(data.decode(), newline="")
+    for number, row in _records(text, separator, quoted, place, line):
+        if "".join(row[width:]).strip():
+            raise InputError(
+                f"{place}, line {number:,} has {len(row):,} cells, but line {line:,} has "
+                f"{width:,}. Put a cell that holds the separator, such as a number with a decimal "
+                "comma, in quotes, and name every column."
+            )
+        rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
+    return pl.DataFrame(rows, schema=schema, orient="row")

@@ -1,0 +1,162 @@
+"""One model's rows as they were read, before they are checked and paired."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nofluke.data.dataset import Groups
+from nofluke.results.arrays import Array, Ints
+from nofluke.results.errors import quote
+
+if TYPE_CHECKING:
+    import polars as pl
+
+VALUES = ("score", "prediction", "truth", "denominator", "human")
+GROUPS = ("cluster", "task", "run", "fold", "repeat")
+
+
+class Names(Sequence[str]):
+    """Ids that stay in a Polars column until they are looked at. An integer array can index them."""
+
+    def __init__(self, column: pl.Series, order: Array | None = None) -> None:
+        self._column, self._order = column, order
+
+    def __len__(self) -> int:
+        return len(self._column if self._order is None else self._order)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, int | np.integer):
+            return str(self._column[int(index if self._order is None else self._order[index])])
+        order = np.arange(len(self._column)) if self._order is None else self._order
+        return Names(self._column, order[index])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tolist())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.tolist(), dtype=dtype or object)
+
+    def column(self) -> pl.Series:
+        return (self._column if self._order is None else self._column[self._order]).cast(str)
+
+    def tolist(self) -> list[str]:
+        return self.column().to_list()
+
+
+@dataclass(frozen=True)
+class Ids:
+    """Each row's id: `names[codes[i]]`. The models of one table share their `names`.
+
+    Attributes:
+        codes: Each row's place in `names`.
+        names: The distinct ids, as text or integers.
+        basis: "named" for a column that is known to hold ids; "index" for a pandas index, which
+            counts if every model has one; "guess" for a column that counts if the models share it.
+    """
+
+    codes: Ints
+    names: pl.Series
+    basis: str = "named"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """What a reader knows beyond the rows.
+
+    Attributes:
+        place: The file as the user named it, or what the input is called.
+        sources: Each file that was read, with its format.
+        notes: What the user should know about the reading.
+        log: Whether a harness wrote it, so that a blank score is an item that errored.
+        metric: The metric that it declares, if not a plain mean.
+        stated: Its own value for that metric.
+        lower_is_better: The direction that it declares.
+        test_share: The share of the data in each test fold.
+    """
+
+    place: str
+    sources: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    log: bool = False
+    metric: str | None = None
+    stated: float | None = None
+    lower_is_better: bool | None = None
+    test_share: float | None = None
+
+
+@dataclass(kw_only=True)
+class Rows:
+    """One model's columns, by role, with an entry per row.
+
+    Attributes:
+        name: The model's name.
+        origin: Where the rows came from.
+        values: The columns for the roles in `VALUES`. Blanks are NaN or "".
+        groups: The columns for the roles in `GROUPS`.
+        ids: The items' ids, if any.
+        position: Each row's item, where the shape of an array tells it.
+        contents: Hashes of each row's test example, by what was hashed. 0 is unknown.
+        columns: The name of the column that was taken for each role.
+        chosen: The roles that the user set. Others are dropped if they do not fit the rows.
+        repeats: Whether rows that share an id are known to be repeats.
+        locate: The place of a row, for a message.
+    """
+
+    name: str
+    origin: Origin
+    values: dict[str, Array]
+    groups: dict[str, Groups] = field(default_factory=dict)
+    ids: Ids | None = None
+    position: Ints | None = None
+    contents: Mapping[str, Array] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    chosen: Collection[str] = ()
+    repeats: bool = False
+    locate: Callable[[int], str]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.values.values())))
+
+    def describe(self, row: int) -> str:
+        """A row's place and item."""
+        if self.ids is None:
+            return self.locate(int(row))
+        return f"{self.locate(int(row))} (item {quote(self.ids.names[int(self.ids.codes[row])])})"
+
+    def forget(self, role: str) -> None:
+        self.groups.pop(role, None)
+        self.columns.pop(role, None)
+
+
+def ordered(names: Iterable[str]) -> list[str]:
+    """Labels sorted as numbers if all are whole numbers, else as text."""
+    names = sorted(names)
+    return sorted(names, key=len) if all(map(str.isdecimal, names)) else names
+
+
+def grouped(codes: Array, names: Sequence[str]) -> Groups:
+    """The groups for labels `names[codes[i]]`, in whatever order, and perhaps twice, named."""
+    distinct = ordered(set(names))
+    rank = {name: number for number, name in enumerate(distinct)}
+    return Groups(np.array([rank[name] for name in names], dtype=np.intp)[codes], distinct)
+
+
+def combined(*codes: Array) -> Ints:
+    """A number for each combination of codes, which keeps their order and is never huge."""
+    key = codes[0].astype(np.int64, copy=False)
+    for more in codes[1:]:
+        key = key * (int(more.max()) + 1) + more
+        if key.max() > 8 * len(key):
+            key = np.unique(key, return_inverse=True)[1]
+    return key
+
+
+def first_rows(codes: Array, size: int) -> Ints:
+    """The first row with each code; `len(codes)` for a code that has none."""
+    first = np.full(size, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first

@@ -1,0 +1,136 @@
+"""Finding the models in files, folders and tables, and naming them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os.path import commonprefix
+from typing import Any
+
+from nofluke.data import arrays, readers, roles
+from nofluke.data.readers import Request
+from nofluke.data.rows import Rows
+from nofluke.data.tables import Layout, several_models
+from nofluke.results.errors import InputError, listing, nearest, quote
+
+Needs = Sequence[str] | None
+
+
+def layouts(source: Any, given: Mapping[str, Any], needs: Needs, title: str) -> list[Layout]:
+    """The tables of a source, with their roles."""
+    return [Layout(t, given, needs) for t in readers.read(source, Request(given, needs), title)]
+
+
+def each(
+    inputs: Mapping[str, Any], given: Mapping[str, Mapping[str, Any]], needs: Needs, *, rename: bool
+) -> dict[str, Rows]:
+    """The one model in each input."""
+    found = []
+    for key, x in inputs.items():
+        tables = layouts(x, given[key], needs, f"The table {quote(key)}")
+        if len(tables) > 1:
+            raise InputError(several_models(str(x), _names(tables)))
+        found += tables
+    names = _names(found, [*inputs]) if rename else inputs
+    return {k: _completed(t.single(n), t) for k, t, n in zip(inputs, found, names, strict=True)}
+
+
+def select(data: Any, wanted: Sequence[Any], given: Mapping[str, Any], needs: Needs) -> list[Rows]:
+    """The models or columns of these names."""
+    return among(layouts(data, given, needs, "The table"), wanted, str(data)[:300])
+
+
+def among(tables: Sequence[Layout], wanted: Sequence[Any], place: str) -> list[Rows]:
+    if not all(isinstance(name, str | int) for name in wanted):
+        raise InputError("With `data=`, each input is the name of a column or of a model in it.")
+    names = [str(name) for name in wanted]
+    table = tables[0]
+    if len(tables) > 1 or table.table.name:
+        known = dict(zip(_names(tables), tables, strict=True))
+        names = [_match(name, [*known], place) for name in names]
+        return [_completed(known[name].single(name), known[name]) for name in names]
+    columns = [roles.find(name, table.columns) for name in names]
+    if table.models and (len(table.models) > 1 or not all(columns)):
+        found = table.long([_match(name, table.models, table.place) for name in names])
+    else:
+        found = table.wide([roles.require(name, table.columns, table.place) for name in names])
+    return [_completed(rows, table) for rows in found]
+
+
+def everyone(sources: Sequence[Any], given: Mapping[str, Any], needs: Needs) -> list[Rows]:
+    """All the models in these sources."""
+    tables = [table for source in sources for table in layouts(source, given, needs, "The table")]
+    found = []
+    for table, name in zip(tables, _names(tables), strict=True):
+        if len(table.models) > 1:
+            own = table.long(table.models)
+        elif len(tables) == 1 and len(columns := table.wide_models()) > 1:
+            own = table.wide(columns)
+        else:
+            own = [table.single(name)]
+        found += [_completed(rows, table) for rows in own]
+    name, count = Counter(rows.name for rows in found).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"The model {quote(name)} is in {count} of the files. Leave it in one.")
+    return found
+
+
+def _completed(rows: Rows, layout: Layout) -> Rows:
+    if layout.beside:
+        rows = replace(rows, values=dict(rows.values))
+        arrays.attach(rows, layout.beside)
+    return rows
+
+
+def _match(name: str, known: Sequence[str], place: str) -> str:
+    """The model of this name, or the only one that has it as a part."""
+    if name in known:
+        return name
+    part = name.casefold()
+    for found in (
+        [model for model in known if model.casefold() == part],
+        [model for model in known if model.casefold().endswith("/" + part)],
+        [model for model in known if part and part in model.casefold()],
+    ):
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise InputError(
+                f"{quote(name)} fits {len(found)} models in {place}: {listing(found)}. Give more "
+                "of the name."
+            )
+    raise InputError(
+        f"{place} has no model {quote(name)}. It has {listing(known)}." + nearest(name, known)
+    )
+
+
+def _names(tables: Sequence[Layout], keys: Sequence[str] | None = None) -> list[str]:
+    """A distinct name for each table: its model's, else what tells its path from the others."""
+    stated = [t.table.name or (t.models[0] if len(t.models) == 1 else None) for t in tables]
+    fallback = keys or [f"model {number + 1}" for number in range(len(tables))]
+    counts = Counter(stated)
+    unnamed = [i for i, name in enumerate(stated) if name is None or counts[name] > 1]
+    names = [name or "" for name in stated]
+    options = [*zip(*(tables[i].table.alias for i in unnamed), strict=False)]
+    for option in [*options, [fallback[i] for i in unnamed]]:
+        if all(option) and len({*option}) == len(option) and not counts.keys() & {*option}:
+            for i, name in zip(unnamed, _telling(option), strict=True):
+                # Among many models, the name of the model is worth keeping.
+                names[i] = f"{stated[i]} ({name})" if stated[i] and len(counts) > 1 else name
+            break
+    else:
+        names = [*fallback]
+    return names
+
+
+def _telling(names: Sequence[str]) -> Sequence[str]:
+    """Long names without the words at either end that they all share."""
+    if len(names) < 2 or max(map(len, names)) <= 24:
+        return names
+    parts = [re.findall(r"[^_. ]+[_. ]*|[_. ]+", name + ".") for name in names]
+    start = len(commonprefix(parts))
+    end = len(commonprefix([words[start:][::-1] for words in parts]))
+    short = ["".join(words[start : len(words) - end]).rstrip("_. ") for words in parts]
+    return short if all(short) else names

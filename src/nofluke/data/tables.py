@@ -1,0 +1,226 @@
+"""From a table to each model's rows: a table of one model, a long one or a wide one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nofluke.data import cells, roles
+from nofluke.data.dataset import Groups
+from nofluke.data.rows import GROUPS, VALUES, Ids, Rows
+from nofluke.data.table import Table
+from nofluke.results.arrays import Array
+from nofluke.results.errors import InputError, listing, quote
+
+_OUTPUTS = {"response", "output", "completion", "answer", "generation", "explanation", "reason"}
+_ID_WORDS = {"id", "idx", "index", "no", "nr", "num", "number", "row", "key", "example", "question"}
+
+
+class Layout:
+    """A table whose columns have their roles.
+
+    A role that is not a column's name, such as an array or a file of references, is left to the
+    caller, and `beside` holds it.
+    """
+
+    def __init__(self, table: Table, given: Mapping[str, Any], needs: Sequence[str] | None) -> None:
+        self.table, self.needs, self.place = table, needs, table.origin.place
+        self.columns = table.frame.columns
+        self.beside = {role: v for role, v in given.items() if self._is_beside(role, v)}
+        self.given = {role: False if role in self.beside else v for role, v in given.items()}
+        if not table.columns and self.given.pop("filter", None):
+            raise InputError(
+                f"`filter=` is for lm-evaluation-harness logs, and {self.place} is none."
+            )
+        self.taken = dict(table.columns) or roles.assign(self.columns, self.given, self.place)
+        self.chosen = {r for r, v in given.items() if not roles.is_off(v, self.columns)}
+
+    def _is_beside(self, role: str, value: Any) -> bool:
+        if role == "truth" and isinstance(value, str) and not roles.find(value, self.columns):
+            from nofluke.data.readers.files import exists
+
+            return exists(value)
+        if role in ("run", "fold", "task") and roles.is_rows(value, self.columns):
+            return True
+        return not isinstance(value, str | int)
+
+    @cached_property
+    def _models(self) -> tuple[Array, list[str]]:
+        codes, names = cells.keys(self.table.frame[self.taken["model"]], self.table.locate, "model")
+        return codes, names.cast(pl.String).to_list()
+
+    @property
+    def models(self) -> list[str]:
+        """The models that the table's model column names."""
+        return self._models[1] if "model" in self.taken else []
+
+    @property
+    def free(self) -> list[str]:
+        return [column for column in self.columns if column not in self.taken.values()]
+
+    def single(self, name: str) -> Rows:
+        """The rows of a table that holds one model."""
+        if len(self.models) > 1:
+            raise InputError(several_models(self.place, self.models))
+        return self._rows(name, self._measured())
+
+    def long(self, names: Sequence[str]) -> list[Rows]:
+        """The rows of these models. The cells of other models are not read."""
+        codes, known = self._models
+        number = {name: code for code, name in enumerate(known)}
+        order = np.arange(len(codes))
+        if not (codes[1:] >= codes[:-1]).all():
+            order = np.argsort(codes.astype(np.min_scalar_type(len(known))), kind="stable")
+        ends = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+        parts = [order[ends[number[name]] : ends[number[name] + 1]] for name in names]
+        index, table = np.concatenate(parts), self.table
+        if not np.array_equal(index, np.arange(len(codes))):
+            table = replace(table, frame=table.frame[index], at=lambda i: self.table.at(index[i]))
+        layout = Layout(replace(table, index=None), self.given, self.needs)
+        layout.beside, layout.chosen = self.beside, self.chosen
+        whole = layout._rows("", layout._measured(), copies=len(names))
+        stops = np.cumsum([len(part) for part in parts]).tolist()
+        spans = zip(names, [0, *stops], stops, strict=False)
+        return [_slice(whole, name, start, stop) for name, start, stop in spans]
+
+    def wide(self, names: Sequence[str]) -> list[Rows]:
+        """The rows of the models that these columns hold."""
+        self.taken = {role: c for role, c in self.taken.items() if c not in names}
+        if len(self.models) > 1:
+            raise InputError(several_models(self.place, self.models))
+        role = "prediction" if self._holds_predictions(names) else "score"
+        self.taken[role] = names[0]
+        self.needs = self.needs or (("prediction", "truth") if role == "prediction" else None)
+        self.chosen.add(role)
+        first = self._rows(names[0], self._measured(), skip=names)
+        found = []
+        for name in names:
+            values = first.values | ({} if name == names[0] else {role: self._values(role, name)})
+            own = {"groups": dict(first.groups), "columns": first.columns | {role: name}}
+            found.append(replace(first, name=name, values=values, **own))
+        return found
+
+    def wide_models(self) -> list[str]:
+        """The columns that may each hold a model."""
+        if self.table.columns or {"score", "prediction"} & self.taken.keys():
+            return []
+        if roles.called(self.free, roles.SCORES):
+            return []
+        names = [c for c in self.free if not self._may_be_id(c)]
+        if self.needs and "prediction" in self.needs:
+            return names
+        numeric = [c for c in names if self.table.is_numeric(c)]
+        return numeric if numeric or "truth" not in self.taken else names
+
+    def _holds_predictions(self, names: Sequence[str]) -> bool:
+        if self.needs is not None or "truth" in self.chosen:
+            return "prediction" in (self.needs or ("prediction",))
+        if "truth" not in self.taken or any(
+            roles.words(n) & set(roles.SCORES.split()) for n in names
+        ):
+            return False
+        if not all(map(self.table.is_numeric, names)):
+            return True
+        truth = self.taken["truth"]
+        return self.table.is_numeric(truth)
+
+    def _measured(self) -> dict[str, str]:
+        if self.table.columns:
+            found = {role: c for role, c in self.taken.items() if role in VALUES}
+            if lacking := [r for r in self.needs or () if r not in found | self.beside]:
+                raise InputError(
+                    f"The metric needs the {' and '.join(lacking)}, but {self.place} holds "
+                    f"{listing([*dict.fromkeys(found.values())])}. Choose another of its scores "
+                    "with `score=`, or leave out `metric=`."
+                )
+            return found
+        needs = self.needs or (("prediction", "truth") if "truth" in self.beside else None)
+        taken = self.taken | dict.fromkeys(self.beside, "")
+        ids = [c for c in self.free if "item" not in taken and self._may_be_id(c)]
+        columns = [c for c in self.columns if c not in ids or len(self.free) == 1]
+        found = roles.measured(
+            columns, taken, self.chosen, needs, self.table.is_numeric, self.place
+        )
+        return {role: column for role, column in found.items() if role not in self.beside}
+
+    def _values(self, role: str, column: str) -> Array:
+        if role in ("prediction", "truth"):
+            return cells.labels(self.table.frame[column], self.table.locate)
+        return self.table.numbers(column)
+
+    def _rows(
+        self, name: str, measured: Mapping[str, str], copies: int = 1, skip: Sequence[str] = ()
+    ) -> Rows:
+        table, frame = self.table, self.table.frame
+        columns = {r: c for r, c in self.taken.items() if r not in VALUES} | dict(measured)
+        ids = None
+        if "item" in columns:
+            ids = Ids(*cells.keys(frame[columns["item"]], table.locate, "item"))
+        elif "item" not in self.given and not table.columns:
+            others = [c for c in self.free if c not in measured.values() and c not in skip]
+            if (guess := self._guess_ids(others, copies)) is not None:
+                columns["item"], ids = guess
+        return Rows(
+            name=name,
+            origin=table.origin,
+            values={role: self._values(role, column) for role, column in measured.items()},
+            groups={r: self._groups(r, c) for r, c in columns.items() if r in GROUPS},
+            ids=ids,
+            contents={column: frame[column].to_numpy() for column in table.contents},
+            columns=columns,
+            chosen=self.chosen,
+            repeats=table.repeats or roles.is_rows(self.given.get("repeat"), self.columns),
+            locate=table.locate,
+        )
+
+    def _groups(self, role: str, name: str) -> Groups:
+        column = self.table.frame[name]
+        if role not in self.chosen and column.null_count() == len(column):
+            return Groups(np.zeros(len(column), dtype=np.intp), [""])
+        return cells.groups(column, self.table.locate, role)
+
+    @staticmethod
+    def _may_be_id(column: str) -> bool:
+        parts = roles.words(column)
+        return column == "#" or bool(parts and parts <= _ID_WORDS) or "id" in parts
+
+    def _guess_ids(self, others: Sequence[str], copies: int) -> tuple[str, Ids] | None:
+        """A column of no usual name that tells the items apart, or else a pandas index."""
+        table = self.table
+        for name in sorted(others, key=lambda c: not self._may_be_id(c)):
+            column = table.frame[name]
+            if column.has_nulls() or roles.words(name) & _OUTPUTS or column.dtype.is_nested():
+                continue
+            if self._may_be_id(name) or not (table.is_numeric(name) or column.dtype.is_temporal()):
+                codes, names = cells.encode(cells.text(column).str.strip_chars())
+                if np.bincount(codes).max() <= copies:
+                    return name, Ids(codes, names, "guess")
+        if table.index is None:
+            return None
+        return "the index", Ids(*cells.keys(table.index, table.locate, "item"), "index")
+
+
+def several_models(place: str, models: Sequence[str]) -> str:
+    return (
+        f"{place} holds {len(models):,} models: {listing(models)}. Give the name of one as the "
+        "input and this as `data=`, or rank them all with leaderboard."
+    )
+
+
+def _slice(whole: Rows, name: str, start: int, stop: int) -> Rows:
+    span = slice(start, stop)
+    return replace(
+        whole,
+        name=name,
+        values={role: column[span] for role, column in whole.values.items()},
+        groups={role: groups.take(span) for role, groups in whole.groups.items()},
+        ids=whole.ids and replace(whole.ids, codes=whole.ids.codes[span]),
+        contents={kind: hashes[span] for kind, hashes in whole.contents.items()},
+        columns=dict(whole.columns),
+        locate=lambda row: f"{whole.locate(start + row)}, model {quote(name)}",
+    )

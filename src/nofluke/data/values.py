@@ -1,0 +1,197 @@
+"""Plain numbers for the classical tests, descriptions and fits: no roles and no pairing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nofluke.data import arrays, roles
+from nofluke.data.dataset import Groups, Missing
+from nofluke.data.load import is_table
+from nofluke.results.arrays import Array, Floats
+from nofluke.results.errors import InputError, check_choice, listing, quote
+
+if TYPE_CHECKING:
+    from nofluke.data.table import Table
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    numbers: Floats
+    locate: Callable[[int], str]
+    table: Table | None = None
+
+
+def values(
+    x: Any,
+    *,
+    data: Any = None,
+    score: str | None = None,
+    missing: Missing | str | None = None,
+    name: str = "x",
+) -> tuple[str, Floats]:
+    """The name and the numbers of one sample.
+
+    Args:
+        x: An array, a table or a file; with `data`, a column or a model in it.
+        data: A table or path.
+        score: The column to take, where there could be several.
+        missing: As in `load`, or "keep" to leave blanks as NaN, so that columns stay aligned.
+        name: The name of an input that has none.
+    """
+    found = _column(x, data, score, name)
+    return found.name, _settled(found, missing)[0]
+
+
+def split(
+    x: Any, by: Any, *, data: Any = None, score: str | None = None, missing: Missing | None = None
+) -> dict[str, Floats]:
+    """The numbers of `x` for each label of `by`, a column or an array, in the labels' order."""
+    found = _column(x, data, score, "x", by)
+    if isinstance(by, str) and found.table is not None:
+        from nofluke.data import cells
+
+        name = roles.require(by, found.table.frame.columns, found.table.origin.place, "by")
+        groups: Groups = cells.groups(found.table.frame[name], found.locate, "by")
+    elif isinstance(by, str):
+        raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
+    else:
+        labels = arrays.as_array(by, "`by=`")
+        if labels.shape != found.numbers.shape:
+            raise InputError(
+                f"There are {len(found.numbers):,} values, but `by=` has {len(labels):,} labels. "
+                "Give one for each value."
+            )
+        groups = arrays.as_groups(labels, found.locate, "by")
+    numbers, kept = _settled(found, missing)
+    groups = groups.take(kept)
+    order = np.argsort(groups.codes.astype(np.min_scalar_type(len(groups))), kind="stable")
+    parts = np.split(numbers[order], np.cumsum(np.bincount(groups.codes))[:-1])
+    return dict(zip(groups.names, parts, strict=True))
+
+
+def column(x: Any, *, data: Any = None) -> Array:
+    """An array, or the column `x` of `data`, as numbers if all are, else as text ("" if blank)."""
+    if data is None and not is_table(x):
+        return arrays.as_labels(arrays.as_array(x, "The input"))
+    from nofluke.data import cells
+
+    found = table(x if data is None else data)
+    names = found.frame.columns
+    if data is None and len(names) > 1:
+        raise InputError(
+            f"{found.origin.place} has the columns {listing(names)}. Name one, and give the table as `data=`."
+        )
+    name = names[0] if data is None else roles.require(x, names, found.origin.place)
+    return cells.labels(found.frame[name], found.locate)
+
+
+def counts(x: Any) -> tuple[list[str], list[str], Floats]:
+    """The row names, column names and cells of a table of counts. Unknown names are 1, 2, …"""
+    rows: list[str] = []
+    names: list[str] = []
+    if is_table(x) or isinstance(x, Mapping):
+        from nofluke.data import cells
+
+        found = table(x)
+        labels = found.index
+        if (hasattr(x, "iloc") and any(x.index.names)) or not found.is_numeric(found.frame.columns[0]):  # As pandas.crosstab makes them.
+            labels = found.frame[:, 0]
+        names = [name for name in found.frame.columns if labels is None or name != labels.name]
+        rows = [] if labels is None else cells.text(labels).fill_null("").to_list()
+        if not names:
+            raise InputError(f"{found.origin.place} has no column of counts.")
+        read = [_Column(name, found.numbers(name), found.locate) for name in names]
+        grid = np.column_stack([_settled(one, None)[0] for one in read])
+    else:
+        array = arrays.as_array(x, "The table")
+        width = array.size // len(array)
+
+        def locate(cell: int) -> str:
+            return f"The table, row {cell // width + 1}"
+
+        flat = _Column("count", arrays.as_numbers(array.ravel(), locate, "count"), locate)
+        grid = _settled(flat, None)[0].reshape(len(array), width)
+    numbered = [[str(i + 1) for i in range(size)] for size in grid.shape]
+    return rows or numbered[0], names or numbered[1], grid
+
+
+def table(source: Any, score: str | None = None) -> Table:
+    """The one table in a file or frame, with `.frame`, `.numbers(column)` and `.locate(row)`."""
+    from nofluke.data import readers
+
+    found = readers.read(source, readers.Request({"score": score} if score else {}), "The table")
+    if len(found) > 1:
+        raise InputError(
+            f"{source} holds {len(found):,} models or tables. Name one, and give this as `data=`."
+        )
+    return found[0]
+
+
+def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> _Column:
+    if data is None and not is_table(x):
+        title = getattr(x, "name", None)
+        name = title if isinstance(title, str) and title else name
+        place = f"The input {quote(name)}"
+        array = arrays.as_array([*x.values()] if isinstance(x, Mapping) else x, place)
+        if array.ndim > 1:
+            raise InputError(f"{place} has 2 dimensions. Give one flat list of values.")
+
+        def locate(row: int) -> str:
+            return f"{place}, position {row}"
+
+        return _Column(name, arrays.as_numbers(array, locate, "value"), locate)
+    from nofluke.data import sources
+
+    given: dict[str, Any] = {"score": score} if score else {}
+    layouts = sources.layouts(x if data is None else data, given, None, "The table")
+    first = layouts[0]
+    if data is not None and x is not None:
+        if not isinstance(x, str) or len(layouts) > 1 or not (own := roles.find(x, first.columns)):
+            rows = sources.among(layouts, [x], str(data))[0]
+            return _Column(rows.name, _scores(rows.values, rows.origin.place), rows.locate)
+        return _Column(own, first.table.numbers(own), first.table.locate, first.table)
+    if len(layouts) > 1:
+        table(x if data is None else data)
+    found = first.table
+    own = first.taken.get("score")
+    if own is None:
+        grouping = roles.find(by, first.columns) if isinstance(by, str) else None
+        labels = {first.taken.get(role) for role in ("item", "model", "run", "fold")}
+        free = [c for c in first.columns if c != grouping and c not in labels] or first.columns
+        own = roles.only_score(free, first.columns, found.is_numeric, first.place)
+    if by is None and len(first.models) > 1:
+        raise InputError(sources.several_models(first.place, first.models))
+    return _Column(
+        found.name or next(iter(found.alias), own), found.numbers(own), found.locate, found
+    )
+
+
+def _scores(found: Mapping[str, Array], place: str) -> Floats:
+    if "score" not in found:
+        raise InputError(
+            f"{place} has predictions but no scores. Name a column of numbers with `score=`."
+        )
+    return found["score"]
+
+
+def _settled(found: _Column, missing: str | None) -> tuple[Floats, Array | slice]:
+    """The numbers without blanks, and which rows are left."""
+    if missing not in (None, "keep"):
+        check_choice("missing", missing, ("error", "drop", "zero"))
+    blank = np.isnan(found.numbers)
+    if missing == "keep" or not blank.any():
+        return found.numbers, slice(None)
+    if missing == "zero":
+        return np.where(blank, 0.0, found.numbers), slice(None)
+    if missing == "drop" and not blank.all():
+        return found.numbers[~blank], ~blank
+    raise InputError(
+        f"{found.locate(int(blank.argmax()))} has no value. It is missing (blank or NaN) in "
+        f'{blank.sum():,} of {len(blank):,} rows. Pass `missing="drop"` to leave them out, or '
+        '`missing="zero"` to count them as 0.'
+    )

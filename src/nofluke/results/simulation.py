@@ -9,6 +9,20 @@ from typing import Any, ClassVar
 from nofluke.results.arrays import Array, Floats, Ints
 from nofluke.results.base import BULKY, Result
 
+# The ready demonstrations, by every name that they answer to.
+DEMONSTRATIONS = {
+    name: names[0]
+    for names in (
+        ("large-numbers", "lln"),
+        ("central-limit", "clt"),
+        ("variance", "n-1"),
+        ("coverage",),
+        ("errors",),
+        ("p-hacking",),
+    )
+    for name in names
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sampling:

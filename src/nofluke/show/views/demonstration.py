@@ -1,0 +1,15 @@
+"""A demonstration: its lesson, then simulation beside theory."""
+
+from nofluke.results.simulation import Demonstration
+from nofluke.show.numbers import number
+from nofluke.show.view import Table, View
+
+
+def view(result: Demonstration) -> View:
+    rows = [
+        (label, *(f"{x:.1%}" if one.percent else number(x, 3) for x in (one.simulated, one.theory)))
+        for label, one in result.figures.items()
+    ]
+    table = Table(rows=rows, header=("", "simulated", "theory"), align="lrr", title=result.title)
+    how = f"Method: {result.method}, {result.resamples:,} studies."
+    return View(result.lesson, [table, f"Population: {result.population}.", how])

@@ -1,0 +1,49 @@
+"""A fitted model."""
+
+from nofluke.results.fit import Fit
+from nofluke.show import numbers
+from nofluke.show.numbers import Scale, number, plural
+from nofluke.show.view import Table, View
+
+
+def view(result: Fit) -> View:
+    estimates = list(result.parameters.values())
+    scales = [Scale(Scale.of(estimate).places + 1) for estimate in estimates]
+    rows = [
+        (e.name, scale.bare(e.value), scale.interval(e), number(e.se, 2))
+        for e, scale in zip(estimates, scales, strict=True)
+    ]
+    level = numbers.level(estimates[0].level)
+    header = ("", "estimate", f"{level} interval", "sd" if result.priors else "se")
+    blocks: list[Table | str] = [Table(rows=rows, header=header, align="lrlr"), *_beliefs(result)]
+    steps = f" Converged in {plural(len(result.path) - 1, 'step')}." * (len(result.path) > 1)
+    blocks.append(
+        f"Log-likelihood {_fixed(result.log_likelihood)}, AIC {_fixed(result.aic)}.{steps}"
+    )
+    intervals = " and ".join(dict.fromkeys(estimate.method for estimate in estimates))
+    blocks.append(f"Method: {result.method}; {intervals}.")
+    values = f" to {plural(result.n, 'value')}" * bool(result.n)
+    source = f" of {result.name}" * bool(result.name and result.n)
+    if result.distribution is not None:
+        return View(f"The best fit{values}{source} is {result.distribution}.", blocks)
+    figures = ", ".join(f"{name} = {value}" for name, value, *_ in rows[:3])
+    more = f" and {len(rows) - 3:,} more" * (len(rows) > 3)
+    return View(f"The best fit{values}{source} has {figures}{more}.", blocks)
+
+
+def _fixed(x: float) -> str:
+    return Scale(2).bare(x)
+
+
+def _beliefs(result: Fit) -> list[str]:
+    sharing: dict[str, list[str]] = {}
+    for name, prior in result.priors.items():
+        sharing.setdefault(str(prior), []).append(name)
+    lines = [f"Prior on {', '.join(names)}: {prior}." for prior, names in sharing.items()]
+    if (posterior := result.posterior) is not None:
+        whole = f"{posterior.distribution}, with " if posterior.distribution else ""
+        lines.append(
+            f"Posterior: {whole}mean {number(posterior.mean)} and median "
+            f"{number(posterior.median)}. The estimate is its mode."
+        )
+    return lines

@@ -1,0 +1,167 @@
+"""The peak of any smooth log-likelihood, with standard errors and profile intervals."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from nofluke.results.arrays import Floats
+from nofluke.results.errors import InputError
+from nofluke.stats import student
+from nofluke.stats.roots import root_outward
+
+# A height is a log-likelihood or a log posterior. It is −∞ where the parameters are impossible.
+Height = Callable[[Floats], float]
+Path = tuple[tuple[float, ...], ...]
+
+_STEPS = 100
+# In standard errors: a profile that has not fallen enough by then never will.
+_FAR = 1e9
+
+
+class Peak(NamedTuple):
+    """A maximum. Each column of `axes` is one standard error long: axes·axesᵀ is the covariance."""
+
+    at: Floats
+    height: float
+    axes: Floats
+    path: Path
+
+    @property
+    def se(self) -> list[float]:
+        return [math.hypot(*row) for row in self.axes]
+
+
+def climb(f: Height, start: Floats) -> Peak:
+    """The maximum of `f` by Newton's method, or an error if there is none to be found."""
+    path = [(*start.tolist(), f(start))]
+    peak = _newton(f, path)
+    if peak is None:
+        from scipy.optimize import minimize
+
+        # Newton's steps can run into the edge of the possible values. A simplex slides along it.
+        found = minimize(lambda at: -f(at), np.array(path[-1][:-1]), method="Nelder-Mead")
+        path.append((*found.x.tolist(), -float(found.fun)))
+        peak = _newton(f, path)
+    if peak is None:
+        raise InputError(
+            "The fit did not converge: the likelihood has no smooth peak near "
+            f"({', '.join(f'{value:.4g}' for value in path[-1][:-1])}). It may rise for ever, as "
+            "when classes are perfectly separated; be flat, as when one parameter can stand in for "
+            "another; or peak at an edge or a kink. Try another `start=`, fewer parameters, or a "
+            "`prior=`."
+        )
+    return peak
+
+
+def _newton(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
+    """Go on from the end of `path`, with differences taken along the current standard errors.
+
+    That makes the units of the parameters irrelevant. It also exposes a false peak: at a true one,
+    the curvature along those axes settles at 1.
+    """
+    at, height = np.array(path[-1][:-1]), path[-1][-1]
+    axes = np.diag(np.maximum(np.abs(at), 0.1) / 10)
+    for _ in range(_STEPS):
+        slope, curvature = _derivatives(f, at, height, axes)
+        if not np.isfinite(curvature).all():
+            axes = axes / 8
+            continue
+        sizes, turn = np.linalg.eigh(curvature)
+        stretch = turn / np.sqrt(np.maximum(np.abs(sizes), 1e-4))
+        axes, slope = axes @ stretch, slope @ stretch
+        step, distance = axes @ slope, math.hypot(*slope)
+        if distance < 1e-3 and np.abs(sizes - 1).max() < 0.01:
+            at = at + step
+            path.append((*at.tolist(), height := f(at)))
+            return Peak(at, height, axes, tuple(path)) if _is_round(f, at, height, axes) else None
+        share, reached = _advance(f, at, height, step, eager=distance > 3)
+        if share:
+            at, height = at + share * step, reached
+            path.append((*at.tolist(), height))
+    return None
+
+
+def _stride(height: float) -> float:
+    """The step of a difference, in standard errors: as short as rounding in the height allows."""
+    return min(1e-5 * math.sqrt(abs(height) + 1e4), 0.1)
+
+
+def _derivatives(f: Height, at: Floats, height: float, axes: Floats) -> tuple[Floats, Floats]:
+    """The gradient and the negative Hessian along `axes`, by central differences."""
+    h = _stride(height)
+    steps = h * axes.T
+    up, down = (np.array([f(at + side * step) - height for step in steps]) for side in (1, -1))
+    hessian = np.diag(up + down)
+    for i, j in zip(*np.tril_indices(len(at), -1), strict=True):
+        both = f(at + steps[i] + steps[j]) + f(at - steps[i] - steps[j]) - 2 * height
+        hessian[i, j] = hessian[j, i] = (both - hessian[i, i] - hessian[j, j]) / 2
+    return (up - down) / (2 * h), -hessian / h**2
+
+
+def _advance(
+    f: Height, at: Floats, height: float, step: Floats, *, eager: bool
+) -> tuple[float, float]:
+    """A multiple of `step` that goes uphill, or 0, and the height that it reaches."""
+    share = 1.0
+    while not (reached := f(at + share * step)) > height:
+        share /= 4
+        if share < 1e-12:
+            return 0.0, height
+    while eager and 1 <= share < 1e12 and (further := f(at + 2 * share * step)) > reached + 1:
+        share, reached = 2 * share, further
+    return share, reached
+
+
+def _is_round(f: Height, at: Floats, height: float, axes: Floats) -> bool:
+    """Whether the height falls as a parabola does, further out than the differences looked."""
+    reach = 20 * _stride(height)
+    falls = [height - f(at + side * reach * axis) for axis in axes.T for side in (1, -1)]
+    return all(0.25 < 2 * fall / reach**2 < 4 or fall == math.inf for fall in falls)
+
+
+def small_sample_critical(tail: float, n: int, parameters: int) -> float:
+    """The root of n·log(1 + t²/df), with df = n − parameters, which tends to z as n grows.
+
+    For a normal linear model, this cut on the likelihood ratio gives about the t interval, where
+    z² covers too seldom.
+    """
+    df = n - parameters
+    return math.sqrt(n * math.log1p(student.critical(tail, df) ** 2 / df))
+
+
+def profile(f: Height, peak: Peak, index: int, critical: float) -> tuple[float, float]:
+    """Where the best height for a given value of one parameter is critical²/2 below the peak.
+
+    Unlike estimate ± z·se, this does not depend on how the model is parametrised, and it stays
+    among the possible values.
+    """
+    from scipy.optimize import minimize
+
+    se = peak.se[index]
+    unit = peak.axes[index] / se
+    ridge = peak.axes @ unit
+    others = peak.axes @ np.linalg.svd(unit[None, :])[2][1:].T
+    alone = np.where(np.arange(len(unit)) == index, se, 0.0)
+
+    @cache
+    def excess(distance: float) -> float:
+        # The straight ridge can leave the possible values where the true, bent one does not.
+        start = max((peak.at + distance * way for way in (ridge, alone)), key=f)
+
+        def fall(shift: Floats) -> float:
+            return min(peak.height - f(start + others @ shift), 1e9)
+
+        none = np.zeros(len(unit) - 1)
+        options = {"gtol": 2e-3, "eps": _stride(peak.height) / 20}
+        least = minimize(fall, none, options=options).fun if len(none) else fall(none)  # type: ignore[call-overload]
+        gap = math.sqrt(2 * max(least, 0)) - critical
+        return gap if abs(gap) > 1e-5 * critical else 0.0
+
+    def bound(side: int) -> float:
+        found = root_outward(lambda d: excess(d) if d else -critical, 0, critical, side * _FAR)
+        return float(peak.at[index] + se * found) if abs(found) < _FAR else side * math.inf
+
+    return bound(-1), bound(1)

@@ -108,7 +108,7 @@ def describe(study: Study, finding: Finding) -> Design:
 
 def answer(study: Study) -> Any:
     """The Estimate of one model or the Comparison of two, with a row for each task."""
-    conclude = to_estimate if len(study.samples) == 1 else to_comparison
+    conclude: Any = to_estimate if len(study.samples) == 1 else to_comparison
     result = conclude(study, infer(study))
     tasks = [sample.task for sample in study.samples]
     if study.data.unit == "task" or not all(task is not None and len(task) > 1 for task in tasks):

@@ -55,7 +55,7 @@ def plan(
         baseline: For 0/1 scores on separate test sets, the old model's score.
         paired: Whether both models get the same items.
         repeats: The answers per item and model.
-        correlation: Without a pilot, the share of one answer's variance that repeats have in common.
+        correlation: Without a pilot, the share of an answer's variance that its repeats share.
         runs: The training runs per model. It needs a pilot with runs.
         margin: The largest difference that does not matter.
         require: What is to be shown: "better", or with a margin "not-worse" or "equivalent".
@@ -168,7 +168,7 @@ def _check_effect(
 ) -> None:
     if gain > test.largest or gain < -(test.noise.baseline or math.inf):
         raise InputError(
-            f"`effect={effect:g}` would take the score outside 0 to 1. Two points are `effect=0.02`."
+            f"`effect={effect:g}` takes the score outside 0 to 1. Two points are `effect=0.02`."
         )
     if disagreement is not None and abs(gain) > disagreement:
         raise InputError(
@@ -185,8 +185,7 @@ def _check_effect(
             "Give the smallest gain worth finding" if require == "better" else "Widen `margin=`"
         )
         raise InputError(
-            f'With `effect={effect:g}`, "{require}" is not true, so no number of items can show it. '
-            f"{way_out}."
+            f'With `effect={effect:g}`, "{require}" is not true, so no n can show it. {way_out}.'
         )
 
 
@@ -237,9 +236,7 @@ def _method(test: Test) -> str:
 def _notes(pilot: Comparison | None, noise: Noise, gain: float) -> tuple[str, ...]:
     if pilot is None:
         return ()
-    notes = [
-        f"The noise is that of a pilot of {pilot.new.n:,} {pilot.design.unit}s, and is uncertain too."
-    ]
+    notes = [f"The noise is estimated, from a pilot of {pilot.new.n:,} {pilot.design.unit}s."]
     if pilot.design.clusters:
         notes.append("More items means more clusters of the pilot's sizes, not larger ones.")
     if pilot.design.unit == "run":

@@ -1,6 +1,7 @@
 """From rows to item scores, and from item scores to the Means that inference takes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -103,7 +104,7 @@ def average(study: Study, sample: Sample, x: Floats, *, differences: bool = Fals
 
 
 def differences(old: Floats, new: Floats, size: float) -> Floats:
-    """New − old for scores up to `size`, without the rounding noise that would pass for variance."""
+    """New − old for scores up to `size`, without rounding noise that would pass for variance."""
     d = new - old
     noise = 4 * np.finfo(float).eps * size
     least, most = float(d.min()), float(d.max())
@@ -128,7 +129,7 @@ def changes(study: Study, gain: Floats) -> Changes:
     fixed, broken = sides[::-1] if study.lower_is_better else sides
     if sample.count is not None:
         return Changes(fixed=int(sample.count[fixed].sum()), broken=int(sample.count[broken].sum()))
-    ids = [items if sample.ids is None else sample.ids[items] for items in (fixed, broken)]
+    ids: Any = [items if sample.ids is None else sample.ids[items] for items in (fixed, broken)]
     return Changes(fixed=len(fixed), broken=len(broken), fixed_items=ids[0], broken_items=ids[1])
 
 

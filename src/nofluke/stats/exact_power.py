@@ -1,6 +1,7 @@
 """Power without the normal approximation: noncentral t, and enumeration of paired 0/1 tables."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -48,7 +49,7 @@ def _rejections(test: Test, effect: float, n: int) -> tuple[Floats, Floats]:
     up, down = (changed + effect) / 2, (changed - effect) / 2
     wins, losses = _likely(n, up)[:, None], _likely(n, down)[None, :]
     same = np.maximum(n - wins - losses, 0)
-    log_chance = special.gammaln(n + 1) + sum(
+    log_chance: Any = special.gammaln(n + 1) + sum(
         special.xlogy(count, share) - special.gammaln(count + 1)
         for count, share in ((wins, up), (losses, down), (same, 1 - changed))
     )

@@ -103,7 +103,7 @@ class Unseen(Evidence):
         return 1.0 if gap <= 0 else float(max(1 - gap / reach, 0) ** self.n) if reach else 0.0
 
     def bound(self, tail: float, side: int) -> float:
-        return self.value - side * self.reach[side == UPPER] * (tail ** (1 / self.n) - 1)
+        return self.value - side * self.reach[side == UPPER] * (math.pow(tail, 1 / self.n) - 1)
 
 
 def constant(value: float, n: float, reach: float, limits: tuple[float, float]) -> Evidence:

@@ -32,7 +32,8 @@ def infer(study: Study) -> Finding:
     if method != "auto" and method not in methods:
         check_choice("method", method, METHODS)
         raise InputError(
-            f'`method="{method}"` is not valid for {subject}. It takes {listing(["auto", *methods], 12)}.'
+            f'`method="{method}"` is not valid for {subject}. '
+            f"It takes {listing(['auto', *methods], 12)}."
         )
     _check_size(study)
     finding: Finding = import_module(f"{__name__}.{module}").infer(study)
@@ -47,7 +48,8 @@ def _check_size(study: Study) -> None:
                 "Give at least two." if unit == "item" else "Give more, or give per-item scores."
             )
             raise InputError(
-                f"{study.place(sample)} has only one {unit}, which says nothing about luck. {way_out}"
+                f"{study.place(sample)} has only one {unit}, which says nothing about luck. "
+                + way_out
             )
         if sample.cluster is not None and len(sample.cluster) < 2:
             raise InputError(

@@ -87,5 +87,6 @@ def test_share(study: Study, splits: int) -> tuple[float, tuple[str, ...]]:
         )
     raise InputError(
         f"The correction for {splits:,} overlapping splits needs the share of the data in each "
-        "test fold, and the input does not tell it. Give it: `test_share=0.1` for repeats of 10 folds."
+        "test fold, and the input does not tell it. "
+        "For repeats of 10 folds, give `test_share=0.1`."
     )

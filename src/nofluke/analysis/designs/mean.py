@@ -29,10 +29,10 @@ def default(study: Study, reduced: Reduced) -> Finding:
     if difference is not None:
         sections = {"changes": reduced.changes, "noise": _noise(reduced)}
     evidence = tuple(one_mean(mean, scale) for mean in models)
-    notes = ()
+    notes: tuple[str, ...] = ()
     if not (scale.binary or (difference or evidence[0]).se):
         notes = (
-            f"All {'differences' if difference else 'scores'} are the same, so they show no spread. "
+            f"All {'differences' if difference else 'scores'} are the same, and show no spread. "
             "The interval allows for a share of other values that this sample may have missed.",
         )
     return Finding(

@@ -27,7 +27,7 @@ def by_name(study: Study, reduced: Reduced, default: Finding) -> Finding:
     if method in ("wilson", "tango", "exact", "mid-p"):
         if not counts:
             raise InputError(
-                f'`method="{method}"` needs one right-or-wrong score for each of independent items. '
+                f'`method="{method}"` needs independent items, each scored right or wrong once. '
                 "Leave it out to get the method that suits these scores."
             )
         named = [*_counted_models(reduced, method), _counted_difference(reduced, method)]

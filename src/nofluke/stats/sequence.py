@@ -1,0 +1,143 @@
+"""Confidence sequences: intervals that hold at every look together, for bounded scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.stats import betting, student
+from nofluke.stats.evidence import LOWER, Evidence
+from nofluke.stats.moments import mean_of
+from nofluke.stats.roots import root_outward
+
+STEPS = 64
+
+
+class Stream:
+    """Scores between `bounds`, in the order of their arrival. `x[i]` occurs `count[i]` times.
+
+    Each score is shared between its two neighbours on a grid, in the proportions that keep its
+    value. The log wealth is concave in a score, so this can only lower it: the guarantee stands
+    whatever the grid, and nothing is lost for right-or-wrong scores or their differences.
+    """
+
+    def __init__(self, x: Floats, bounds: tuple[float, float], count: Ints | None = None) -> None:
+        self.x, self.bounds, self.count = x, bounds, count
+        least, most = float(x.min()), float(x.max())
+        self.grid = np.linspace(least, most, STEPS + 1)
+        place = (x - least) * (STEPS / (most - least) if most > least else 0)
+        self.cell = place.astype(np.intp)
+        place -= self.cell
+        # Shares are rounded so that their sums are exact, and so the same in any order.
+        self.share = np.rint(place * 2**26) / 2**26 if place.any() else None
+
+    def tally(self, ends: Sequence[int]) -> tuple[Floats, Floats]:
+        """The grid points in use, and their counts among the first `ends[look]` scores."""
+        counts = np.zeros((len(ends), STEPS + 1))
+        for row, start, stop in zip(counts, [0, *ends], ends, strict=False):
+            cell = self.cell[start:stop]
+            count = None if self.count is None else self.count[start:stop]
+            row += np.bincount(cell, count, STEPS + 1)
+            if self.share is not None:
+                share = self.share[start:stop] * (1 if count is None else count)
+                moved = np.bincount(cell, share, STEPS + 1)[:-1]
+                row[:-1] -= moved
+                row[1:] += moved
+        counts = counts.cumsum(axis=0)
+        used = counts[-1] > 0
+        return self.grid[used], counts[:, used]
+
+
+@dataclass(frozen=True)
+class Looks:
+    """The evidence on one stream's mean, or on the first's less the second's, at several looks.
+
+    Attributes:
+        tallies: Each stream's points and their counts at each look.
+        bounds: The least and greatest possible score.
+    """
+
+    tallies: Sequence[tuple[Floats, Floats]]
+    bounds: tuple[float, float]
+
+    @classmethod
+    def at(cls, streams: Sequence[Stream], n: Ints) -> "Looks":
+        """The looks after `n` items in all, with the streams growing in proportion."""
+        sizes = [len(stream.x) for stream in streams]
+        first = np.maximum(n * sizes[0] // sum(sizes), 1)
+        pairs = zip(streams, (first, n - first), strict=False)
+        return cls([stream.tally(ends.tolist()) for stream, ends in pairs], streams[0].bounds)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        low, high = self.bounds
+        return self.bounds if len(self.tallies) == 1 else (low - high, high - low)
+
+    def value(self) -> Floats:
+        first, *second = (counts @ points / counts.sum(axis=1) for points, counts in self.tallies)
+        return np.asarray(first - sum(second))
+
+    def log_wealth(self, null: float, side: int) -> Floats:
+        """Above −log(tail) where the bound on `side` at that tail has passed `null`."""
+        end, span = self.limits[side != LOWER], self.bounds[1] - self.bounds[0]
+        unit = np.full(len(self.tallies[0][1]), side * (end - null) / span)
+        if not 0 <= unit[0] < len(self.tallies):
+            return np.full_like(unit, math.inf if unit[0] < 0 else 0)
+        return betting.log_wealth(self._arms(side), unit)[0]
+
+    def bound(self, tail: float, side: int) -> Floats:
+        end, span = self.limits[side != LOWER], self.bounds[1] - self.bounds[0]
+        return end - side * span * betting.lower_bound(self._arms(side), tail)
+
+    def excludes(self, null: float, tail: float, side: int) -> Array:
+        return np.asarray(self.log_wealth(null, side) > -math.log(tail))
+
+    def _arms(self, side: int) -> list[betting.Arm]:
+        """The scores from 0 to 1, turned so that the bound on `side` is a lower one on their sum."""
+        low, high = self.bounds
+        return [
+            betting.Arm((points - low if turn == LOWER else high - points) / (high - low), counts)
+            for (points, counts), turn in zip(self.tallies, (side, -side), strict=False)
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Anytime(Evidence):
+    """The confidence sequence at its latest look. A tail is 1 / wealth."""
+
+    latest: Looks
+
+    def tail(self, null: float, side: int) -> float:
+        return math.exp(-max(self.latest.log_wealth(null, side)[0], 0))
+
+    def bound(self, tail: float, side: int) -> float:
+        return float(self.latest.bound(min(max(tail, 1e-300), 1), side)[0])
+
+    def growth(self, tail: float, power: float, most: float = 1e9) -> float | None:
+        """By what factor the items must grow to show a true gap of `value` with that chance."""
+        side = LOWER if self.value > 0 else -LOWER
+
+        def shortfall(log_factor: float) -> float:
+            factor = math.exp(log_factor)
+            tallies = [(points, counts * factor) for points, counts in self.latest.tallies]
+            null = -side * student.critical(1 - power) * self.se / math.sqrt(factor)
+            wealth = replace(self.latest, tallies=tallies).log_wealth(null, side)[0]
+            return math.sqrt(-math.log(tail)) - math.sqrt(max(wealth, 0))
+
+        found = root_outward(shortfall, 0.0, 2.0, math.log(most))
+        return math.exp(found) if found < math.log(most) else None
+
+
+def anytime(*streams: Stream) -> Anytime:
+    """The evidence on one stream's mean, or on the first's less the second's."""
+    means = [mean_of(stream.x, stream.count) for stream in streams]
+    latest = Looks([stream.tally([len(stream.x)]) for stream in streams], streams[0].bounds)
+    return Anytime(
+        value=means[0].value - sum(mean.value for mean in means[1:]),
+        se=math.sqrt(sum(mean.variance for mean in means)),
+        method="confidence sequence from a mixture of bets",
+        limits=latest.limits,
+        latest=latest,
+    )

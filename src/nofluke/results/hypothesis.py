@@ -74,6 +74,7 @@ class HypothesisTest(Result):
     Attributes:
         null_hypothesis: In words, as a clause: "the mean of x is 47".
         alternative_hypothesis: The same for what a rejection shows.
+        finding: What a two-sided rejection shows, with its direction, where it has one.
         alternative: The side or sides that were tested.
         level: The confidence level. The test rejects when `p_value` is below 1 − level.
         null: The value of `estimate` under the null hypothesis.
@@ -99,6 +100,7 @@ class HypothesisTest(Result):
 
     null_hypothesis: str
     alternative_hypothesis: str
+    finding: str | None = None
     alternative: Alternative = "two-sided"
     level: float
     null: float | None = None

@@ -1,0 +1,1 @@
+"""The classical tests: each takes one, two or more samples and gives a HypothesisTest."""

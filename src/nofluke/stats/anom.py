@@ -1,0 +1,144 @@
+"""The analysis of means for proportions: the law of the largest standardised gap from the whole.
+
+Given the total, the groups' counts are independent counts conditioned on their sum. So the chance
+that all stay within their limits is a convolution of truncated laws, taken at that sum.
+"""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from nofluke.results.arrays import Array, Floats
+from nofluke.stats import student
+from nofluke.stats.laws import Law, binomial, hypergeometric
+from nofluke.stats.roots import root
+
+# Below this, rounding in the convolution outweighs the slack in Bonferroni's bound.
+_RARE = 1e-6
+
+
+def standard_errors(sizes: Floats, centre: float) -> Floats:
+    """The standard error of each group's gap from the overall proportion `centre`."""
+    total = sizes.sum()
+    return np.asarray(np.sqrt(centre * (1 - centre) * (total - sizes) / (total * sizes)))
+
+
+@dataclass(frozen=True, eq=False)
+class _LargestGap(Law):
+    sizes: Floats
+
+    def beyond(self, h: float) -> float:
+        """The chance that some group is `h` or more standard errors out."""
+        raise NotImplementedError
+
+    @cached_property
+    def kinds(self) -> list[tuple[int, int]]:
+        """Each distinct group size, rising, and how many groups have it."""
+        sizes, counts = np.unique(self.sizes.astype(np.int64), return_counts=True)
+        return list(zip(sizes.tolist(), counts.tolist(), strict=True))
+
+    def _p(self, x: float, alternative: str) -> float:
+        return self.beyond(x)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        x, step = np.linspace(0, student.critical(1e-4 / len(self.sizes)), 61, retstep=True)
+        return x[1:] - step / 2, np.maximum(-np.diff([self.beyond(h) for h in x]), 0) / step
+
+
+class NormalGap(_LargestGap):
+    """The limit for large groups. For equal groups it gives Nelson's table of h."""
+
+    name: ClassVar[str] = "largest normal gap"
+
+    def beyond(self, h: float) -> float:
+        from scipy.special import ndtr
+
+        bonferroni = 2 * len(self.sizes) * student.upper_tail(h)
+        if bonferroni < 100 * _RARE or h <= 0:
+            return min(bonferroni, 1.0)
+        total, largest = float(self.sizes.sum()), self.kinds[-1][0]
+        # The grid resolves the sum of the other groups, and the largest is then −1 times that.
+        cells, rest = 1024 if len(self.sizes) < 30 else 4096, math.sqrt(total - largest)
+        step = 16 * rest / cells
+        edges = (np.arange(cells + 1) - cells / 2 - 0.5) * step
+
+        def masses(size: float, reach: float) -> Floats:
+            limit = reach * math.sqrt(size * (1 - size / total))
+            below = ndtr(np.clip(edges, -limit, limit) / math.sqrt(size))
+            return np.asarray(below[1:] - below[:-1])
+
+        def within(reach: float) -> float:
+            spectrum = np.ones(cells // 2 + 1)
+            for size, count in self.kinds:
+                if count := count - (size == largest):
+                    spectrum *= np.fft.rfft(np.fft.ifftshift(masses(size, reach))).real ** count
+            return float(np.fft.fftshift(np.fft.irfft(spectrum)) @ masses(largest, reach))
+
+        return min(max(1 - within(h) / within(math.inf), 0), bonferroni)
+
+    def regions(self, alpha: float, alternative: str) -> tuple[float, float]:
+        most = student.critical(alpha / (2 * len(self.sizes)))
+        least = student.critical(alpha / 2) * 0.99
+        return -math.inf, root(lambda h: math.log(self.beyond(h) / alpha), least, most)
+
+
+@dataclass(frozen=True, eq=False)
+class ExactGap(_LargestGap):
+    """The exact law, given the number of `successes` in all groups together."""
+
+    successes: int
+    name: ClassVar[str] = "exact largest gap"
+
+    @cached_property
+    def _groups(self) -> list[tuple[Array, Floats, Floats, int]]:
+        """For each size: the possible counts, their binomial chances and gaps, and its groups."""
+        total = float(self.sizes.sum())
+        centre, groups = self.successes / total, []
+        for size, count in self.kinds:
+            law = binomial(size, centre)
+            gaps = self._gaps(law.values, size)
+            groups.append((law.values.astype(int), law.weights / law.weights.sum(), gaps, count))
+        return groups
+
+    def _gaps(self, counts: Floats, size: int) -> Floats:
+        total = float(self.sizes.sum())
+        centre = self.successes / total
+        se = standard_errors(np.array([size, total - size]), centre)[0]
+        return np.asarray(np.abs(counts / size - centre) / se)
+
+    def _within(self, h: float) -> float:
+        variance = self.successes * (1 - self.successes / self.sizes.sum())
+        # Sums wrap round this many cells, which puts their aliases far out in the tails.
+        cells = 1 << int(12 * math.sqrt(variance) + 40).bit_length()
+        spectrum = np.ones(cells // 2 + 1, complex)
+        for counts, chances, gaps, count in self._groups:
+            kept = np.bincount(counts % cells, chances * (gaps < h), cells)
+            spectrum *= np.fft.rfft(kept) ** count
+        return float(np.fft.irfft(spectrum)[self.successes % cells])
+
+    @cached_property
+    def _certain(self) -> float:
+        return self._within(math.inf)
+
+    def beyond(self, h: float) -> float:
+        h *= 1 - 1e-9
+        chance = 1 - self._within(h) / self._certain
+        if chance > _RARE:
+            return min(chance, 1.0)
+        bonferroni = 0.0
+        for size, count in self.kinds:
+            law = hypergeometric(size, self.successes, int(self.sizes.sum()))
+            out = self._gaps(law.values, size) >= h
+            bonferroni += count * float(law.weights[out].sum() / law.weights.sum())
+        return min(bonferroni, _RARE)
+
+    def regions(self, alpha: float, alternative: str) -> tuple[float, float]:
+        """The limit lies halfway between the last gap that is allowed and the next one."""
+        gaps = np.unique(np.concatenate([gaps for _, _, gaps, _ in self._groups]))
+        gaps = gaps[np.append(np.diff(gaps) > 1e-8 * gaps[1:], True)]
+        first = bisect_left(gaps, True, key=lambda h: self.beyond(h) < alpha)
+        return -math.inf, float(np.append(gaps, gaps[-1] + 1)[first - 1 : first + 1].mean())

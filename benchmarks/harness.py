@@ -1,5 +1,6 @@
 """A race against a peer, and how it is timed."""
 
+import compileall
 import pkgutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 import benchmarks
+import nofluke
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Process:
 
 def command(*words):
     """A function that runs a whole process of this environment and reports its peak memory."""
+    # An installed package is compiled; a checkout may not be.
+    compileall.compile_dir(Path(nofluke.__file__).parent, quiet=1)
     program = [str(Path(sys.executable).parent / words[0]), *map(str, words[1:])]
 
     def run():

@@ -23,9 +23,11 @@ if TYPE_CHECKING:
     from nofluke.analysis.cross_compare import cross_compare as cross_compare
     from nofluke.analysis.demonstrate import demonstrate as demonstrate
     from nofluke.analysis.describe import describe as describe
+    from nofluke.analysis.draw import draw as draw
     from nofluke.analysis.estimate import estimate as estimate
     from nofluke.analysis.fit import fit as fit
     from nofluke.analysis.leaderboard import leaderboard as leaderboard
+    from nofluke.analysis.ledger import ledger as ledger
     from nofluke.analysis.permutation import permutation_test as permutation_test
     from nofluke.analysis.plan import plan as plan
     from nofluke.analysis.posterior import probability_better as probability_better
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from nofluke.results.inputs import Counts as Counts
     from nofluke.results.inputs import Summary as Summary
     from nofluke.results.leaderboard import Leaderboard as Leaderboard
+    from nofluke.results.ledger import Ledger as Ledger
     from nofluke.results.plan import Plan as Plan
     from nofluke.results.simulation import Demonstration as Demonstration
     from nofluke.results.simulation import Simulation as Simulation
@@ -59,6 +62,7 @@ _HOMES = {
     "HypothesisTest": "results.hypothesis",
     "InputError": "results.errors",
     "Leaderboard": "results.leaderboard",
+    "Ledger": "results.ledger",
     "Metric": "metrics.metric",
     "Plan": "results.plan",
     "Simulation": "results.simulation",
@@ -72,9 +76,11 @@ _HOMES = {
     "define_metric": "metrics.custom",
     "demonstrate": "analysis.demonstrate",
     "describe": "analysis.describe",
+    "draw": "analysis.draw",
     "estimate": "analysis.estimate",
     "fit": "analysis.fit",
     "leaderboard": "analysis.leaderboard",
+    "ledger": "analysis.ledger",
     "mean_test": "analysis.classical.means",
     "permutation_test": "analysis.permutation",
     "plan": "analysis.plan",

@@ -1,5 +1,5 @@
 import sys
 
-from nofluke.cli import main
+from nofluke.cli import run
 
-sys.exit(main())
+sys.exit(run())

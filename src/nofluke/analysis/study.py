@@ -1,6 +1,6 @@
 """What a design is given, and what it gives back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -22,8 +22,6 @@ class Study:
     data: Dataset
     metric: Metric
     options: Options
-    # The roles that the user named, as opposed to those recognised by their column's name.
-    named_roles: Collection[str] = ()
 
     @property
     def samples(self) -> tuple[Sample, ...]:
@@ -46,9 +44,7 @@ class Study:
         return self.data.unit != "item" and task is not None and len(task) > 1
 
     def has(self, role: Literal["run", "fold"]) -> bool:
-        """Whether the design has runs or folds. A column that holds one value, unasked, is none."""
-        groups = [getattr(sample, role) for sample in self.samples]
-        return any(g is not None and (len(g) > 1 or role in self.named_roles) for g in groups)
+        return any(getattr(sample, role) is not None for sample in self.samples)
 
     def place(self, sample: Sample) -> str:
         """The model and its files, for a message."""
@@ -87,13 +83,15 @@ class Finding:
     sections: Mapping[str, Any] = field(default_factory=dict)
 
 
-def prepare(inputs: Mapping[str, Any], data: Any, roles: Roles, options: Options) -> Study:
+def prepare(
+    inputs: Any, data: Any, roles: Roles, options: Options, read: Callable[..., Dataset] = load
+) -> Study:
     """Read the inputs, and settle the metric: the user's, the input's own, or the obvious one."""
     for role in roles.keys() - Roles.__optional_keys__:
         known = [*Roles.__optional_keys__, *vars(options), "data"]
         raise InputError(f"There is no option `{role}=`.{nearest(role, known)}")
     named = None if options.metric is None else resolve(options.metric, positive=options.positive)
-    dataset = load(
+    dataset = read(
         inputs,
         data=data,
         roles=roles,
@@ -107,4 +105,4 @@ def prepare(inputs: Mapping[str, Any], data: Any, roles: Roles, options: Options
         metric = metric.suited_to([Rows(sample.values, sample.item) for sample in dataset.samples])
     elif metric.name != "mean":
         raise InputError(f"A summary tells only the mean. For {metric.name}, give the scores.")
-    return Study(dataset, metric, options, [role for role in roles if roles.get(role) is not None])
+    return Study(dataset, metric, options)

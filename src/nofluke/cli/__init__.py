@@ -1,11 +1,11 @@
 """The command line: arguments in, exit status out."""
 
+import gc
+import io
 import re
 import sys
 import traceback
 from collections.abc import Sequence
-
-from cyclopts import App, CycloptsError, Parameter
 
 from nofluke import InputError, __version__
 
@@ -26,11 +26,31 @@ VERBS = (
     "simulate",
     "read",
     "ledger",
+    "draw",
 )
+
+
+def run() -> int:
+    """The `nofluke` program.
+
+    A short run is mostly imports, whose objects all live to the end. Not searching them for
+    garbage, on the way or at exit, saves an eighth of its time.
+    """
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one verb. A verb returns None, or False when a requirement is not met."""
+    from cyclopts import App, CycloptsError, Parameter
+
+    from nofluke.show.plain import STAND_IN
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=STAND_IN)
     app = App(
         name="nofluke",
         help="Is the new model really better, or was it luck?",
@@ -58,9 +78,12 @@ def as_flags(message: str) -> str:
     """Respell the Python options in a message, such as `missing="drop"`, as flags."""
 
     def flag(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
         name, value = match[1].replace("_", "-"), match[2]
         if value in ("True", "False"):
             return f"--{'no-' * (value == 'False')}{name}"
         return f"--{name} {value if ' ' in value else value.strip(chr(34))}".rstrip()
 
-    return re.sub(r"`([a-z_]+)=([^`]*)`", flag, message)
+    # Text in quotes is the user's, and stays as it is.
+    return re.sub(r'"[^"\n]*"|`([a-z_]+)=([^`]*)`', flag, message)

@@ -11,7 +11,8 @@ RESAMPLED = ("percentile", "basic", "bca", "studentized")
 TEXTBOOK = ("z", "t", "wald", "wilson", "tango", "exact", "mid-p")
 
 # The first row that fits decides: its module, what it is for, its test, and its named methods.
-DESIGNS: tuple[tuple[str, str, Callable[[Study], object], tuple[str, ...]], ...] = (
+Row = tuple[str, str, Callable[[Study], object], tuple[str, ...]]
+DESIGNS: tuple[Row, ...] = (
     ("sequential", "a sequential analysis", lambda s: s.options.sequential, ()),
     ("judge", "a judge with human labels", lambda s: "human" in s.samples[0].values, ()),
     ("datasets", "one score per data set", lambda s: s.has_one_score_per_task, ()),
@@ -25,22 +26,30 @@ DESIGNS: tuple[tuple[str, str, Callable[[Study], object], tuple[str, ...]], ...]
 METHODS = list(dict.fromkeys(name for *_, names in DESIGNS for name in ("auto", *names)))
 
 
+def _row(study: Study) -> Row:
+    return next(row for row in DESIGNS if row[2](study))
+
+
+def design_of(study: Study) -> str:
+    return _row(study)[0]
+
+
 def infer(study: Study) -> Finding:
     """Apply the method that suits the design of one model's or two models' results."""
     method = study.options.method
-    module, subject, _, methods = next(row for row in DESIGNS if row[2](study))
+    module, subject, _, methods = _row(study)
     if method != "auto" and method not in methods:
         check_choice("method", method, METHODS)
         raise InputError(
             f'`method="{method}"` is not valid for {subject}. '
             f"It takes {listing(['auto', *methods], 12)}."
         )
-    _check_size(study)
+    check_size(study)
     finding: Finding = import_module(f"{__name__}.{module}").infer(study)
     return finding
 
 
-def _check_size(study: Study) -> None:
+def check_size(study: Study) -> None:
     unit = study.data.unit
     for sample in study.samples:
         if sample.n < 2:

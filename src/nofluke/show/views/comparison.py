@@ -58,12 +58,13 @@ def _scores(result: Comparison, scale: Scale) -> Table:
     value = scale.bare(gap.value, signed=True) + " " * scale.percent
     p = numbers.p_value(result.p_value, gap.level)
     rows.append(("new − old", value, scale.interval(gap, signed=True), p))
-    return Table(rows=rows, align="lrll", intervals=[None, None, (gap.low, gap.value, gap.high)])
+    intervals = [None, None, (gap.low, gap.value, gap.high)]
+    return Table(rows=rows, align="lrll", intervals=intervals, reference=0.0)
 
 
-def _tasks(result: Comparison) -> Table:
+def _tasks(result: Comparison, *, cut: bool = True) -> Table:
     tasks, title = list(result.tasks), f"{len(result.tasks):,} tasks, adjusted as a family"
-    if len(tasks) > common.TASKS_SHOWN:
+    if cut and len(tasks) > common.TASKS_SHOWN:
         tasks.sort(key=lambda task: (task.p_value, -abs(task.difference.value)))
         shown = max(common.TASKS_SHOWN, sum(task.verdict in ("better", "worse") for task in tasks))
         tasks, title = tasks[:shown], f"The {shown} clearest of {title}"
@@ -86,6 +87,8 @@ def _tasks(result: Comparison) -> Table:
         rows=rows,
         align="lrrrrll",
         intervals=[(t.difference.low, t.difference.value, t.difference.high) for t in tasks],
+        reference=0.0,
+        whole=lambda: _tasks(result, cut=False),
     )
 
 
@@ -124,4 +127,4 @@ def _advice(result: Comparison, scale: Scale) -> list[str]:
         lines.append(f"A true gap of {gap} needs about {about}{each}.")
     elif result.difference.value and result.noise and result.noise.run:
         lines.append(f"A true gap of {gap} needs more training runs: items alone cannot show it.")
-    return [" ".join(lines)]
+    return lines

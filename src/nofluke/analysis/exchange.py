@@ -17,6 +17,7 @@ from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.arrays import Floats, Ints
 from nofluke.results.errors import InputError
+from nofluke.stats.moments import group_sums
 from nofluke.stats.ranks import rounding
 
 
@@ -38,8 +39,7 @@ def of_paired_means(study: Study) -> Exchange:
     d, count, noise = a - b, counts(sample), float(rounding(a, b).max())
     step = 2 * noise
     if sample.cluster is not None:
-        order = np.argsort(np.abs(d))
-        d = np.bincount(sample.cluster.codes[order], (d * count)[order])
+        d = group_sums(sample.cluster.codes, d * count)
         step *= np.bincount(sample.cluster.codes, count).max()
         count = np.ones(len(d), dtype=np.int64)
     kept = np.abs(d) > step / 2
@@ -122,7 +122,7 @@ def counts(sample: Sample) -> Ints:
 class _Start(NamedTuple):
     """The number of units in each cell, and the picks that give the samples as observed."""
 
-    count: Ints
+    cells: Ints
     picked: Ints
 
 
@@ -159,7 +159,7 @@ def _exchanged(
 ) -> Exchange:
     taken = None if study.data.paired else int(start.picked.sum())
     observed = float(statistic(start.picked[None, :])[0])
-    outcomes = _relabelling(study, start.count, taken).of(statistic, width, foreign)
+    outcomes = _relabelling(study, start.cells, taken).of(statistic, width, foreign)
     noise = 1e-9 * float(np.median(np.abs(np.nan_to_num(outcomes.values)))) + 1e-12 * abs(observed)
     return Exchange(observed, outcomes, noise)
 

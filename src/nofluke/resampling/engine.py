@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MOST_RESAMPLES = 10_000_000
 # Users' functions take their chunks in small steps, so that progress shows and work spreads.
 FOREIGN_CHUNK = 20
+_NUMBERS_PER_CHUNK = 1 << 21
 _MOST_ATTEMPTS = 100
 
 
@@ -136,10 +137,16 @@ def _quickest(units: Units, seed: int) -> tuple[Callable[[int, np.random.Generat
             ring = turns.Ring(sums, count, np.random.default_rng(seed))
             return ring.draw, ring.chunk
     urn = Urn(units.count, units.strata)
-    rows = max(1, WORKING_SIZE // max(urn.cost, *(each.width for each in units.statistics)))
+    width = max(urn.cost, *(each.width for each in given))
+    rows = max(1, WORKING_SIZE // width)
 
     def attempt(resamples: int, rng: np.random.Generator) -> Floats:
-        weights = urn.draw(resamples, rng)
-        return np.stack([each.weighted(weights) for each in units.statistics], axis=1)
+        draws = np.empty((resamples, len(given)))
+        for start in range(0, resamples, rows):
+            weights = urn.draw(min(rows, resamples - start), rng)
+            for column, statistic in enumerate(given):
+                draws[start : start + rows, column] = statistic.weighted(weights)
+        return draws
 
-    return attempt, min(rows, FOREIGN_CHUNK) if units.foreign else rows
+    size = max(1, _NUMBERS_PER_CHUNK // width)
+    return attempt, min(size, FOREIGN_CHUNK) if units.foreign else size

@@ -6,15 +6,31 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.arrays import Array, Floats, Ints
 
-# Given a place in the sorted items for each of several samples, a sample's total before it.
+# From a place in the sorted items for each sample to that sample's total before it.
 Running = Callable[[Ints], Array]
+
+
+class Reweighted(NamedTuple):
+    """Several reweightings of the same sorted items.
+
+    Attributes:
+        n: The size of each sample.
+        counted: The running total of its weights.
+        running: The same for its weights times some terms.
+        place_of: Where it has its value of a rank, which counts from 0.
+    """
+
+    n: Ints
+    counted: Running
+    running: Callable[[Floats], Running]
+    place_of: Callable[[Ints], Ints]
 
 
 @dataclass(frozen=True)
@@ -28,12 +44,8 @@ class Ordered(Statistic):
     values: Floats
 
     @abstractmethod
-    def of(self, running: Callable[[Floats | None], Running], samples: int) -> Floats:
-        """The statistic of several reweighted samples.
-
-        `running(terms)` gives their weighted running totals of the terms, which are in the order
-        of `ordered`, and `running(None)` those of the weights themselves.
-        """
+    def of(self, samples: Reweighted) -> Floats:
+        """The statistic of each sample. Places and terms are in the order of `ordered`."""
 
     @property
     def size(self) -> int:
@@ -56,39 +68,55 @@ class Ordered(Statistic):
 
     def weighted(self, weights: Array) -> Floats:
         weights, rows = weights.take(self.order, axis=1), np.arange(len(weights))
+        # The rows' weights run on from one to the next, so that one search serves them all.
+        totals, origins = _before(weights.ravel()), rows * self.size
 
-        def running(terms: Floats | None) -> Running:
-            totals = _before(weights if terms is None else weights * terms)
-            return lambda place: totals[rows, place]
+        def counted(place: Ints | int) -> Ints:
+            return np.asarray(totals[origins + place] - totals[origins])
 
-        return self.of(running, len(weights))
+        def running(terms: Floats) -> Running:
+            sums = _before(weights * terms)
+            return lambda place: sums[rows, place]
+
+        def place_of(rank: Ints) -> Ints:
+            found = np.searchsorted(totals, totals[origins] + rank, "right") - 1
+            return np.asarray((found - origins).clip(0, self.size - 1))
+
+        return self.of(Reweighted(counted(self.size), counted, running, place_of))
 
     def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
         weights = np.ones(self.size, dtype=np.int64) if count is None else count[self.order]
         unit = self.order if cluster is None else cluster[self.order]
-        removed = np.ones_like(weights) if cluster is None else weights
-        # Sorted by unit and then by place, what a unit holds before a place is one stretch.
-        by_unit = np.argsort(unit, kind="stable")
-        addresses = unit[by_unit].astype(np.int64) * self.size + by_unit
-        origins = np.arange(int(unit.max()) + 1) * self.size
-        firsts = np.searchsorted(addresses, origins)
+        units = int(unit.max()) + 1
+        if cluster is None:
+            own_place = np.empty_like(unit)
+            own_place[unit] = np.arange(self.size)
+        else:
+            # Sorted by cluster and then by place, what one holds before a place is one stretch.
+            grouped, origins = np.argsort(unit, kind="stable"), np.arange(units) * self.size
+            addresses = origins[unit[grouped]] + grouped
+            firsts = np.searchsorted(addresses, origins)
 
-        def running(terms: Floats | None) -> Running:
-            whole = _before(weights if terms is None else weights * terms)
-            own = _before((removed if terms is None else removed * terms)[by_unit])
-            return lambda at: (
-                whole[at] - own[np.searchsorted(addresses, origins + at)] + own[firsts]
-            )
+        def running(terms: Array) -> Running:
+            whole = _before(weights * terms)
+            if cluster is None:
+                return lambda at: whole[at] - terms[own_place] * (own_place < at)
+            own = _before((weights * terms)[grouped])
+            return lambda at: whole[at] - own[addresses.searchsorted(origins + at)] + own[firsts]
 
-        return self.of(running, len(origins))
+        counted, totals = running(np.ones_like(weights)), _before(weights)
+        n = counted(np.full(units, self.size))
 
-    def place_of(self, rank: Array, counted: Running) -> Ints:
-        """Where in `ordered` each sample has its value of this rank, from 0: a binary search."""
-        place = np.zeros(len(rank), dtype=np.intp)
-        for power in reversed(range(self.size.bit_length())):
-            further = np.minimum(place + (1 << power), self.size - 1)
-            place = np.where(counted(further) <= rank, further, place)
-        return place
+        def place_of(rank: Ints) -> Ints:
+            """A binary search among the places that the missing items can have moved it by."""
+            ends = np.searchsorted(totals, [rank, rank + totals[-1] - n], "right") - 1
+            place, last = ends.clip(0, self.size - 1)
+            for power in reversed(range(int((last - place).max()).bit_length())):
+                further = np.minimum(place + (1 << power), last)
+                place = np.where(counted(further) <= rank, further, place)
+            return np.asarray(place)
+
+        return self.of(Reweighted(n, counted, running, place_of))
 
 
 def _before(values: Array) -> Array:

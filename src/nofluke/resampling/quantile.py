@@ -1,11 +1,12 @@
 """A quantile of per-item values."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from nofluke.resampling.ordered import Ordered, Running
+from nofluke.resampling.ordered import Ordered, Reweighted
 from nofluke.results.arrays import Array, Floats, Ints
 
 
@@ -21,12 +22,19 @@ class Quantile(Ordered):
         low, high, share = self._ranks(np.array([self.size]))
         return float(self._between(low, high, share)[0])
 
-    def of(self, running: Callable[[Floats | None], Running], samples: int) -> Floats:
-        counted = running(None)
-        n = counted(np.full(samples, self.size))
-        low, high, share = self._ranks(n)
-        found = self._between(self.place_of(low, counted), self.place_of(high, counted), share)
-        return np.where(n > 0, found, np.nan)
+    def of(self, samples: Reweighted) -> Floats:
+        low, high, share = self._ranks(samples.n)
+        found = self._between(samples.place_of(low), samples.place_of(high), share)
+        return np.where(samples.n > 0, found, np.nan)
+
+    def condensed(self) -> Self:
+        """Values far from the quantile count only by their side.
+
+        By Hoeffding's inequality, its rank moves by 4√n in fewer than one resample in 10¹³.
+        """
+        rank, reach = int(self.q * self.size), int(4 * math.sqrt(self.size)) + 3
+        ends = self.ordered.take([rank - reach, rank + reach], mode="clip")
+        return replace(self, values=self.values.clip(*ends))
 
     def draw(self, resamples: int, rng: np.random.Generator, count: Ints | None = None) -> Floats:
         """The quantile of plain resamples, as a column, without drawing them.

@@ -126,7 +126,7 @@ class Relabelling:
         def job(part: range, rng: np.random.Generator) -> Floats:
             shape = len(part), len(count)
             if taken is not None:
-                how = "marginals" if tallied else "count"
+                how: Any = "marginals" if tallied else "count"
                 return statistic(rng.multivariate_hypergeometric(count, taken, len(part), how))
             if count.max() == 1:
                 return statistic(rng.integers(2, size=shape, dtype=bool).astype(np.int32))

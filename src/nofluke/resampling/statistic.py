@@ -14,7 +14,7 @@ from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.arrays import Array, Floats, Ints
 
 # How many numbers a step works on at once. It bounds the memory, and keeps a step in the cache.
-WORKING_SIZE = 1 << 19
+WORKING_SIZE = 1 << 16
 
 
 class Statistic(ABC):
@@ -67,6 +67,10 @@ class Statistic(ABC):
     def take(self, items: Ints) -> Statistic:
         """The statistic of these distinct items, in this order. Override it to gain by a tally."""
         return _Taken(self, items)
+
+    def condensed(self) -> Statistic:
+        """One with more equal items, but the same resamples if the items are independent."""
+        return self
 
     def clustered(self, cluster: Ints, count: Ints) -> Statistic:
         """The same statistic with the clusters as its items."""
@@ -157,6 +161,7 @@ class Sums(Statistic):
     def clustered(self, cluster: Ints, count: Ints) -> Sums:
         terms = self.terms if self.rows is None else self.terms[self.rows]
         sizes = np.bincount(cluster, count)
+        sums: Any
         if self.dense:
             sums = np.stack([*(np.bincount(cluster, count * term) for term in terms.T), sizes]).T
         else:

@@ -12,7 +12,8 @@ def cell_codes(keys: Iterable[Array], size: int) -> Ints:
 
     Only the order of the values counts, so a shift or a change of scale gives the same codes.
     """
-    codes, cells = np.zeros(size, dtype=np.intp), 1
+    codes: Ints = np.zeros(size, dtype=np.intp)
+    cells = 1
     for column in (column for key in keys for column in key.reshape(size, -1).T):
         if cells == size:
             break
@@ -34,13 +35,16 @@ def _ranks(column: Array) -> tuple[Ints, int]:
     if (small := _small_integers(column)) is not None:
         places = np.cumsum(np.bincount(small) > 0) - 1
         return small if places[-1] + 1 == len(places) else places[small], int(places[-1]) + 1
-    distinct, ranks = np.unique(column, return_inverse=True)
-    return ranks, len(distinct)
+    order = np.argsort(column)
+    rising, ranks = column[order], np.empty(len(column), dtype=np.intp)
+    places = np.cumulative_sum(rising[1:] != rising[:-1], dtype=np.intp, include_initial=True)
+    ranks[order] = places
+    return ranks, int(places[-1]) + 1
 
 
 def _small_integers(column: Array) -> Ints | None:
     """The column less its minimum, if that can be counted and so need not be sorted."""
-    if column.dtype.kind not in "biuf" or column[-1] % 1:
+    if column.dtype.kind not in "biuf" or not float(column[-1]).is_integer():
         return None
     least, most = column.min().item(), column.max().item()
     if not (most - least <= 4 * len(column) and abs(least) < 2**53):

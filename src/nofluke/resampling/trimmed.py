@@ -1,11 +1,10 @@
 """A trimmed mean of per-item values."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from nofluke.resampling.ordered import Ordered, Running
+from nofluke.resampling.ordered import Ordered, Reweighted
 from nofluke.results.arrays import Floats, Ints
 
 
@@ -18,18 +17,18 @@ class TrimmedMean(Ordered):
 
     cut: float
 
-    def of(self, running: Callable[[Floats | None], Running], samples: int) -> Floats:
-        centre = self.ordered[self.size // 2]
-        centred = self.ordered - centre
-        counted, summed = running(None), running(centred)
-        n = counted(np.full(samples, self.size))
+    def of(self, samples: Reweighted) -> Floats:
+        centre, n = self.ordered[self.size // 2], samples.n
         dropped = (self.cut * n).astype(np.int64)
+        first, last = samples.place_of(dropped), samples.place_of(n - dropped - 1)
+        # Values that every sample drops must not swamp the running total of those that are kept.
+        centred = self.ordered.clip(self.ordered[first.min()], self.ordered[last.max()]) - centre
+        summed = samples.running(centred)
 
-        def sum_of_least(number: Ints) -> Floats:
-            place = self.place_of(number, counted)
-            total: Floats = summed(place) + (number - counted(place)) * centred[place]
+        def sum_of_least(number: Ints, place: Ints) -> Floats:
+            total: Floats = summed(place) + (number - samples.counted(place)) * centred[place]
             return total
 
-        kept = sum_of_least(n - dropped) - sum_of_least(dropped)
+        kept = sum_of_least(n - dropped, last) - sum_of_least(dropped, first)
         mean: Floats = centre + kept / np.where(n > 0, n - 2 * dropped, np.nan)
         return mean

@@ -22,7 +22,9 @@ _MOST_TURNS = 256
 _STRETCH = 2048
 # No item is drawn so often, but for a chance below 10⁻³⁰.
 _MOST_WEIGHT = 32
-_PRODUCTS_PER_CHUNK = 1 << 24
+_PRODUCTS_PER_CHUNK = 1 << 22
+# NumPy keeps the GIL for fewer dot products than this.
+_FEWEST_SUMS = 501
 _MOST_REPEATED = 1 << 22
 
 
@@ -57,7 +59,8 @@ class Ring:
         ring /= self._grid[:, None]
         self._ring = np.rint(ring, out=ring)
         self._urn = Urn(np.ones(n, dtype=np.int8))
-        self.chunk = self._turns * max(1, _PRODUCTS_PER_CHUNK // (self._turns * ring.size))
+        sums = max(_PRODUCTS_PER_CHUNK // n, _FEWEST_SUMS)
+        self.chunk = self._turns * -(-sums // (self._turns * len(ring)))
 
     def draw(self, resamples: int, rng: np.random.Generator) -> Floats:
         """A row per resample and a column per statistic."""

@@ -66,9 +66,10 @@ def _fill(weights: Ints, shares: Ints, starts: Ints, slots: Ints, owner: Ints, b
         counts = weights[row]
         for block in range(len(starts)):
             cells, size = owner[starts[block] :], np.uint64(slots[block])
-            for word in bits[used : used + shares[row, block]]:
-                counts[cells[(np.uint64(word) * size) >> np.uint64(32)]] += 1
-            used += shares[row, block]
+            words = bits[used : used + shares[row, block]]
+            for draw in range(len(words)):
+                counts[cells[(np.uint64(words[draw]) * size) >> np.uint64(32)]] += 1
+            used += len(words)
 
 
 def _fill_at_once(

@@ -43,10 +43,9 @@ class Source:
 
     def power_sums(self, power: int) -> list[float]:
         """Σ effectᵖᵒʷᵉʳ for each row of `effects`."""
-        terms = self.effects * self.units.count
-        for _ in range(power - 1):
-            terms *= self.effects
-        return [float(row.sum()) for row in terms]
+        product = ",".join("i" * (power + 1))
+        count = self.units.count.astype(float)
+        return [float(np.einsum(product + "->", count, *[row] * power)) for row in self.effects]
 
     def replicates(self, method: str, options: Options) -> tuple[list[Replicates], tuple[str, ...]]:
         """What `method` needs of each model and then of their difference, and notes."""
@@ -129,14 +128,18 @@ def infer(study: Study, strata: Ints | None = None) -> Finding:
 def of_items(study: Study) -> Study:
     """The study for a verb that knows only items and clusters. Tasks are pooled."""
     _check_values(study)
-    for role in ("run", "fold", "human"):
-        present = "human" in study.samples[0].values if role == "human" else study.has(role)
-        if present and not study.data.unit == role == "run":
+    ignored = {
+        "run": study.has("run") and study.data.unit != "run",
+        "fold": study.has("fold"),
+        "human": "human" in study.samples[0].values,
+    }
+    for role, present in ignored.items():
+        if present:
             raise InputError(
-                f"{study.place(study.samples[0])} has a {role} for its rows, which resampling the "
+                f"{study.place(study.samples[0])} has a {role} column, which resampling the "
                 f"items would ignore. Use `estimate` or `compare`, or pass `{role}=False`."
             )
-    designs._check_size(study)
+    designs.check_size(study)
     return study.with_samples(*(replace(sample, task=None) for sample in study.samples))
 
 

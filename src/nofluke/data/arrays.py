@@ -1,8 +1,9 @@
-"""From lists, arrays, Series and tensors to a model's rows. Numbers need no table library."""
+"""From lists, arrays, Series and tensors to NumPy columns. Numbers need no table library."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from itertools import islice
 from numbers import Number
 from os import PathLike
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 
 from nofluke.data import roles
 from nofluke.data.dataset import Groups
-from nofluke.data.rows import GROUPS, Ids, Origin, Rows, grouped
+from nofluke.data.rows import Ids, grouped
 from nofluke.results.arrays import Array, Floats
 from nofluke.results.errors import InputError, quote
 
@@ -93,13 +94,13 @@ def as_groups(array: Array, locate: Callable[[int], str], role: str) -> Groups:
     return grouped(codes, texts)
 
 
-def as_ids(array: Array, locate: Callable[[int], str], basis: str = "named") -> Ids:
+def as_ids(array: Array, locate: Callable[[int], str]) -> Ids:
     import polars as pl
 
     from nofluke.data import cells
 
     column = array if array.dtype.kind in "iu" else [_text(cell) for cell in array.tolist()]
-    return Ids(*cells.keys(pl.Series("item", column), locate, "item"), basis)
+    return Ids(*cells.keys(pl.Series("item", column), locate, "item"))
 
 
 def index_of(x: Any) -> Any:
@@ -113,129 +114,17 @@ def has_ids(x: Any) -> bool:
     return index is not None and not np.array_equal(index, np.arange(len(index)))
 
 
-def read(
-    name: str, x: Any, given: Mapping[str, Any], needs: Sequence[str] | None, *, indexed: bool
-) -> Rows:
-    """One model's rows. `indexed` is whether a pandas index holds the ids."""
-    place, keys = f"The input {quote(name)}", None
-    if isinstance(x, Mapping):
-        keys, x = np.fromiter(x, dtype=object), list(x.values())
-    elif indexed and index_of(x) is not None:
-        keys = np.asarray(x.index)
-    array = as_array(x, place)
-    given = {role: value for role, value in given.items() if not roles.is_off(value)}
-    role = "prediction" if "prediction" in (needs or ()) or "truth" in given else "score"
-    if lacking := [r for r in needs or () if r != role and r not in given]:
-        raise InputError(
-            f"The metric needs {' and '.join(needs or ())}. Give each model's {role} as the "
-            f"input, and the {lacking[0]} as `{lacking[0]}=`."
-            if role in (needs or ())
-            else "The metric takes a score for each item, so leave out `truth=`, or choose a "
-            "`metric=` such as accuracy."
-        )
-    n, position = len(array), None
-    if array.ndim == 2 and (role == "score" or given.keys() & {"run", "repeat"}):
-        position, array = np.repeat(np.arange(n), array.shape[1]), array.ravel()
-    elif role == "score" and array.dtype == object and np.ndim(array[0]) == 1:
-        parts = [as_array(part, f"{place}, position {i},") for i, part in enumerate(array)]
-        position, array = np.repeat(np.arange(n), list(map(len, parts))), np.concatenate(parts)
-
-    def at_item(item: int) -> str:
-        return f"{place}, position {item}"
-
-    def locate(row: int) -> str:
-        return at_item(row if position is None else int(position[row]))
-
-    title = getattr(x, "name", None)
-    rows = Rows(
-        name=name,
-        origin=Origin(
-            place=place,
-            lower_is_better=roles.lower_is_better(title) if isinstance(title, str) else None,
-        ),
-        values={role: as_numbers(array, locate, role) if role == "score" else as_labels(array)},
-        position=position,
-        chosen=set(given),
-        repeats=position is not None or roles.is_rows(given.get("repeat")),
-        locate=locate,
-    )
-    if keys is not None and "item" not in given:
-        ids = as_ids(keys, at_item, "index")
-        rows.ids = ids if position is None else Ids(ids.codes[position], ids.names, "index")
-        rows.columns["item"] = "the index"
-    attach(rows, {r: _aligned(value, x) for r, value in given.items()})
-    return rows
-
-
-def _aligned(value: Any, x: Any) -> Any:
-    """A Series in the order of `x`, if both are Series with the same index in another order."""
-    ours, theirs = index_of(x), index_of(value)
-    if ours is None or theirs is None or len(ours) != len(theirs) or ours.equals(theirs):
-        return value
-    return (
-        value.loc[ours]
-        if ours.is_unique and theirs.is_unique and ours.isin(theirs).all()
-        else value
-    )
-
-
-def attach(rows: Rows, given: Mapping[str, Any]) -> None:
-    """Add the roles that came as arrays, or as files of references."""
-    position = rows.position
-    n = len(rows) if position is None else int(position[-1]) + 1
-    width = len(rows) // n
-    for role, value in given.items():
-        if roles.is_rows(value) and role in GROUPS:
-            if role == "repeat":
-                continue
-            value = np.arange(n if position is None else width)
-        array = _role_array(role, value, n, rows.origin.place)
-        even = position is not None and width * n == len(rows)
-        by_column = even and len(array) == width and (role in ("run", "repeat") or width != n)
-        if by_column and role in ("run", "repeat", "fold"):
-            array = np.tile(array, n)
-        elif position is not None and role == "denominator" and array.size == len(rows):
-            array = array.ravel()
-        elif len(array) != n:
-            raise InputError(
-                f"{rows.origin.place} has {n:,} items, but `{role}=` has {len(array):,} entries. "
-                "Give one for each item."
-            )
-        elif position is not None:
-            array = array[position]
-        if role == "truth":
-            rows.values[role] = as_labels(array)
-        elif array.ndim > 1:
-            raise InputError(f"`{role}=` has 2 dimensions. Give one entry for each item.")
-        elif role == "item":
-            rows.ids = as_ids(array, rows.locate)
-        elif role in GROUPS:
-            rows.groups[role] = as_groups(array, rows.locate, role)
-        else:
-            rows.values[role] = as_numbers(array, rows.locate, role)
-
-
-def _role_array(role: str, value: Any, n: int, place: str) -> Array:
-    if role == "truth":
-        listed = isinstance(value, list | tuple) and len(value) != n
-        paths = value if listed else [value]
-        if paths and all(isinstance(path, str | PathLike) for path in paths):
-            from nofluke.data.readers.files import exists, lines
-
-            if any(map(exists, paths)) or not all(isinstance(path, str) for path in paths):
-                value = paths = [lines(path) for path in paths]
-                listed = True
-        if listed and paths and all(isinstance(p, list | tuple | np.ndarray) for p in paths):
-            # Sets of references, one after another, as sacrebleu takes them.
-            if wrong := [len(path) for path in paths if len(path) != n]:
-                raise InputError(
-                    f"{place} has {n:,} items, but `truth=` has {wrong[0]:,} in one set of "
-                    "references. Give one for each item, in the same order."
-                )
-            return as_array(list(zip(*value, strict=True)), "`truth=`")
-    if role in ("score", "prediction", "model", "filter") or isinstance(value, str):
-        raise InputError(
-            f"`{role}=` got {quote(value)}, but there is no table to look in. Give the table as "
-            "`data=`" + (f", or give `{role}=` an array." if role in (*GROUPS, "truth") else ".")
-        )
-    return as_array(value, f"`{role}=`")
+def is_table(x: Any) -> bool:
+    """Whether an input is a path, a data frame, a list of records or a fitted search."""
+    if isinstance(x, list | tuple):
+        return len(x) > 0 and isinstance(x[0], Mapping)
+    if isinstance(x, np.ndarray):
+        return x.dtype.names is not None
+    if isinstance(x, Mapping):  # Of columns, as opposed to models or items.
+        usual = f"{roles.SYNONYMS['item']} {roles.SCORES} model params prediction y_pred"
+        names = [name for name in islice(x, 1000) if isinstance(name, str)]
+        return any(hasattr(x[name], "__len__") for name in roles.called(names, usual))
+    # Looking at the type leaves out a Series with such an entry, and computes nothing.
+    known = {*getattr(x, "__dict__", ())}
+    marks = ("columns", "column_names", "cv_results_")
+    return isinstance(x, str | PathLike) or any(hasattr(type(x), m) or m in known for m in marks)

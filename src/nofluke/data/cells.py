@@ -101,11 +101,16 @@ def _written(column: pl.Series, locate: Locate, comma: bool) -> pl.Series:
     return (bare + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
 
 
-def labels(column: pl.Series, locate: Locate) -> Array:
+def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array:
     """Predictions or truth: numbers if all are, else text. A list in each cell gives 2-D."""
     if isinstance(column.dtype, pl.List | pl.Array):
         lists = column.arr.to_list() if isinstance(column.dtype, pl.Array) else column
         sizes = lists.list.len().fill_null(0)
+        if as_text and (most := int(sizes.to_numpy().max())) > 0:
+            # A reference that an item lacks is empty.
+            parts = (lists.list.get(i, null_on_oob=True) for i in range(most))
+            table = np.column_stack([labels(part, locate, as_text=True) for part in parts])
+            return table if most > 1 else table[:, 0]
         if (uneven := sizes != sizes[0]).any() or not sizes[0]:
             raise InputError(
                 f"{locate(int(uneven.arg_max() or 0))}: the lists in {quote(column.name)} are "
@@ -113,12 +118,14 @@ def labels(column: pl.Series, locate: Locate) -> Array:
             )
         flat = labels(lists.explode(), lambda i: locate(i // sizes[0]))
         return flat.reshape(len(column), -1) if sizes[0] > 1 else flat
+    if as_text:
+        return np.array(text(column).fill_null("").to_list(), dtype=object)
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
         return (column.cast(pl.Float64) if column.has_nulls() else column).to_numpy()
     if column.dtype.is_numeric():
         return numbers(column, locate)
     cells = text(column).str.strip_chars()
-    present = cells.replace(_BLANKS[:1] + ["NA", "NaN", "nan", "N/A", "#N/A", "null"], None)
+    present = cells.replace(["", "NA", "NaN", "nan", "N/A", "#N/A", "null"], None)
     # A leading zero or very many digits mark a code, which a float would change.
     figure = r"^[+-]?((0|[1-9]\d{0,14})([.,]\d*)?|\.\d+)([eE][+-]?\d+)?%?$"
     if present.null_count() < len(present) and present.str.contains(figure).all():

@@ -9,6 +9,7 @@ import numpy as np
 
 from nofluke.data import labels
 from nofluke.data.dataset import Dataset, Missing, Sample
+from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
 from nofluke.results.arrays import Array
 from nofluke.results.errors import InputError, quote
@@ -17,12 +18,11 @@ from nofluke.results.errors import InputError, quote
 BLANK = "blank"
 
 
-def find(rows: Rows, missing: Missing | None) -> Array | None:
+def find(rows: Rows, request: Request) -> Array | None:
     """Which rows are blank, if any, provided that `missing` or the format allows it."""
-    found = None
+    found, missing = None, request.missing
     for role, column in rows.values.items():
-        prose = role == "prediction" and labels.is_prose(rows.values["truth"])
-        if role == "human" or prose or not (blank := labels.blanks(column)).any():
+        if role == "human" or request.takes_text or not (blank := labels.blanks(column)).any():
             continue
         fillable = role == "score" or (role == "prediction" and labels.is_text(column))
         if missing == "zero" and fillable:

@@ -32,14 +32,22 @@ class Numbering:
     names: Sequence[str] | None
     unit: Unit = "item"
 
+    def is_distinct(self, key: Ints) -> bool:
+        """Whether each of a model's rows is an item of its own."""
+        return bool(key[-1] == len(key) - 1 if self.names is None else np.bincount(key).max() == 1)
 
-def number(models: Sequence[Rows], *, pairing: bool) -> Numbering:
-    """Number the items by their ids, else by their run, fold or task, else by position."""
+
+def settle(models: Sequence[Rows], *, pairing: bool) -> None:
+    """Drop the labels and ids that were taken by their name or look, but do not fit the rows."""
     _drop_constants(models, pairing)
     _settle_ids(models, pairing)
-    if models[0].ids is not None:
-        for rows in models:
-            _drop_misfits(rows)
+    for rows in models:
+        _drop_misfits(rows)
+
+
+def number(models: Sequence[Rows]) -> Numbering:
+    """Number the items by their ids, else by their run, fold or task, else by position."""
+    if all(rows.ids is not None for rows in models):
         return _by_ids(models)
     if (unit := _unit(models)) != "item":
         return _by_labels(models, unit)
@@ -112,7 +120,7 @@ def _settle_ids(models: Sequence[Rows], pairing: bool) -> None:
             keep = not all(_counts_rows(one.names.to_numpy()) for one in ids)
         else:
             codes = _shared_ids(models)[0]
-            keep = pairing and all(np.isin(own, codes[0]).mean() >= 0.5 for own in codes[1:])
+            keep = not pairing or all(np.isin(own, codes[0]).mean() >= 0.5 for own in codes[1:])
         keep = keep and _unit(models) == "item"
     if not keep and pairing and "named" in bases and all(rows.origin.sources for rows in models):
         has, lacks = (next(r for r in models if (r.ids is None) == no) for no in (False, True))
@@ -122,12 +130,9 @@ def _settle_ids(models: Sequence[Rows], pairing: bool) -> None:
             '`item="none"`, or pass `paired=False`.'
         )
     for rows in () if keep else models:
-        if rows.ids is not None and rows.ids.basis == "named":
-            first = first_rows(rows.ids.codes, len(rows.ids.names))
-            rows.position = np.unique(first[rows.ids.codes], return_inverse=True)[1]
-        else:
-            rows.columns.pop("item", None)
-        rows.ids = None
+        if rows.ids is not None and rows.ids.basis != "named":
+            rows.ids = None
+            rows.forget("item")
 
 
 def _counts_rows(ids: Array) -> bool:
@@ -136,9 +141,8 @@ def _counts_rows(ids: Array) -> bool:
 
 def _drop_misfits(rows: Rows) -> None:
     """A seed or task that the user did not name, and that differs on every item, is neither."""
-    assert rows.ids is not None
     suspects = [r for r in ("run", "task") if r in rows.groups and r not in rows.chosen]
-    if suspects and np.bincount(rows.ids.codes).max() == 1:
+    if suspects and rows.ids is not None and np.bincount(rows.ids.codes).max() == 1:
         for role in suspects:
             if len(rows.groups[role]) == len(rows) or (
                 role == "run" and len(rows.groups[role]) > 1
@@ -190,7 +194,7 @@ def _unit(models: Sequence[Rows]) -> Unit:
 
 
 def _one_each(rows: Rows, unit: str) -> bool:
-    if "score" not in rows.values or rows.position is not None:
+    if "score" not in rows.values or rows.position is not None or rows.ids is not None:
         return False
     key = combined(*(rows.groups[r].codes for r in ("task", unit) if r in rows.groups))
     # A right or wrong for each task means that the "tasks" are items.
@@ -215,6 +219,10 @@ def _positions(rows: Rows) -> Ints:
     """Each row's position among the rows of its run and repeat."""
     if rows.position is not None:
         return rows.position
+    if rows.ids is not None:
+        tasks = [rows.groups["task"].codes] if "task" in rows.groups else []
+        key = combined(rows.ids.codes, *tasks)
+        return np.unique(first_rows(key, key.max() + 1)[key], return_inverse=True)[1]
     for role in ("repeat", "task"):
         if role in rows.groups and len(rows.groups[role]) == len(rows) and role not in rows.chosen:
             rows.forget(role)

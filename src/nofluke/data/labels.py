@@ -17,12 +17,6 @@ def is_text(array: Array) -> bool:
     return array.dtype.kind in "UO"
 
 
-def is_prose(array: Array) -> bool:
-    """Whether these are sentences, where an empty prediction is an answer and not a gap."""
-    sample = array.ravel()[:: len(array) // 200 + 1].tolist() if is_text(array) else []
-    return 2 * sum(" " in cell for cell in set(sample)) > len(sample) / 2 > 0
-
-
 def blanks(array: Array) -> Array:
     """Which rows have no label."""
     if array.dtype.kind in "biu":

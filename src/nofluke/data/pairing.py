@@ -1,4 +1,4 @@
-"""From each model's rows to one checked dataset."""
+"""Putting the models' items in one order, and checking that they are the same items."""
 
 from __future__ import annotations
 
@@ -8,135 +8,31 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.data import gaps, items, labels, roles
-from nofluke.data.dataset import Dataset, Groups, Missing, Sample
+from nofluke.data import gaps, items
+from nofluke.data.dataset import Groups, Missing, Sample
 from nofluke.data.items import Numbering
-from nofluke.data.rows import Rows, combined, first_rows
+from nofluke.data.rows import Rows, first_rows
 from nofluke.results.arrays import Array, Ints
 from nofluke.results.errors import InputError, listing, quote
 
-BY_POSITION = "There are no item ids, so the items are paired by position."
+
+def alone(rows: Rows, key: Ints, numbering: Numbering, blank: Array | None) -> Sample:
+    """A model's sample, with its items in order of first appearance."""
+    order = key
+    if not numbering.is_distinct(key):
+        first = first_rows(key, numbering.size)
+        order = key[np.sort(first[first < len(key)])]
+    return _sample(rows, key, order, numbering, blank)[0]
 
 
-def assemble(models: Sequence[Rows], paired: bool | None, missing: Missing | None) -> Dataset:
-    """Check the rows, pair them unless `paired` is False, and deal with the gaps."""
-    _check_alike(models)
-    if "truth" in models[0].values:
-        labels.unify(models)
-    pairing = paired is not False and len(models) > 1
-    share = items.join_folds(models)
-    numbering = items.number(models, pairing=pairing)
-    if numbering.unit == "run" and not paired:
-        pairing = False
-    notes = [note for rows in models for note in rows.origin.notes]
-    blank = [gaps.find(rows, missing) for rows in models]
-    for rows, key in zip(models, numbering.keys, strict=True):
-        _check_duplicates(rows, key)
-    if pairing:
-        notes += [BY_POSITION] * (numbering.names is None)
-        samples = _paired(models, numbering, blank, missing, notes)
-    else:
-        samples = []
-        for rows, key, gap in zip(models, numbering.keys, blank, strict=True):
-            first = first_rows(key, numbering.size)
-            order = key[np.sort(first[first < len(key)])]
-            samples.append(_sample(rows, key, order, numbering, gap)[0])
-    if any(sample.run for sample in samples):
-        samples = [
-            s if s.run else replace(s, run=Groups(np.zeros(s.rows, dtype=np.intp), ["1"]))
-            for s in samples
-        ]
-    origin = models[0].origin
-    dataset = Dataset(
-        samples=tuple(samples),
-        paired=pairing,
-        unit=numbering.unit,
-        roles=_columns(models),
-        sources=tuple(dict.fromkeys(s for rows in models for s in rows.origin.sources)),
-        notes=tuple(dict.fromkeys(notes + _unlike_scores(models))),
-        metric=origin.metric or ("ratio" if "denominator" in models[0].values else None),
-        lower_is_better=_direction(models),
-        test_share=origin.test_share or share,
-    )
-    return gaps.close(dataset, missing, {rows.name: rows.origin.place for rows in models})
-
-
-def _columns(models: Sequence[Rows]) -> dict[str, str]:
-    found: dict[str, dict[str, None]] = {}
-    for rows in models:
-        for role, column in rows.columns.items():
-            found.setdefault(role, {})[column] = None
-    return {
-        role: ", ".join(list(names)[:3]) + ", …" * (len(names) > 3) for role, names in found.items()
-    }
-
-
-def _direction(models: Sequence[Rows]) -> bool | None:
-    voices = {
-        roles.lower_is_better(rows.columns.get("score", ""))
-        if rows.origin.lower_is_better is None
-        else rows.origin.lower_is_better
-        for rows in models
-    } - {None}
-    return voices.pop() if len(voices) == 1 and "score" in models[0].values else None
-
-
-def _unlike_scores(models: Sequence[Rows]) -> list[str]:
-    """Refuse scores that cannot be the same measure, and remark on those that may not be."""
-    own = [m for m in models if m.columns.get("score", m.name) != m.name and m.origin.sources]
-    names = [rows.columns["score"] for rows in own]
-    if len({roles.plain(name) for name in names}) < 2:
-        return []
-    if {True, False} <= set(map(roles.lower_is_better, names)) or all(m.origin.log for m in own):
-        raise InputError(
-            f"The inputs have different scores: {listing([*dict.fromkeys(names)])}. Choose one "
-            "that all have with `score=`."
-        )
-    return [f"The score has different names in the inputs: {listing([*dict.fromkeys(names)])}."]
-
-
-def _check_alike(models: Sequence[Rows]) -> None:
-    first = models[0]
-    for rows in models[1:]:
-        if "human" in first.values.keys() ^ rows.values.keys():
-            has, lacks = (first, rows) if "human" in first.values else (rows, first)
-            raise InputError(
-                f"{has.origin.place} has human labels, but {lacks.origin.place} has none. Give "
-                'them for both, or pass `human="none"`.'
-            )
-        if rows.values.keys() != first.values.keys() or rows.origin.metric != first.origin.metric:
-            ours, theirs = (m.origin.metric or " and ".join(m.values) for m in (first, rows))
-            raise InputError(
-                f"{first.origin.place} gives {ours}, but {rows.origin.place} gives {theirs}. "
-                "Choose what both have with `score=`, or with `prediction=` and `truth=`."
-            )
-
-
-def _check_duplicates(rows: Rows, key: Ints) -> None:
-    passes = [rows.groups[r].codes for r in ("repeat", "run", "fold") if r in rows.groups]
-    if rows.repeats and (rows.position is None or rows.ids is None):
-        return
-    if rows.repeats and rows.position is not None:
-        passes.append(np.arange(len(key)) - np.searchsorted(rows.position, rows.position))
-    full = combined(key, *passes)
-    if (counts := np.bincount(full)).max() > 1:
-        once, again = np.flatnonzero(full == full[np.argmax(counts[full] > 1)])[:2]
-        raise InputError(
-            f"{rows.describe(again)} is a duplicate of {rows.locate(int(once)).removeprefix(rows.origin.place + ', ')}; "
-            f"{int((counts > 1).sum()):,} of the ids occur more than once. If these are several "
-            'answers to one item, name their column with `repeat=`, or pass `repeat="rows"`. If '
-            "ids restart in each task, name it with `task=`. If these are not the ids, name them "
-            "with `item=`."
-        )
-
-
-def _paired(
+def paired(
     models: Sequence[Rows],
     numbering: Numbering,
     blank: Sequence[Array | None],
     missing: Missing | None,
     notes: list[str],
 ) -> list[Sample]:
+    """The models' samples, with the items in the first model's order. Adds to `notes`."""
     has = np.zeros((len(models), numbering.size), dtype=bool)
     for own, key in zip(has, numbering.keys, strict=True):
         own[key] = True
@@ -211,7 +107,7 @@ def _sample(
     item: Ints | None = None
     index: Any = slice(None)
     first = np.arange(len(order))
-    if not np.array_equal(key, order):
+    if key is not order and not np.array_equal(key, order):
         place = np.full(numbering.size, -1)
         place[order] = first
         item = place[key]
@@ -226,7 +122,7 @@ def _sample(
             _check_within_items(rows, kept, first[item[: len(kept)]])
     values = rows.values | ({} if blank is None else {gaps.BLANK: blank})
     values = {role: column[index] for role, column in values.items()}
-    if (first < 0).any():
+    if not isinstance(index, slice) and (index < 0).any():
         for role, column in values.items():
             column[index < 0] = np.nan if role == "human" else 0
     groups = {

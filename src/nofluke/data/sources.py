@@ -6,30 +6,28 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
-from nofluke.data import arrays, readers, roles
-from nofluke.data.readers import Request
+from nofluke.data import beside, readers, roles
+from nofluke.data.request import Request
 from nofluke.data.rows import Rows
 from nofluke.data.tables import Layout, several_models
 from nofluke.results.errors import InputError, listing, nearest, quote
 
-Needs = Sequence[str] | None
 
-
-def layouts(source: Any, given: Mapping[str, Any], needs: Needs, title: str) -> list[Layout]:
+def layouts(source: Any, request: Request, title: str = "The table") -> list[Layout]:
     """The tables of a source, with their roles."""
-    return [Layout(t, given, needs) for t in readers.read(source, Request(given, needs), title)]
+    return [Layout(table, request) for table in readers.read(source, request, title)]
 
 
 def each(
-    inputs: Mapping[str, Any], given: Mapping[str, Mapping[str, Any]], needs: Needs, *, rename: bool
+    inputs: Mapping[str, Any], requests: Mapping[str, Request], *, rename: bool
 ) -> dict[str, Rows]:
     """The one model in each input."""
     found = []
     for key, x in inputs.items():
-        tables = layouts(x, given[key], needs, f"The table {quote(key)}")
+        tables = layouts(x, requests[key], f"The table {quote(key)}")
         if len(tables) > 1:
             raise InputError(several_models(str(x), _names(tables)))
         found += tables
@@ -37,19 +35,15 @@ def each(
     return {k: _completed(t.single(n), t) for k, t, n in zip(inputs, found, names, strict=True)}
 
 
-def select(data: Any, wanted: Sequence[Any], given: Mapping[str, Any], needs: Needs) -> list[Rows]:
-    """The models or columns of these names."""
-    return among(layouts(data, given, needs, "The table"), wanted, str(data)[:300])
-
-
-def among(tables: Sequence[Layout], wanted: Sequence[Any], place: str) -> list[Rows]:
+def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[Rows]:
+    """The models or columns of these names in the tables of a source."""
     if not all(isinstance(name, str | int) for name in wanted):
         raise InputError("With `data=`, each input is the name of a column or of a model in it.")
     names = [str(name) for name in wanted]
     table = tables[0]
     if len(tables) > 1 or table.table.name:
         known = dict(zip(_names(tables), tables, strict=True))
-        names = [_match(name, [*known], place) for name in names]
+        names = [_match(name, [*known], str(source)) for name in names]
         return [_completed(known[name].single(name), known[name]) for name in names]
     columns = [roles.find(name, table.columns) for name in names]
     if table.models and (len(table.models) > 1 or not all(columns)):
@@ -59,9 +53,9 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], place: str) -> list[R
     return [_completed(rows, table) for rows in found]
 
 
-def everyone(sources: Sequence[Any], given: Mapping[str, Any], needs: Needs) -> list[Rows]:
+def everyone(sources: Sequence[Any], request: Request) -> list[Rows]:
     """All the models in these sources."""
-    tables = [table for source in sources for table in layouts(source, given, needs, "The table")]
+    tables = [table for source in sources for table in layouts(source, request)]
     found = []
     for table, name in zip(tables, _names(tables), strict=True):
         if len(table.models) > 1:
@@ -80,7 +74,7 @@ def everyone(sources: Sequence[Any], given: Mapping[str, Any], needs: Needs) -> 
 def _completed(rows: Rows, layout: Layout) -> Rows:
     if layout.beside:
         rows = replace(rows, values=dict(rows.values))
-        arrays.attach(rows, layout.beside)
+        beside.attach(rows, layout.beside, layout.request)
     return rows
 
 
@@ -89,10 +83,12 @@ def _match(name: str, known: Sequence[str], place: str) -> str:
     if name in known:
         return name
     part = name.casefold()
+    # "gpt-4" is no part of "gpt-4o" or "gpt-4.1".
+    whole = rf"(?<![^\W_]){re.escape(part)}(?![^\W_]|\.\d)"
     for found in (
         [model for model in known if model.casefold() == part],
         [model for model in known if model.casefold().endswith("/" + part)],
-        [model for model in known if part and part in model.casefold()],
+        [model for model in known if part and re.search(whole, model.casefold())],
     ):
         if len(found) == 1:
             return found[0]
@@ -130,7 +126,11 @@ def _telling(names: Sequence[str]) -> Sequence[str]:
     if len(names) < 2 or max(map(len, names)) <= 24:
         return names
     parts = [re.findall(r"[^_. ]+[_. ]*|[_. ]+", name + ".") for name in names]
-    start = len(commonprefix(parts))
-    end = len(commonprefix([words[start:][::-1] for words in parts]))
+    start = _shared(parts)
+    end = _shared([words[start:][::-1] for words in parts])
     short = ["".join(words[start : len(words) - end]).rstrip("_. ") for words in parts]
     return short if all(short) else names
+
+
+def _shared(lists: Sequence[Sequence[str]]) -> int:
+    return len([*takewhile(lambda words: len({*words}) == 1, zip(*lists, strict=False))])

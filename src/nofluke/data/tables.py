@@ -12,6 +12,7 @@ import polars as pl
 
 from nofluke.data import cells, roles
 from nofluke.data.dataset import Groups
+from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, VALUES, Ids, Rows
 from nofluke.data.table import Table
 from nofluke.results.arrays import Array
@@ -28,8 +29,9 @@ class Layout:
     caller, and `beside` holds it.
     """
 
-    def __init__(self, table: Table, given: Mapping[str, Any], needs: Sequence[str] | None) -> None:
-        self.table, self.needs, self.place = table, needs, table.origin.place
+    def __init__(self, table: Table, request: Request) -> None:
+        self.table, self.request, self.place = table, request, table.origin.place
+        self.needs, given = request.needs, request.given
         self.columns = table.frame.columns
         self.beside = {role: v for role, v in given.items() if self._is_beside(role, v)}
         self.given = {role: False if role in self.beside else v for role, v in given.items()}
@@ -81,8 +83,7 @@ class Layout:
         index, table = np.concatenate(parts), self.table
         if not np.array_equal(index, np.arange(len(codes))):
             table = replace(table, frame=table.frame[index], at=lambda i: self.table.at(index[i]))
-        layout = Layout(replace(table, index=None), self.given, self.needs)
-        layout.beside, layout.chosen = self.beside, self.chosen
+        layout = Layout(replace(table, index=None), self.request)
         whole = layout._rows("", layout._measured(), copies=len(names))
         stops = np.cumsum([len(part) for part in parts]).tolist()
         spans = zip(names, [0, *stops], stops, strict=False)
@@ -141,6 +142,9 @@ class Layout:
             return found
         needs = self.needs or (("prediction", "truth") if "truth" in self.beside else None)
         taken = self.taken | dict.fromkeys(self.beside, "")
+        graded = roles.called(self.free, roles.PROBABILITIES)
+        if self.request.takes_probabilities and graded and "prediction" not in self.chosen:
+            taken["prediction"] = graded[0]
         ids = [c for c in self.free if "item" not in taken and self._may_be_id(c)]
         columns = [c for c in self.columns if c not in ids or len(self.free) == 1]
         found = roles.measured(
@@ -150,7 +154,10 @@ class Layout:
 
     def _values(self, role: str, column: str) -> Array:
         if role in ("prediction", "truth"):
-            return cells.labels(self.table.frame[column], self.table.locate)
+            as_text = (
+                self.request.takes_text or Request({}, metric=self.table.origin.metric).takes_text
+            )
+            return cells.labels(self.table.frame[column], self.table.locate, as_text=as_text)
         return self.table.numbers(column)
 
     def _rows(
@@ -162,6 +169,8 @@ class Layout:
         if "item" in columns:
             ids = Ids(*cells.keys(frame[columns["item"]], table.locate, "item"))
         elif "item" not in self.given and not table.columns:
+            for role in columns.keys() & {"run", "repeat"}:
+                copies *= frame[columns[role]].n_unique()
             others = [c for c in self.free if c not in measured.values() and c not in skip]
             if (guess := self._guess_ids(others, copies)) is not None:
                 columns["item"], ids = guess
@@ -196,9 +205,11 @@ class Layout:
             column = table.frame[name]
             if column.has_nulls() or roles.words(name) & _OUTPUTS or column.dtype.is_nested():
                 continue
-            if self._may_be_id(name) or not (table.is_numeric(name) or column.dtype.is_temporal()):
+            leading = name == self.columns[0] and cells.text(column).str.contains(r"^\d+$").all()
+            worded = not (leading or table.is_numeric(name) or column.dtype.is_temporal())
+            if self._may_be_id(name) or leading or worded:
                 codes, names = cells.encode(cells.text(column).str.strip_chars())
-                if np.bincount(codes).max() <= copies:
+                if np.bincount(codes).max() <= copies and len(names) > 1:
                     return name, Ids(codes, names, "guess")
         if table.index is None:
             return None

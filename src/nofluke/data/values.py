@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nofluke.data import arrays, roles
+from nofluke.data.arrays import is_table
 from nofluke.data.dataset import Groups, Missing
-from nofluke.data.load import is_table
+from nofluke.data.request import Request
 from nofluke.results.arrays import Array, Floats
 from nofluke.results.errors import InputError, check_choice, listing, quote
 
@@ -99,7 +100,9 @@ def counts(x: Any) -> tuple[list[str], list[str], Floats]:
 
         found = table(x)
         labels = found.index
-        if (hasattr(x, "iloc") and any(x.index.names)) or not found.is_numeric(found.frame.columns[0]):  # As pandas.crosstab makes them.
+        if (hasattr(x, "iloc") and any(x.index.names)) or not found.is_numeric(
+            found.frame.columns[0]
+        ):  # As pandas.crosstab makes them.
             labels = found.frame[:, 0]
         names = [name for name in found.frame.columns if labels is None or name != labels.name]
         rows = [] if labels is None else cells.text(labels).fill_null("").to_list()
@@ -120,16 +123,11 @@ def counts(x: Any) -> tuple[list[str], list[str], Floats]:
     return rows or numbered[0], names or numbered[1], grid
 
 
-def table(source: Any, score: str | None = None) -> Table:
+def table(source: Any) -> Table:
     """The one table in a file or frame, with `.frame`, `.numbers(column)` and `.locate(row)`."""
     from nofluke.data import readers
 
-    found = readers.read(source, readers.Request({"score": score} if score else {}), "The table")
-    if len(found) > 1:
-        raise InputError(
-            f"{source} holds {len(found):,} models or tables. Name one, and give this as `data=`."
-        )
-    return found[0]
+    return readers.only(source, Request({}), "The table")
 
 
 def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> _Column:
@@ -148,15 +146,15 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
     from nofluke.data import sources
 
     given: dict[str, Any] = {"score": score} if score else {}
-    layouts = sources.layouts(x if data is None else data, given, None, "The table")
+    layouts = sources.layouts(x if data is None else data, Request(given))
     first = layouts[0]
     if data is not None and x is not None:
         if not isinstance(x, str) or len(layouts) > 1 or not (own := roles.find(x, first.columns)):
-            rows = sources.among(layouts, [x], str(data))[0]
+            rows = sources.among(layouts, [x], data)[0]
             return _Column(rows.name, _scores(rows.values, rows.origin.place), rows.locate)
         return _Column(own, first.table.numbers(own), first.table.locate, first.table)
     if len(layouts) > 1:
-        table(x if data is None else data)
+        table(x if data is None else data)  # Which refuses them.
     found = first.table
     own = first.taken.get("score")
     if own is None:

@@ -15,7 +15,7 @@ import polars as pl
 from nofluke.data import roles
 from nofluke.data.readers import delimited, files, folds, stored
 from nofluke.data.readers.files import File
-from nofluke.data.readers.logs import Request as Request
+from nofluke.data.request import Request
 from nofluke.data.rows import Origin
 from nofluke.data.table import Table
 from nofluke.results.errors import InputError, listing
@@ -36,6 +36,17 @@ def read(source: Any, request: Request, title: str) -> list[Table]:
     else:
         tables = _files([file], request, file.place)
     return [folds.melt(table, request) if folds.is_search(table) else table for table in tables]
+
+
+def only(source: Any, request: Request, title: str) -> Table:
+    """The table in a source that should hold just one."""
+    first, *others = read(source, request, title)
+    if others:
+        raise InputError(
+            f"{source} holds {len(others) + 1:,} models or tables. Give the name of one as the "
+            "input, and this as `data=`."
+        )
+    return first
 
 
 def _within(folder: Path) -> list[File]:

@@ -44,6 +44,10 @@ def read(file: File) -> Table:
     skip = sum(len(text.encode()) for text in lines[: line - 1])
     frame = _parse(data[skip:], separator, quoted, len(first), file.place, line)
 
+    if b"'" in data:
+        # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
+        frame = frame.select(pl.all().str.replace(r"^'([=+@\t\r-])", "${1}"))
+
     def at(row: int) -> str:
         breaks = sum(int(c[:row].str.count_matches("\n", literal=True).sum()) for c in frame)
         return f"line {line + row + breaks:,}"

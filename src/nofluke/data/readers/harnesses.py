@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nofluke.data.readers import inspect_ai, lmeval_runs
 from nofluke.data.readers.files import File
-from nofluke.data.readers.logs import Request
+from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.results.errors import InputError
 

@@ -13,7 +13,7 @@ import msgspec
 from nofluke.data.readers import lmeval, logs, records
 from nofluke.data.readers.files import File
 from nofluke.data.readers.lmeval import Results
-from nofluke.data.readers.logs import Request
+from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.results.errors import InputError, listing
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,33 +13,6 @@ import numpy as np
 from nofluke.data import roles
 from nofluke.data.table import Table
 from nofluke.results.errors import InputError, listing, nearest, quote
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user asked for, which decides what a reader takes from a log."""
-
-    given: Mapping[str, Any]
-    needs: Sequence[str] | None = None
-
-    def name(self, role: str) -> str | None:
-        value = self.given.get(role)
-        return value if isinstance(value, str) else None
-
-    def fields(self, own: Mapping[str, str], place: str) -> dict[str, str]:
-        """The fields of the items that were named for roles. `own` are the log's columns."""
-        named = {
-            role: name
-            for role in self.given
-            if (name := self.name(role)) and not roles.is_off(name) and own.get(role) != name
-        }
-        if odd := named.keys() - {"item", "cluster", "task", "run", "fold", "human", "score", *own}:
-            raise InputError(f"`{min(odd)}=` does not apply to {place}. Leave it out.")
-        return {role: name for role, name in named.items() if role not in ("score", "filter")}
-
-    def columns(self, own: Mapping[str, str]) -> dict[str, str]:
-        """A log's columns, without those that the user switched off."""
-        return {role: name for role, name in own.items() if not roles.is_off(self.given.get(role))}
 
 
 def choose(

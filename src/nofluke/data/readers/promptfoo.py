@@ -15,7 +15,7 @@ import polars as pl
 from nofluke.data import cells
 from nofluke.data.readers import logs, records
 from nofluke.data.readers.files import File
-from nofluke.data.readers.logs import Request
+from nofluke.data.request import Request
 from nofluke.data.rows import Origin
 from nofluke.data.table import Table
 from nofluke.results.errors import InputError

@@ -1,0 +1,135 @@
+"""From each model's rows to one checked dataset."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nofluke.data import gaps, items, labels, pairing, roles
+from nofluke.data.dataset import Dataset, Groups
+from nofluke.data.items import Numbering
+from nofluke.data.request import Request
+from nofluke.data.rows import Rows, combined
+from nofluke.results.errors import InputError, listing
+
+BY_POSITION = "There are no item ids, so the items are paired by position."
+
+
+def assemble(models: Sequence[Rows], request: Request) -> Dataset:
+    """Check the rows, pair them unless that is forbidden, and deal with the gaps."""
+    request = replace(request, metric=request.metric or models[0].origin.metric)
+    numbering, facts = survey(models, request)
+    blank = [gaps.find(rows, request) for rows in models]
+    notes = [*facts.notes]
+    if facts.paired:
+        notes += [BY_POSITION] * (numbering.names is None)
+        samples = pairing.paired(models, numbering, blank, request.missing, notes)
+    else:
+        parts = zip(models, numbering.keys, blank, strict=True)
+        samples = [pairing.alone(rows, key, numbering, gap) for rows, key, gap in parts]
+    if any(sample.run for sample in samples):
+        samples = [
+            s if s.run else replace(s, run=Groups(np.zeros(s.rows, dtype=np.intp), ["1"]))
+            for s in samples
+        ]
+    dataset = replace(facts, samples=tuple(samples), notes=tuple(notes))
+    return gaps.close(dataset, request.missing, {rows.name: rows.origin.place for rows in models})
+
+
+def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset]:
+    """Settle the rows' labels and roles. Returns their numbering, and a dataset without samples."""
+    _check_alike(models)
+    origin = models[0].origin
+    if "truth" in models[0].values and not request.takes_text:
+        labels.unify(models)
+    together = request.paired is not False and len(models) > 1
+    share = items.join_folds(models)
+    items.settle(models, pairing=together)
+    for rows in models:
+        _check_duplicates(rows)
+    numbering = items.number(models)
+    notes = [note for rows in models for note in rows.origin.notes] + _unlike_scores(models)
+    return numbering, Dataset(
+        samples=(),
+        paired=together and (numbering.unit != "run" or bool(request.paired)),
+        unit=numbering.unit,
+        roles=_columns(models),
+        sources=tuple(dict.fromkeys(source for rows in models for source in rows.origin.sources)),
+        notes=tuple(dict.fromkeys(notes)),
+        metric=origin.metric or ("ratio" if "denominator" in models[0].values else None),
+        lower_is_better=_direction(models),
+        test_share=origin.test_share or share,
+    )
+
+
+def _columns(models: Sequence[Rows]) -> dict[str, str]:
+    found: dict[str, dict[str, None]] = {}
+    for rows in models:
+        for role, column in rows.columns.items():
+            found.setdefault(role, {})[column] = None
+    return {
+        role: ", ".join(list(names)[:3]) + ", …" * (len(names) > 3) for role, names in found.items()
+    }
+
+
+def _direction(models: Sequence[Rows]) -> bool | None:
+    voices = {
+        roles.lower_is_better(rows.columns.get("score", ""))
+        if rows.origin.lower_is_better is None
+        else rows.origin.lower_is_better
+        for rows in models
+    } - {None}
+    return voices.pop() if len(voices) == 1 and "score" in models[0].values else None
+
+
+def _unlike_scores(models: Sequence[Rows]) -> list[str]:
+    """Refuse scores that cannot be the same measure, and remark on those that may not be."""
+    own = [m for m in models if m.columns.get("score", m.name) != m.name and m.origin.sources]
+    names = [rows.columns["score"] for rows in own]
+    if len({roles.plain(name) for name in names}) < 2:
+        return []
+    if {True, False} <= set(map(roles.lower_is_better, names)) or all(m.origin.log for m in own):
+        raise InputError(
+            f"The inputs have different scores: {listing([*dict.fromkeys(names)])}. Choose one "
+            "that all have with `score=`."
+        )
+    return [f"The score has different names in the inputs: {listing([*dict.fromkeys(names)])}."]
+
+
+def _check_alike(models: Sequence[Rows]) -> None:
+    first = models[0]
+    for rows in models[1:]:
+        if "human" in first.values.keys() ^ rows.values.keys():
+            has, lacks = (first, rows) if "human" in first.values else (rows, first)
+            raise InputError(
+                f"{has.origin.place} has human labels, but {lacks.origin.place} has none. Give "
+                'them for both, or pass `human="none"`.'
+            )
+        if rows.values.keys() != first.values.keys() or rows.origin.metric != first.origin.metric:
+            ours, theirs = (m.origin.metric or " and ".join(m.values) for m in (first, rows))
+            raise InputError(
+                f"{first.origin.place} gives {ours}, but {rows.origin.place} gives {theirs}. "
+                "Choose what both have with `score=`, or with `prediction=` and `truth=`."
+            )
+
+
+def _check_duplicates(rows: Rows) -> None:
+    if rows.repeats or rows.ids is None:
+        return
+    key = rows.ids.codes
+    passes = [rows.groups[r].codes for r in ("task", "repeat", "run", "fold") if r in rows.groups]
+    if rows.position is not None:
+        passes.append(np.arange(len(key)) - np.searchsorted(rows.position, rows.position))
+    full = combined(key, *passes)
+    if (counts := np.bincount(full)).max() > 1:
+        once, again = np.flatnonzero(full == full[np.argmax(counts[full] > 1)])[:2]
+        earlier = rows.locate(int(once)).removeprefix(rows.origin.place + ", ")
+        raise InputError(
+            f"{rows.describe(again)} is a duplicate of {earlier}; "
+            f"{int((counts > 1).sum()):,} of the ids occur more than once. If these are several "
+            'answers to one item, name their column with `repeat=`, or pass `repeat="rows"`. If '
+            "ids restart in each task, name it with `task=`. If these are not the ids, name them "
+            "with `item=`."
+        )

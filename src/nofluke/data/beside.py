@@ -1,0 +1,143 @@
+"""One model's rows from an array, and the roles that come as arrays beside an input."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nofluke.data import arrays, roles, truth
+from nofluke.data.request import Request
+from nofluke.data.rows import GROUPS, Ids, Origin, Rows
+from nofluke.results.arrays import Array, Ints
+from nofluke.results.errors import InputError, quote
+
+
+def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
+    """The rows of an array or a dict by id. `indexed` is whether a pandas index holds the ids."""
+    place, keys = f"The input {quote(name)}", None
+    if isinstance(x, Mapping):
+        keys, x = np.fromiter(x, dtype=object), list(x.values())
+    elif indexed and arrays.index_of(x) is not None:
+        keys = np.asarray(x.index)
+    given = {role: value for role, value in request.given.items() if not roles.is_off(value)}
+    role = _role(given, request)
+    array = arrays.as_array(x, place)
+    position = None
+    if role == "score" or given.keys() & {"run", "repeat"}:
+        array, position = _flat(array, place)
+
+    def at_item(item: int) -> str:
+        return f"{place}, position {item}"
+
+    def locate(row: int) -> str:
+        return at_item(row if position is None else int(position[row]))
+
+    title = getattr(x, "name", None)
+    direction = roles.lower_is_better(title) if isinstance(title, str) else None
+    values = arrays.as_numbers(array, locate, role) if role == "score" else arrays.as_labels(array)
+    rows = Rows(
+        name=name,
+        origin=Origin(place=place, lower_is_better=direction),
+        values={role: values},
+        position=position,
+        chosen=set(given),
+        repeats=roles.is_rows(given.get("repeat")),
+        locate=locate,
+    )
+    if keys is not None and "item" not in request.given:
+        ids = arrays.as_ids(keys, at_item)
+        rows.ids = Ids(ids.codes if position is None else ids.codes[position], ids.names, "index")
+        rows.columns["item"] = "the index"
+    attach(rows, {role: _aligned(value, x) for role, value in given.items()}, request)
+    return rows
+
+
+def _role(given: Mapping[str, Any], request: Request) -> str:
+    """Whether the input holds scores or predictions."""
+    needs = request.needs or (("prediction",) if "truth" in given else ("score",))
+    role = "prediction" if "prediction" in needs else "score"
+    if role == "score" and "truth" in given:
+        raise InputError(
+            "The metric takes a score for each item. Leave out `truth=`, or choose a `metric=` "
+            "such as accuracy."
+        )
+    if lacking := [other for other in needs if other != role and other not in given]:
+        raise InputError(
+            f"The metric needs {' and '.join(needs)}. Give each model's {role} as the input, and "
+            f"the {lacking[0]} as `{lacking[0]}=`."
+        )
+    return role
+
+
+def _flat(array: Array, place: str) -> tuple[Array, Ints | None]:
+    """Several answers per item, as many for each or not, as rows and each row's item."""
+    items = np.arange(len(array))
+    if array.ndim == 2:
+        return array.ravel(), items.repeat(array.shape[1])
+    if array.dtype == object and isinstance(array[0], list | tuple | np.ndarray):
+        parts = [arrays.as_array(part, f"{place}, position {i},") for i, part in enumerate(array)]
+        if all(part.ndim == 1 for part in parts):
+            return np.concatenate(parts), items.repeat([len(part) for part in parts])
+    return array, None
+
+
+def _aligned(value: Any, x: Any) -> Any:
+    """A Series in the order of `x`, if both are Series with the same index in another order."""
+    ours, theirs = arrays.index_of(x), arrays.index_of(value)
+    if ours is None or theirs is None or len(ours) != len(theirs) or ours.equals(theirs):
+        return value
+    same = ours.is_unique and theirs.is_unique and ours.isin(theirs).all()
+    return value.loc[ours] if same else value
+
+
+def attach(rows: Rows, given: Mapping[str, Any], request: Request) -> None:
+    """Add roles to the rows. Each has an entry per item, or per column of a 2-D input."""
+    position = rows.position
+    n = len(rows) if position is None else int(position[-1]) + 1
+    width = len(rows) // n
+    grid = position is not None and np.array_equal(position, np.arange(n).repeat(width))
+    for role, value in sorted(given.items(), key=lambda pair: pair[0] != "item"):
+        if roles.is_rows(value) and role == "repeat":
+            continue
+        if roles.is_rows(value) and role in ("run", "fold", "task"):
+            value = np.arange(width if grid and role != "task" else n)
+        if role == "truth":
+            array = truth.as_array(value, rows, n, request)
+        elif role in ("score", "prediction", "model", "filter") or isinstance(value, str):
+            raise InputError(
+                f"`{role}=` got {quote(value)}, but there is no table to look in. Give the table "
+                "as `data=`" + (f", or give `{role}=` an array." if role in GROUPS else ".")
+            )
+        else:
+            array = arrays.as_array(value, f"`{role}=`")
+        by_column = role in ("run", "repeat") or (role == "fold" and width != n)
+        if grid and by_column and array.shape == (width,):
+            array = np.tile(array, n)
+        elif grid and role in ("denominator", "human") and array.shape == (n, width):
+            array = array.ravel()
+        elif len(array) != n:
+            raise InputError(
+                f"{rows.origin.place} has {n:,} items, but `{role}=` has {len(array):,} entries. "
+                "Give one for each item."
+            )
+        elif position is not None:
+            array = array[position]
+        _set(rows, role, array)
+
+
+def _set(rows: Rows, role: str, array: Array) -> None:
+    if role == "truth":
+        rows.values[role] = arrays.as_labels(array)
+    elif array.ndim > 1:
+        raise InputError(
+            f"`{role}=` has 2 dimensions. Give one entry for each item, or a pair of arrays, one "
+            "for each model."
+        )
+    elif role == "item":
+        rows.ids = arrays.as_ids(array, rows.locate)
+    elif role in GROUPS:
+        rows.groups[role] = arrays.as_groups(array, rows.locate, role)
+    else:
+        rows.values[role] = arrays.as_numbers(array, rows.locate, role)

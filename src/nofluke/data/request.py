@@ -1,0 +1,80 @@
+"""What the user asked for, which decides what is taken from an input."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+from nofluke.data import roles
+from nofluke.data.dataset import Missing, Roles
+from nofluke.results.errors import InputError, check_choice, quote
+
+_OF_TEXT = ("bleu", "chrf", "wer", "cer")
+_OF_PROBABILITIES = ("roc_auc", "average_precision", "log_loss", "brier")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The roles that are set, and the options of `load`."""
+
+    given: Mapping[str, Any]
+    needs: Sequence[str] | None = None
+    metric: str | None = None
+    paired: bool | None = None
+    missing: Missing | None = None
+
+    @property
+    def takes_text(self) -> bool:
+        """Whether predictions are text to be kept as it is, where "" is an answer."""
+        return self.metric in _OF_TEXT
+
+    @property
+    def takes_probabilities(self) -> bool:
+        return (self.metric or "").startswith(_OF_PROBABILITIES)
+
+    def name(self, role: str) -> str | None:
+        value = self.given.get(role)
+        return value if isinstance(value, str) else None
+
+    def of(self, key: str, keys: Sequence[str]) -> Request:
+        """One model's request, where a role is given per model: as a dict, or an array each."""
+        given = dict(self.given)
+        for role, value in given.items():
+            if isinstance(value, Mapping) and key in value:
+                given[role] = value[key]
+            elif isinstance(value, Mapping) and role != "truth":
+                raise InputError(f"`{role}=` is a dict, but has no entry for {quote(key)}.")
+            elif isinstance(value, list | tuple) and len(value) == len(keys):
+                nested = all(hasattr(v, "__len__") and not isinstance(v, str) for v in value)
+                # Sets of references are nested too, and are for every model.
+                if nested and not (role == "truth" and self.takes_text):
+                    given[role] = value[keys.index(key)]
+        return replace(self, given=given)
+
+    def fields(self, own: Mapping[str, str], place: str) -> dict[str, str]:
+        """The fields of a log's items that were named for roles. `own` are the log's columns."""
+        named = {
+            role: name
+            for role in self.given
+            if (name := self.name(role)) and not roles.is_off(name) and own.get(role) != name
+        }
+        if odd := named.keys() - {"item", "cluster", "task", "run", "fold", "human", "score", *own}:
+            raise InputError(f"`{min(odd)}=` does not apply to {place}. Leave it out.")
+        return {role: name for role, name in named.items() if role not in ("score", "filter")}
+
+    def columns(self, own: Mapping[str, str]) -> dict[str, str]:
+        """A log's columns, without those that the user switched off."""
+        return {role: name for role, name in own.items() if not roles.is_off(self.given.get(role))}
+
+
+def set_roles(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The roles that are set. A list of one name is that name."""
+    found = {}
+    for role, value in given.items():
+        if value is not None:
+            check_choice("role", role, Roles.__optional_keys__)
+            alone = isinstance(value, list) and len(value) == 1
+            found[role] = value[0] if alone and isinstance(value[0], str | PathLike) else value
+    return found

@@ -1,0 +1,77 @@
+"""The models' rows as one table with a column per role, and that table as a file."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+
+import polars as pl
+
+from nofluke.data.rows import GROUPS, Rows
+from nofluke.results.arrays import Array
+from nofluke.results.errors import InputError
+
+SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
+
+
+def table(models: Sequence[Rows]) -> pl.DataFrame:
+    """A row for each answer. Ids and groups are text, and a blank is null."""
+    return pl.concat([_frame(rows) for rows in models], how="diagonal_relaxed")
+
+
+def _frame(rows: Rows) -> pl.DataFrame:
+    columns = {"model": pl.repeat(rows.name, len(rows), eager=True)}
+    if rows.ids is not None:
+        columns["item"] = rows.ids.names.cast(str)[rows.ids.codes]
+    for role in GROUPS:
+        if groups := rows.groups.get(role):
+            columns[role] = pl.Series(groups.names)[groups.codes]
+    if rows.repeats and "item" in columns and "repeat" not in columns:
+        turn = pl.DataFrame(columns).select(pl.int_range(1, pl.len() + 1).over("item")).to_series()
+        columns |= {"repeat": turn.cast(str)} if turn.n_unique() > 1 else {}
+    return pl.DataFrame(columns | {role: _series(values) for role, values in rows.values.items()})
+
+
+def _series(values: Array) -> pl.Series:
+    if values.ndim > 1 or values.dtype.kind in "UO":
+        return pl.Series(values.tolist())
+    return pl.Series(values, nan_to_null=True)
+
+
+def encoded(frame: pl.DataFrame, suffix: str) -> bytes:
+    """The table in the format that a file's ending names."""
+    out = io.BytesIO()
+    if suffix == ".parquet":
+        frame.write_parquet(out)
+    elif suffix == ".jsonl":
+        frame.write_ndjson(out)
+    elif any(kind.is_nested() for kind in frame.dtypes):
+        raise InputError(f"The table holds lists, which {suffix} cannot. Use .parquet or .jsonl.")
+    elif suffix == ".xlsx":
+        _workbook(frame, out)
+    else:
+        # A spreadsheet would run a cell that starts like a formula. A negative number is none.
+        text = pl.col(pl.String)
+        safe = pl.when(text.str.contains(r"^-[\d.]+$")).then(text)
+        frame = frame.with_columns(safe.otherwise(text.str.replace(r"^([=+@\t\r-])", "'${1}")))
+        separator = "\t" if suffix == ".tsv" else ","
+        plain = frame.write_csv(separator=separator)
+        # Without the mark, Excel reads UTF-8 as a Windows encoding.
+        return plain.encode("ascii" if plain.isascii() else "utf-8-sig")
+    return out.getvalue()
+
+
+def _workbook(frame: pl.DataFrame, out: io.BytesIO) -> None:
+    from xlsxwriter import Workbook
+
+    texts = frame.select(pl.col(pl.String).str.len_chars().max()).row(0)
+    if len(frame) >= 1 << 20 or max(length or 0 for length in texts) >= 1 << 15:
+        raise InputError("The table is too large for a workbook. Use .parquet or .csv.")
+    with Workbook(out, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, column in enumerate(frame):
+            write = sheet.write_string if column.dtype == pl.String else sheet.write
+            sheet.write_string(0, number, column.name)
+            for row, cell in enumerate(column, 1):
+                if cell is not None:
+                    write(row, number, cell)

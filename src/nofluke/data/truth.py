@@ -1,0 +1,66 @@
+"""Truth that comes apart from the predictions: files of references, or a table of labels."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from nofluke.data import arrays, roles
+from nofluke.data.request import Request
+from nofluke.data.rows import Rows
+from nofluke.results.arrays import Array
+from nofluke.results.errors import InputError
+
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
+
+
+def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
+    """`truth=` with an entry for each of the `n` items of `rows`, or a row of references."""
+    place = rows.origin.place
+    listed = isinstance(value, list | tuple) and len(value) != n
+    if isinstance(value, str | PathLike):
+        if not set(Path(value).suffixes[-2:]).isdisjoint(_TABLES):
+            return _joined(value, rows, request)
+        value, listed = [value], True
+    elif arrays.is_table(value):
+        return _joined(value, rows, request)
+    if listed and value and all(isinstance(path, str | PathLike) for path in value):
+        from nofluke.data.readers.files import exists, lines
+
+        if len(value) == 1 or any(map(exists, value)):
+            value = [lines(path) for path in value]
+    if listed and value and all(isinstance(one, list | tuple) for one in value):
+        # Sets of references, one after another, as sacrebleu takes them.
+        if wrong := [len(one) for one in value if len(one) != n]:
+            raise InputError(
+                f"{place} has {n:,} items, but `truth=` has {wrong[0]:,}. Give one for each item, "
+                "in the same order."
+            )
+        value = value[0] if len(value) == 1 else list(zip(*value, strict=True))
+    return arrays.as_array(value, "`truth=`")
+
+
+def _joined(source: Any, rows: Rows, request: Request) -> Array:
+    """The truth in a table, by id if the predictions have ids too."""
+    from nofluke.data import cells, readers
+
+    table = readers.only(source, Request({}), "The table of truth")
+    place, columns = table.origin.place, table.frame.columns
+    item = request.name("item")
+    taken = roles.assign(columns, {"item": item} if item else {}, place)
+    free = [column for column in columns if column != taken.get("item")]
+    if "truth" not in taken and len(free) != 1:
+        raise InputError(f'{place} does not say which column is the truth. Call it "truth".')
+    column = table.frame[taken.get("truth", free[0])]
+    truth = cells.labels(column, table.locate, as_text=request.takes_text)
+    if rows.ids is None or "item" not in taken:
+        return truth
+    _, names = cells.keys(table.frame[taken["item"]], table.locate, "item")
+    if len(names) < len(truth):
+        raise InputError(f"{place} has duplicate ids. Give it one row for each item.")
+    places = cells.lookup(rows.ids.names.cast(str), names.cast(str))[rows.ids.codes]
+    if (places < 0).any():
+        raise InputError(f"{rows.describe(int(places.argmin()))} is not in {place}. Add its truth.")
+    found: Array = truth[places]
+    return found

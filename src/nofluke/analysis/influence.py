@@ -1,40 +1,44 @@
 """What each item does to a metric, by the jackknife."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nofluke.analysis.study import Study
 from nofluke.data.dataset import Sample
+from nofluke.metrics.binding import unpooled
+from nofluke.resampling.quantile import Quantile
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes
+from nofluke.resampling.trimmed import TrimmedMean
 from nofluke.results.arrays import Floats, Ints
+from nofluke.stats.order import Ladder
 
 # A change below this share of the value is rounding error.
 _ROUNDING = 1e-14
 
 
 class Influence(NamedTuple):
-    """Each item's effect on a statistic, which sum to 0, and the statistic's estimated bias."""
+    """How a statistic depends on its items.
+
+    Attributes:
+        effects: How far each item moves it. They sum to 0.
+        falls: How far it falls without each cluster, if there are clusters.
+        bias: The jackknife's estimate of its bias.
+    """
 
     effects: Floats
-    bias: float
+    falls: Floats | None
+    bias: float = 0.0
 
 
 def counts(sample: Sample) -> Floats:
     return np.ones(sample.size) if sample.count is None else sample.count.astype(float)
 
 
-def drops(statistic: Statistic, value: float, count: Ints | None, cluster: Ints | None = None) -> Floats:
-    """How far the statistic falls without each item or cluster; 0 where it is then undefined."""
-    fall = value - statistic.leave_out(cluster, count)
-    return np.where(np.isfinite(fall) & (np.abs(fall) > _ROUNDING * abs(value)), fall, 0.0)
-
-
-def influence(statistic: Statistic, value: float, sample: Sample) -> Influence:
-    fall, n = drops(statistic, value, sample.count), sample.n
-    mean = float(counts(sample) @ fall) / n
-    return Influence((fall - mean) * (1 - 1 / n), (1 - n) * mean)
+def row_counts(sample: Sample) -> Floats:
+    return sample.per_row(counts(sample))
 
 
 def pseudo_values(study: Study) -> list[Floats]:
@@ -50,34 +54,73 @@ def pseudo_values(study: Study) -> list[Floats]:
     statistics, found = study.statistics(), []
     for sample, statistic in zip(study.samples, statistics, strict=True):
         value = statistic.value(sample.count)
-        if study.metric.quantile is not None:
-            from nofluke.analysis.designs.quantile import quantile_effects
-
-            effects = quantile_effects(sample, value, study.metric.quantile)
-        elif statistic.foreign:
-            effects = _sampled(statistic, value, sample, statistics if study.data.paired else [statistic])
-        else:
-            effects = influence(statistic, value, sample).effects
-        found.append(value + sample.n * effects)
+        partners = statistics if study.data.paired else [statistic]
+        found.append(value + sample.n * influence(statistic, value, sample, partners).effects)
     return found
 
 
-def _sampled(statistic: Statistic, value: float, sample: Sample, together: list[Statistic]) -> Floats:
-    """The effects on a user's function, which is called a bounded number of times.
+def influence(
+    statistic: Statistic, value: float, sample: Sample, partners: Sequence[Statistic]
+) -> Influence:
+    """The influence of the items of `sample`. `partners` are all the statistics on those items."""
+    rows = unpooled(statistic)
+    if isinstance(rows, Quantile | TrimmedMean):
+        return linear(sample, _of_ordered(rows, value, row_counts(sample)))
+    cluster = None if sample.cluster is None else sample.cluster.codes
+    if statistic.foreign and (order := _shared_order(partners, sample)) is not None:
+        unit = order if cluster is None else cluster
+        left, sizes = statistic.leave_out(unit), np.bincount(unit)
+        falls = np.nan_to_num(np.nanmean(left) - left)
+        effects = (falls * (1 / sizes - 1 / sample.n))[unit]
+        return Influence(effects - effects.mean(), None if cluster is None else falls)
 
-    Past that bound the jackknife leaves out random groups. Paired models must share the groups,
-    so they are formed from an order that all the models' items settle together.
+    def fall(groups: Ints | None) -> Floats:
+        """0 for a unit without which the statistic is undefined."""
+        drop = value - statistic.leave_out(groups, sample.count)
+        return np.where(np.isfinite(drop) & (np.abs(drop) > _ROUNDING * abs(value)), drop, 0.0)
+
+    drops, n = fall(None), sample.n
+    mean = float(counts(sample) @ drops) / n
+    effects = (drops - mean) * (1 - 1 / n) if drops.min() < drops.max() else 0 * drops
+    return Influence(effects, None if cluster is None else fall(cluster), (1 - n) * mean)
+
+
+def linear(sample: Sample, terms: Floats) -> Influence:
+    """The influence on the mean of a term per row."""
+    weights, count = row_counts(sample), counts(sample)
+    terms = terms - terms[0]
+    effects = (terms - weights @ terms / weights.sum()) / weights.sum()
+    if sample.item is not None:
+        effects = np.bincount(sample.item, effects).astype(float)
+    if sample.cluster is None:
+        return Influence(effects, None)
+    codes = sample.cluster.codes
+    rest = 1 - np.bincount(codes, count) / sample.n
+    return Influence(effects, np.bincount(codes, count * effects) / rest)
+
+
+def _of_ordered(statistic: Quantile | TrimmedMean, value: float, weights: Floats) -> Floats:
+    """Influence functions, since a jackknife sees only the values next to a cut."""
+    ladder = Ladder(statistic.values, weights)
+    if isinstance(statistic, Quantile):
+        return np.sign(statistic.values - value) / 2 * ladder.sparsity(statistic.q)
+    cut = int(statistic.cut * ladder.n)
+    # The cuts are uncertain too, so values are winsorised a little beyond them.
+    low, high = ladder.at(np.array([cut - 1, ladder.n - cut + 2]))
+    return np.asarray(np.clip(statistic.values, low, high) / (1 - 2 * cut / ladder.n))
+
+
+def _shared_order(partners: Sequence[Statistic], sample: Sample) -> Ints | None:
+    """Each item's place in an order that the data settle, if a function needs a grouped jackknife.
+
+    Paired models must leave out the same random groups, whatever the order of rows and of models.
     """
     from nofluke.resampling.function import MOST_GROUPS
 
-    own = [cell_codes(each.keys, each.size) for each in together]
+    own = [cell_codes(each.keys, each.size) for each in partners]
     if sample.count is not None or max(codes.max() for codes in own) < MOST_GROUPS:
-        return influence(statistic, value, sample).effects
-    if sample.cluster is None:
-        unit = np.argsort(np.lexsort(sorted(own, key=lambda codes: int(codes @ sum(own)))))
-    else:
-        unit = sample.cluster.codes
-    sizes, left = np.bincount(unit), statistic.leave_out(unit)
-    fall = np.nan_to_num(np.nanmean(left) - left) * (1 - sizes / sample.n)
-    effects = (fall / sizes)[unit]
-    return np.asarray(effects - effects.mean())
+        return None
+    total = np.sum(own, axis=0)
+    return np.argsort(
+        np.lexsort(sorted(own, key=lambda codes: np.sort(total * 2**31 + codes).tobytes()))
+    )

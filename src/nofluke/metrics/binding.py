@@ -71,6 +71,10 @@ def pooled(statistic: Statistic, item: Ints | None) -> Statistic:
     return (_ForeignPooled if statistic.foreign else Pooled)(statistic, item)
 
 
+def unpooled(statistic: Statistic) -> Statistic:
+    return statistic.rows if isinstance(statistic, Pooled) else statistic
+
+
 def row_metric(name: str, statistic: Callable[[Rows], Statistic], **traits: Any) -> Metric:
     """The metric that computes `statistic` on all of a model's rows."""
 

@@ -121,17 +121,17 @@ class Confusion(Statistic):
         return self.formula.finish(n, *sums)
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
-        """The statistic with `items` more of one kind, for the kinds that would move it most."""
+        """The statistic with `items` more hits, misses or false alarms (rows) of each class."""
         total = self._counts(np.ones((1, self.size)) if count is None else count[None, :])[:, 0]
-        seen = np.flatnonzero(total[1] + total[2] + (self.classes == 2))
-        picks = [seen[np.argsort(side[seen], kind="stable")] for side in total[1:]]
-        kinds = np.unique([*picks[0][:3], *picks[1][:3], picks[0][-1]])
-        truth, prediction = np.repeat(kinds, len(kinds)), np.tile(kinds, len(kinds))
-        # A label that only the model uses is no class of the data.
-        real = (total[1, truth] > 0) | (self.scored < self.classes)
-        truth, prediction = truth[real], prediction[real]
+        # A label that only the model uses is a class just where the formula counts it as one.
+        counted = np.any(self.formula.terms(total[0], total[1], total[2], total[1].sum()), axis=0)
+        own = np.flatnonzero(counted | (total[1] > 0) | (self.classes == 2))
+        first, second = np.argsort(-total[1], kind="stable")[:2]
+        other = np.where(own == first, second, first)
+        truth, prediction = np.concatenate([[own, own], [own, other], [other, own]], axis=1)
         each = np.arange(len(truth))
-        return self._without(total, each, truth, prediction, np.full(len(truth), -items))
+        reached = self._without(total, each, truth, prediction, np.full(len(truth), -items))
+        return reached.reshape(3, -1)
 
 
 # As in scikit-learn, a rate with nothing to divide by is 0.

@@ -9,11 +9,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nofluke.resampling.kernel import kernel
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.arrays import Array, Floats, Ints
 
 # The most weights that are held at once to leave clusters out by recomputing.
 _RECOMPUTED = 2_000_000
+_SECONDS_PER_WEIGHT = 1e-8
 
 
 def _prefix(weights: Array) -> Floats:
@@ -94,7 +96,7 @@ class _Scored(_Ranked):
             below, not_above = negatives[run], negatives[run + 1]
         return _Order(order[places], order[np.flatnonzero(~positive)], below, not_above)
 
-    def _class_weights(self, count: Ints | None) -> tuple[float, float]:
+    def class_sizes(self, count: Ints | None) -> tuple[float, float]:
         sizes = np.bincount(self.positive, count, 2)
         return float(sizes[1]), float(sizes[0])
 
@@ -109,10 +111,26 @@ class Auc(_Scored):
             return sums[..., order.below]
         return (sums[..., order.below] + sums[..., order.not_above]) / 2
 
+    @property
+    def keys(self) -> tuple[Array, ...]:
+        """Items of one class are alike unless an item of the other lies between or ties with them."""
+        order, cell = self.order, np.empty(self.size, dtype=np.intp)
+        cell[order.positives] = order.below + order.not_above
+        edges = np.bincount(np.concatenate(order[2:]), minlength=len(order.negatives) + 1)
+        cell[order.negatives] = np.cumsum(edges[:-1])
+        return self.positive, cell
+
     def weighted(self, weights: Array) -> Floats:
+        if weights.dtype.kind == "i" and _whole_auc.pays(weights.size * _SECONDS_PER_WEIGHT):
+            return _whole_auc(weights, *self._unsigned)
         positives, negatives = weights[:, self.order.positives], weights[:, self.order.negatives]
         pairs = positives.sum(axis=1, dtype=float) * negatives.sum(axis=1)
         return _quotient((positives * self._beaten(negatives)).sum(axis=1), pairs)
+
+    @cached_property
+    def _unsigned(self) -> list[Array]:
+        """Indices that Numba need not check for a sign."""
+        return [places.astype(np.uint32) for places in self.order]
 
     def wins(self, weights: Array | None = None) -> Floats:
         """For each item, the weight of the other class that it is in the right order with."""
@@ -144,9 +162,31 @@ class Auc(_Scored):
         return _quotient(left, (m.sum() - m) * (n.sum() - n))
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
-        """The AUC with `items` more of the rarer class, each half way to wholly wrong or right."""
-        value, share = self.value(count), items / (items + min(self._class_weights(count)))
-        return value + share * (np.array([0.0, 1.0]) - value) / 2
+        """The AUC with more `items` of the rarer class, ranked badly and ranked well.
+
+        Misplaced items mostly land amid the other class, but a few items cannot show even that.
+        """
+        value, size = self.value(count), min(self.class_sizes(count))
+        share = items / (items + size) * (size + 6) / (2 * size + 5)
+        return value + share * (np.array([[0.0], [1.0]]) - value)
+
+
+@kernel
+def _whole_auc(
+    weights: Ints, positives: Ints, negatives: Ints, below: Ints, not_above: Ints
+) -> Floats:
+    """`Auc.weighted` for whole weights, in one pass. Both sum exactly, so they agree."""
+    aucs, sums = np.empty(len(weights)), np.zeros(len(negatives) + 1, dtype=np.int64)
+    for row in range(len(weights)):
+        counts, m, n, twice = weights[row], 0, 0, 0
+        for j in range(len(negatives)):
+            n += counts[negatives[j]]
+            sums[j + 1] = n
+        for i in range(len(positives)):
+            m += counts[positives[i]]
+            twice += counts[positives[i]] * (sums[below[i]] + sums[not_above[i]])
+        aucs[row] = twice / 2 / (float(m) * n) if m and n else np.nan
+    return aucs
 
 
 class AveragePrecision(_Scored):
@@ -182,9 +222,15 @@ class AveragePrecision(_Scored):
         return _quotient(own @ precision + change, own.sum() - self.positive)
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
-        """The average precision with `items` more positives, of precision 0 or 1."""
-        value, share = self.value(count), items / (items + self._class_weights(count)[0])
-        return value + share * (np.array([0.0, 1.0]) - value)
+        """The value with `items` more negatives on top, positives last, and positives on top."""
+        own, hits, retrieved = self._retrieved(np.ones(self.size) if count is None else count)
+        size, precision = own.sum(), own @ (hits / retrieved)
+        reached = [
+            own @ (hits / (retrieved + items)) / size,
+            precision / (size + items),
+            (own @ ((hits + items) / (retrieved + items)) + items) / (size + items),
+        ]
+        return np.array(reached)[:, None]
 
 
 @dataclass(frozen=True)
@@ -203,7 +249,7 @@ class OneVsRest(Statistic):
 
     @property
     def keys(self) -> tuple[Array, ...]:
-        return self.strata, *(part.score for part in self.parts)
+        return tuple(key for part in self.parts for key in part.keys)
 
     def take(self, items: Ints) -> OneVsRest:
         return OneVsRest(tuple(part.take(items) for part in self.parts))
@@ -217,8 +263,9 @@ class OneVsRest(Statistic):
         return np.asarray(sum(parts)) / len(self.parts)
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
-        moves = [part.surprises(count, items) - part.value(count) for part in self.parts]
-        return self.value(count) + np.concatenate(moves) / len(self.parts)
+        reached = np.hstack([part.surprises(count, items) for part in self.parts])
+        values = np.array([part.value(count) for part in self.parts])
+        return np.asarray(values.mean() + (reached - values) / len(values))
 
 
 class _Ties:
@@ -235,6 +282,11 @@ class _Ties:
         """Half of the weight below each item less that above: its midrank, centred."""
         sums = _prefix(weights[..., self.order])
         return (sums[..., self.first] + sums[..., self.past] - sums[..., -1:]) / 2
+
+    def untied(self, weights: Floats) -> Floats:
+        """The weight of the items that differ from each item."""
+        sums = _prefix(weights[self.order])
+        return np.asarray(sums[-1] - sums[self.past] + sums[self.first])
 
 
 @dataclass(frozen=True)
@@ -265,12 +317,20 @@ class Spearman(_Ranked):
         return _quotient(rs, np.sqrt(rr * ss))
 
     def _without_items(self, weights: Floats) -> Floats:
-        """To first order in each item's weight: the infinitesimal jackknife."""
+        """Without item i, every other centred rank moves by half the sign of its gap to i's."""
         x, y = self._ties
         r, s = x.ranks(weights), y.ranks(weights)
-        rs, rr, ss = weights @ (r * s), weights @ (r * r), weights @ (s * s)
-        d_rs = r * s - x.ranks(weights * s) - y.ranks(weights * r)
-        d_rr, d_ss = r * r - 2 * x.ranks(weights * r), s * s - 2 * y.ranks(weights * s)
-        slope = (d_rs - rs * (d_rr / rr + d_ss / ss) / 2) / np.sqrt(rr * ss)
-        n = weights.sum()
-        return np.asarray(rs / np.sqrt(rr * ss) - slope * n / (n - 1))
+        if self.size**2 <= _RECOMPUTED:
+            signs = [np.sign(np.subtract.outer(v, v, dtype=np.float32)) for v in (r, s)]
+            concordance = (signs[0] * signs[1]) @ weights
+        else:
+            # This term is of second order, and Kendall's τ by normal theory is close enough.
+            pearson = np.clip(2 * np.sin(np.pi / 6 * self.weighted(weights[None, :])), -1, 1)
+            untied = np.sqrt(x.untied(weights) * y.untied(weights))
+            concordance = untied * 2 / np.pi * np.arcsin(pearson)
+        rs = weights @ (r * s) - r * s + x.ranks(weights * s) + y.ranks(weights * r)
+        rr, ss = (
+            weights @ (v * v) - v * v + 2 * ties.ranks(weights * v) + ties.untied(weights) / 4
+            for v, ties in ((r, x), (s, y))
+        )
+        return _quotient(rs + concordance / 4, np.sqrt(np.maximum(rr * ss, 0)))

@@ -1,4 +1,4 @@
-"""Central moments that keep their digits, and the analysis of variance."""
+"""The variance of a statistic from its items' effects, and how far that variance can be trusted."""
 
 import math
 from collections.abc import Sequence
@@ -6,91 +6,77 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError
-from nofluke.stats.laws import F
-
-# Blocks of this many values stay in the cache between one pass and the next.
-BLOCK = 8192
+from nofluke.results.arrays import Floats, Ints
+from nofluke.stats.moments import bell_mccaffrey
+from nofluke.stats.student import satterthwaite
 
 
 class Spread(NamedTuple):
-    """A sample's size, mean and sums of squared and cubed deviations.
+    """The sampling variance of a statistic.
 
-    `residue` is the part of the mean that rounding left out. It matters when means that agree in
-    a dozen digits are subtracted.
+    Attributes:
+        variance: The variance, allowing for clusters.
+        plain: What it would be if the items were independent.
+        df: The degrees of freedom that the clusters leave; infinite without any.
+        carriers: The effective number of items that make up the variance, (Σu²)² / Σu⁴.
+        units: The same for clusters, and at most `carriers`.
+        size: The size of the typical item's cluster.
     """
 
-    n: float
-    mean: float
-    squares: float
-    cubes: float = 0.0
-    residue: float = 0.0
+    variance: float
+    plain: float
+    df: float
+    carriers: float
+    units: float
+    size: float = 1.0
 
     @property
-    def variance(self) -> float:
-        return self.squares / (self.n - 1)
+    def inflation(self) -> float:
+        """The design effect: how many items are worth one independent item.
 
-    @property
-    def skewness(self) -> float:
-        return self.cubes / self.squares * math.sqrt(self.n / self.squares)
+        Few carriers say little of how alike a cluster's items are, so it is then drawn toward the
+        worst case, in which a cluster is one observation.
+        """
+        doubt = 1 / (1 + self.carriers) ** 2
+        seen = self.variance / self.plain if self.plain else 1.0
+        return (1 - doubt) * seen + doubt * self.size
 
-    def minus(self, other: "Spread") -> float:
-        return self.mean - other.mean + (self.residue - other.residue)
 
-
-def spread_of(x: Floats, weights: Floats | None = None) -> Spread:
-    """The corrected two-pass algorithm. With weights, `n` is their sum."""
-    n = len(x) if weights is None else float(weights.sum())
-    first = second = third = 0.0
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean = float(np.add.reduce(x if weights is None else x * weights)) / n
-        for start in range(0, len(x), BLOCK):
-            d = x[start : start + BLOCK] - mean
-            terms = d if weights is None else d * weights[start : start + BLOCK]
-            first += float(np.add.reduce(terms))
-            second += float(terms @ d)
-            third += float((terms * d) @ d)
-    if not math.isfinite(third) or 0 < second < 1e-200 or 0 < abs(mean) < 1e-150:
-        raise InputError(
-            "The values are too large or too small to raise to a power. "
-            "Give them in a unit in which they lie between 1e-100 and 1e100."
-        )
-    shift = first / n
-    squares, cubes = (
-        max(second - first * shift, 0),
-        third - shift * (3 * second - 2 * first * shift),
+def spread(effects: Floats, count: Floats, cluster: Ints | None, falls: Floats | None) -> Spread:
+    """The jackknife's Spread. With clusters it is Σ (1 − share)·fall², which for a mean is CR2."""
+    n, top = float(count.sum()), float(np.abs(effects).max())
+    squares = (effects / (top or 1)) ** 2
+    parts = count * squares
+    total = float(parts.sum())
+    plain = total * top * top * n / (n - 1)
+    carriers = total * total / float(parts @ squares) if top else 0.0
+    if cluster is None or falls is None:
+        return Spread(plain, plain, math.inf, carriers, carriers)
+    sizes, parts = np.bincount(cluster, count).astype(float), np.bincount(cluster, parts)
+    return Spread(
+        variance=float((1 - sizes / n) @ falls**2),
+        plain=plain,
+        df=bell_mccaffrey(sizes),
+        carriers=carriers,
+        units=min(carriers, total * total / float(parts @ parts)) if top else 0.0,
+        size=float(sizes @ sizes) / n,
     )
-    return Spread(n, mean + shift, squares, cubes, mean - (mean + shift) + shift)
 
 
-def comoment(x: Floats, y: Floats, of_x: Spread, of_y: Spread) -> float:
-    """The sum of the products of deviations."""
-    blocks = (slice(start, start + BLOCK) for start in range(0, len(x), BLOCK))
-    total = math.fsum((x[block] - of_x.mean) @ (y[block] - of_y.mean) for block in blocks)
-    return total - len(x) * of_x.residue * of_y.residue
+def independent(parts: Sequence[Spread]) -> Spread:
+    """The Spread of a sum or difference of independent statistics."""
+    if len(parts) == 1:
+        return parts[0]
 
+    def effective(numbers: list[float]) -> float:
+        pairs = [(part.plain, k) for part, k in zip(parts, numbers, strict=True) if k]
+        return satterthwaite(pairs)
 
-def _between(groups: Sequence[Spread], weights: Sequence[float]) -> float:
-    """The weighted sum of squares of the groups' means about their weighted average."""
-    gaps = [group.minus(groups[0]) for group in groups]
-    centre = math.fsum(w * gap for w, gap in zip(weights, gaps, strict=True)) / sum(weights)
-    return math.fsum(w * (gap - centre) ** 2 for w, gap in zip(weights, gaps, strict=True))
-
-
-def anova(groups: Sequence[Spread]) -> tuple[float, F]:
-    """Fisher's one-way analysis of variance. It holds when the variances are equal."""
-    k, sizes = len(groups), [group.n for group in groups]
-    within = math.fsum(group.squares for group in groups) / (sum(sizes) - k)
-    return _between(groups, sizes) / (k - 1) / within, F(k - 1, sum(sizes) - k)
-
-
-def welch_anova(groups: Sequence[Spread]) -> tuple[float, F]:
-    """Welch (1951): each mean is weighted by its own precision."""
-    k, weights = len(groups), [group.n / group.variance for group in groups]
-    total = sum(weights)
-    doubt = sum((1 - w / total) ** 2 / (g.n - 1) for w, g in zip(weights, groups, strict=True))
-    doubt /= k * k - 1
-    return _between(groups, weights) / (k - 1) / (1 + 2 * (k - 2) * doubt), F(
-        k - 1, 1 / (3 * doubt)
+    return Spread(
+        variance=sum(part.variance for part in parts),
+        plain=sum(part.plain for part in parts),
+        df=satterthwaite((part.variance, part.df) for part in parts),
+        carriers=effective([part.carriers for part in parts]),
+        units=effective([part.units for part in parts]),
+        size=max(part.size for part in parts),
     )

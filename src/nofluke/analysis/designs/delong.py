@@ -1,0 +1,87 @@
+"""DeLong, DeLong and Clarke-Pearson's (1988) interval and test for the AUC."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nofluke.analysis.study import Finding, Study
+from nofluke.data.dataset import Sample
+from nofluke.metrics.binding import unpooled
+from nofluke.resampling.rank import Auc
+from nofluke.resampling.statistic import Statistic
+from nofluke.results.arrays import Floats
+from nofluke.results.errors import InputError, quote
+from nofluke.stats import student
+from nofluke.stats.evidence import Evidence, Student
+
+
+class _Placed(NamedTuple):
+    """An AUC, and parts of its error whose squares add up to its variance."""
+
+    value: float
+    errors: Floats
+    df: float
+
+
+def infer(study: Study, statistics: Sequence[Statistic]) -> Finding:
+    """As in R's pROC. With clusters or repeats, placements are summed within each."""
+    models = [_placed(study, *pair) for pair in zip(statistics, study.samples, strict=True)]
+    found = [_student(m.value, _variance(m.errors), m.df, (0.0, 1.0)) for m in models]
+    if len(models) == 2:
+        old, new = models
+        if study.data.paired:
+            variance, df = _variance(new.errors - old.errors), min(old.df, new.df)
+        else:
+            sizes = (min(m.df, s.n - 1) for m, s in zip(models, study.samples, strict=True))
+            parts = [(e.se**2, size) for e, size in zip(found, sizes, strict=True)]
+            variance, df = parts[0][0] + parts[1][0], student.satterthwaite(parts)
+        found.append(_student(new.value - old.value, variance, df, (-1.0, 1.0)))
+    notes: tuple[str, ...] = ()
+    if not all(evidence.se for evidence in found):
+        from nofluke.analysis.designs import smooth
+
+        usual = smooth.infer(study, statistics)
+        defaults = [*usual.models, *filter(None, [usual.difference])]
+        found = [own if own.se else other for own, other in zip(found, defaults, strict=True)]
+        notes = ("Where DeLong's variance is 0, the default interval is shown.",)
+    return Finding(
+        models=tuple(found[: len(models)]),
+        difference=found[2] if len(models) == 2 else None,
+        reason="it was asked for",
+        notes=notes,
+    )
+
+
+def _variance(errors: Floats) -> float:
+    return float(np.einsum("i,i->", errors, errors))
+
+
+def _student(value: float, variance: float, df: float, limits: tuple[float, float]) -> Evidence:
+    se = math.sqrt(variance) if variance > 1e-30 else 0.0
+    return Student(value=value, se=se, method="DeLong interval", limits=limits, df=df)
+
+
+def _placed(study: Study, statistic: Statistic, sample: Sample) -> _Placed:
+    auc = unpooled(statistic)
+    if not isinstance(auc, Auc):
+        raise InputError(
+            f'`method="delong"` is for `metric="roc_auc"` with two classes, not for '
+            f"{quote(study.metric.name)} on these data. Leave it out."
+        )
+    count = None if sample.count is None else sample.per_row(sample.count)
+    m, n = auc.class_sizes(count)
+    if min(m, n) < 2:
+        raise InputError('`method="delong"` needs two items of each class. Leave it out.')
+    errors = auc.wins(count)
+    value = float((errors if count is None else errors * count).sum()) / (2 * m * n)
+    side = auc.positive.view(np.uint8)
+    errors -= (value * np.array([m, n])).take(side)
+    if sample.cluster is None and sample.item is None:
+        errors *= (np.sqrt([n / (n - 1), m / (m - 1)]) / (m * n)).take(side)
+        return _Placed(value, errors if count is None else errors * np.sqrt(count), math.inf)
+    codes = np.arange(sample.size) if sample.cluster is None else sample.cluster.codes
+    sums = np.bincount(sample.per_row(codes), errors if count is None else errors * count)
+    units = len(sums)
+    return _Placed(value, sums * math.sqrt(units / (units - 1)) / (m * n), units - 1)

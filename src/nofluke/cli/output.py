@@ -1,12 +1,21 @@
 """Where a result goes."""
 
+import io
 import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cyclopts import Parameter
 
+from nofluke import show
 from nofluke.cli import as_flags
 from nofluke.results.base import Result
+from nofluke.results.errors import InputError
+from nofluke.show import plain
+from nofluke.show.view import View, view
 
 
 @Parameter(name="*", group="Output")
@@ -16,14 +25,98 @@ class Output:
 
     Args:
         json: Print the result as strict JSON.
+        markdown: Print it as Markdown, for a pull request.
+        latex: Print it as a LaTeX table.
+        plot: Also draw it, in a file that ends in .png, .svg or .pdf.
+        plot_kind: Which picture to draw, where there are several.
+        report: Also write a self-contained page, in a file that ends in .html.
     """
 
     json: bool = False
+    markdown: bool = False
+    latex: bool = False
+    plot: str | None = None
+    plot_kind: str | None = None
+    report: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.json + self.markdown + self.latex > 1:
+            raise InputError("Give only one of --json, --markdown and --latex.")
+        if self.plot_kind is not None and self.plot is None:
+            raise InputError("--plot-kind needs --plot, with the file to draw in.")
 
 
 def emit(result: Result, output: Output | None, inputs: object = ()) -> None:
-    """Print the result. `inputs` holds the verb's arguments, so that no output replaces one."""
-    if output is not None and output.json:
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    """Write any files, then print the result.
+
+    `inputs` holds the verb's arguments, so that no output replaces one.
+    """
+    output = output or Output()
+    if output.plot is not None or output.report is not None:
+        _write(result, output, (inputs, show.sources(result)))
+    if output.json:
+        say(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    elif output.markdown:
+        from nofluke.show import markdown
+
+        say(markdown.render(_view(result)), document=True)
+    elif output.latex:
+        from nofluke.show import latex
+
+        say(latex.render(_view(result)), document=True)
     else:
-        print(as_flags(str(result)))
+        display(_view(result))
+
+
+def display(words: View) -> None:
+    """Print a view: wrapped and in colour in a terminal, and as plain text anywhere else."""
+    if not (sys.stdout and sys.stdout.isatty()):
+        say(plain.render(words))
+        return
+    from rich.console import Console
+
+    from nofluke.show import terminal
+
+    terminal.show(words, Console())
+
+
+def say(text: str, *, document: bool = False) -> None:
+    """Print text in whatever encoding standard output has, or in UTF-8 for a `document`."""
+    if document and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    with _reader_may_leave():
+        print(plain.encodable(text, sys.stdout), flush=True)
+
+
+@contextmanager
+def _reader_may_leave() -> Iterator[None]:
+    """A pipe that closes early, as `head` does, is no fault and leaves the exit status alone."""
+    try:
+        yield
+    except OSError as error:
+        # Python flushes once more as it exits, which must find somewhere to write.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"Cannot print the result: {error.strerror}.") from error
+
+
+def _view(result: Result) -> View:
+    return view(result).respelt(as_flags)
+
+
+def _write(result: Result, output: Output, inputs: object) -> None:
+    from nofluke.results.files import check_output, write_whole
+
+    picture = output.plot is not None and check_output(output.plot, show.PLOT_SUFFIXES, inputs)
+    page = output.report is not None and check_output(output.report, show.PAGE_SUFFIXES, inputs)
+    contents = {}
+    if picture:
+        from nofluke.show import drawing
+
+        chosen = drawing.choose(result, output.plot_kind, "plot_kind")
+        contents[picture] = drawing.image(chosen, picture.suffix[1:].lower(), view(result).headline)
+    if page:
+        from nofluke.show import html
+
+        contents[page] = html.page(result, _view(result)).encode()
+    write_whole(contents)

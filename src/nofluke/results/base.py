@@ -11,6 +11,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 if TYPE_CHECKING:
+    from os import PathLike
+    from pathlib import Path
+
+    import polars as pl
     from matplotlib.axes import Axes
 
 # Field metadata for bulky values, such as resamples, that `to_dict` leaves out.
@@ -36,13 +40,43 @@ class Result:
         """The fields as plain values that strict JSON can hold. An infinite bound is None."""
         return {"kind": self.kind, **_plain(self)}
 
-    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
-        """Draw the result, on `ax` if given."""
-        axes: Axes = _show().plot(self, ax, **options)
+    def to_table(self) -> pl.DataFrame:
+        """The figures as a tidy Polars table, at full precision. `.to_pandas()` converts it."""
+        table: pl.DataFrame = _show().as_table(self)
+        return table
+
+    def to_markdown(self) -> str:
+        """The result in GitHub's Markdown, for a pull request."""
+        return str(_show().as_markdown(self))
+
+    def to_latex(self) -> str:
+        """The result as a LaTeX table, with the verdict in its caption. It needs booktabs."""
+        return str(_show().as_latex(self))
+
+    def plot(self, ax: Axes | None = None, *, kind: str | None = None) -> Axes:
+        """Draw the result.
+
+        Args:
+            ax: The Matplotlib axes to draw on. By default, those of a new figure.
+            kind: Which picture, where the result has several. By default the most telling.
+        """
+        axes: Axes = _show().plot(self, ax, kind)
         return axes
 
+    def report(self, path: str | PathLike[str]) -> Path:
+        """Write one self-contained page, with every picture and a methods paragraph.
+
+        Args:
+            path: A name that ends in .html. The file is replaced whole or not at all.
+        """
+        written: Path = _show().report(self, path)
+        return written
+
+    def _repr_html_(self) -> str:
+        return str(_show().as_cell(self))
+
     def __str__(self) -> str:
-        return str(_show().text(self))
+        return str(_show().as_text(self))
 
     def __repr__(self) -> str:
         return str(self)

@@ -1,9 +1,72 @@
-"""Text, Markdown, plots and HTML, all from a result. Nothing here computes a statistic."""
+"""Text, Markdown, LaTeX, plots and HTML, all from a result. Nothing here computes a statistic.
+
+Each medium is imported when it is asked for, so that text pays for no Matplotlib, Jinja or Polars.
+"""
+
+from __future__ import annotations
+
+import sys
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nofluke.results.base import Result
 from nofluke.show import plain
 from nofluke.show.view import view
 
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
 
-def text(result: Result) -> str:
-    return plain.render(view(result), result.notes)
+PAGE_SUFFIXES = (".html", ".htm")
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def as_text(result: Result) -> str:
+    """Text that `print` cannot fail on, whatever the encoding of standard output."""
+    return plain.encodable(plain.render(view(result)), sys.stdout)
+
+
+def as_markdown(result: Result) -> str:
+    from nofluke.show import markdown
+
+    return markdown.render(view(result))
+
+
+def as_latex(result: Result) -> str:
+    from nofluke.show import latex
+
+    return latex.render(view(result))
+
+
+def as_table(result: Result) -> pl.DataFrame:
+    from nofluke.show import tidy
+
+    return tidy.table(result)
+
+
+def as_cell(result: Result) -> str:
+    from nofluke.show import html
+
+    return html.cell(view(result))
+
+
+def plot(result: Result, ax: Axes | None, kind: str | None) -> Axes:
+    from nofluke.show import drawing
+
+    return drawing.plot(result, ax, kind)
+
+
+def report(result: Result, path: str | PathLike[str]) -> Path:
+    from nofluke.results.files import check_output, write_whole
+    from nofluke.show import html
+
+    target = check_output(path, PAGE_SUFFIXES, sources(result))
+    write_whole({target: html.page(result, view(result)).encode()})
+    return target
+
+
+def sources(result: Result) -> list[str]:
+    """The files that a result says it was read from, without their formats."""
+    design = getattr(result, "design", None)
+    return [source.rpartition(" (")[0] or source for source in design.sources] if design else []

@@ -1,33 +1,93 @@
-"""A view as plain text."""
+"""A view as plain text, and what other media share with it."""
 
-from collections.abc import Sequence
+import codecs
+import unicodedata
+from collections.abc import Iterator, Sequence
 
 from nofluke.show.view import Table, View
+
+INDENT, GAP = "  ", "   "
+_PLAINER = {
+    "−": "-",
+    "–": "-",
+    "×": "x",
+    "·": "*",
+    "…": "...",
+    "∞": "inf",
+    "≤": "<=",
+    "≥": ">=",
+    "±": "+/-",
+    "²": "^2",
+    "√": "sqrt",
+    "→": "->",
+}
+
+
+def render(view: View) -> str:
+    parts = [printable(view.headline)]
+    for block, parted in spaced(view):
+        parts += [""] * parted
+        if isinstance(block, Table):
+            parts += [printable(block.title)] * bool(block.title)
+            parts += [(INDENT + GAP.join(row)).rstrip() for row in padded(block)]
+        else:
+            parts.append(printable(block))
+    return "\n".join([*parts, *(f"Note: {printable(note)}" for note in view.notes)])
+
+
+def spaced(view: View) -> Iterator[tuple[Table | str, bool]]:
+    """Each block, and whether a blank line comes before it: sentences in a row stay together."""
+    for before, block in zip([None, *view.blocks], view.blocks, strict=False):
+        yield block, not (isinstance(before, str) and isinstance(block, str))
+
+
+def padded(table: Table) -> list[list[str]]:
+    """The header and the rows, with the cells of each column equally wide."""
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows) if row]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    return [[_pad(*cell) for cell in zip(row, widths, table.align, strict=True)] for row in rows]
+
+
+def _pad(cell: str, size: int, side: str) -> str:
+    space = " " * (size - width(cell))
+    return cell + space if side == "l" else space + cell
 
 
 def printable(text: str) -> str:
     """Users' text with control characters spelt out, so that a terminal does not obey them."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def render(view: View, notes: Sequence[str]) -> str:
-    parts = [printable(view.headline)]
-    for before, block in zip([None, *view.blocks], view.blocks, strict=False):
-        if isinstance(block, Table):
-            parts.append(_table(block))
-        elif isinstance(before, str):
-            parts[-1] += "\n" + printable(block)
-        else:
-            parts.append(printable(block))
-    return "\n".join(["\n\n".join(parts), *(f"Note: {printable(note)}" for note in notes)])
+def width(text: str) -> int:
+    """How many cells of a terminal the text takes: two for a wide character, none for an accent."""
+    if text.isascii():
+        return len(text)
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me"))
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in spacing)
 
 
-def _table(table: Table) -> str:
-    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows) if row]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [printable(table.title)] if table.title else []
-    for row in rows:
-        cells = zip(row, widths, table.align, strict=True)
-        padded = (c.ljust(w) if side == "l" else c.rjust(w) for c, w, side in cells)
-        lines.append(("  " + "   ".join(padded)).rstrip())
-    return "\n".join(lines)
+def greek(character: str) -> str | None:
+    """The name of a plain Greek letter, such as "chi" or "Delta"."""
+    words: Sequence[str] = unicodedata.name(character, "").replace("LAMDA", "LAMBDA").split()
+    if len(words) != 4 or (words[0], words[2]) != ("GREEK", "LETTER"):
+        return None
+    return words[3].lower() if words[1] == "SMALL" else words[3].title()
+
+
+def encodable(text: str, stream: object) -> str:
+    """The text with a stand-in, such as - for −, for each character that the stream lacks."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    return text.encode(encoding, STAND_IN).decode(encoding)
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end]
+    return "".join(_PLAINER.get(c) or greek(c) or ascii(c)[1:-1] for c in lacking), error.end
+
+
+# The name of this way to handle encoding errors, as `encode` and `reconfigure` take it.
+STAND_IN = "nofluke.stand_in"
+codecs.register_error(STAND_IN, _stand_in)

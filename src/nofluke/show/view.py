@@ -43,7 +43,10 @@ class Table:
             return [None] * len(self.rows), None
         start, span = min(finite), max(finite) - min(finite)
         room = 0.2 * span
-        start, span = start - room * (-math.inf in points), span + room * (len(finite) < len(points))
+        start, span = (
+            start - room * (-math.inf in points),
+            span + room * (len(finite) < len(points)),
+        )
 
         def place(x: float) -> float:
             return min(max((x - start) / span, -1.0), 2.0)

@@ -1,0 +1,131 @@
+"""The look of every picture, and the marks that they are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, ScalarFormatter
+
+from nofluke.show.lettering import SIZE, fitted
+from nofluke.show.numbers import number
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+BLUE, RED, GREEN, ORANGE, PINK, SKY = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#e69f00",
+    "#cc79a7",
+    "#56b4e9",
+)
+SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
+INK, GREY, FAINT = "#1f2933", "#66727f", "#e6eaee"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One picture of a result: what it shows, how to read it, and the function that draws it."""
+
+    title: str
+    caption: str
+    draw: Callable[[Canvas], None]
+
+
+class Canvas:
+    """Axes in the house style.
+
+    Attributes:
+        ax: The axes.
+        width: The inches that they may take, with their labels.
+        height: The inches that the picture would like, if the figure is ours to size.
+        own: Whether it is.
+        keys: The legend's entries.
+    """
+
+    def __init__(self, ax: Axes, width: float, *, own: bool) -> None:
+        self.ax, self.width, self.own = ax, width, own
+        self.narrow = width < 5
+        self.height = 2.7 if self.narrow else 3.3
+        self.keys: dict[str, Artist] = {}
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.spines[["left", "bottom"]].set_color(GREY)
+        ax.tick_params(color=GREY, labelcolor=INK, labelsize=SIZE, length=3)
+        ax.set_axisbelow(True)
+
+    def x(self, label: str, *, percent: bool = False, signed: bool = False) -> None:
+        """Label the horizontal axis. The data stay in the result's own units."""
+        self.ax.set_xlabel(fitted(label, 0.55 * self.width, 3), color=GREY, size=SIZE)
+        if self.ax.get_xscale() == "linear":
+            self.ax.xaxis.set_major_locator(_RoomyLocator(steps=[1, 2, 5, 10]))
+        self.ax.xaxis.set_major_formatter(_formatter(percent, signed, self.ax.get_xscale()))
+
+    def y(self, label: str, *, percent: bool = False, signed: bool = False) -> None:
+        self.ax.set_ylabel(fitted(label, 2.0, 2), color=GREY, size=SIZE)
+        self.ax.yaxis.set_major_formatter(_formatter(percent, signed, self.ax.get_yscale()))
+        self.ax.grid(axis="y", color=FAINT, linewidth=0.8)
+
+    def no_y(self) -> None:
+        """For a density, whose height means nothing to most readers."""
+        self.ax.set_yticks([])
+        self.ax.spines["left"].set_visible(False)
+        self.ax.set_ylim(bottom=0)
+
+    def key(self, label: str, artist: Any) -> None:
+        self.keys.setdefault(label, artist[0] if isinstance(artist, list) else artist)
+
+    def mark(self, x: float, label: str = "", colour: str = INK, style: Any = "-") -> None:
+        """A vertical line."""
+        line = self.ax.axvline(x, color=colour, linestyle=style, linewidth=1.2 if label else 0.9)
+        if label:
+            self.key(label, line)
+
+    def rows(self, names: Sequence[str], figures: Sequence[str] = (), pitch: float = 0.21) -> float:
+        """Name rows 0, 1, … from the top, with any figures on the right. Gives the type size."""
+        ax, count = self.ax, len(names)
+        size, lines = SIZE - self.narrow, 3 if self.narrow else 2
+        if not self.own:
+            spare = ax.bbox.height / ax.figure.dpi * 72 / (count + 0.4)
+            size, lines = min(size, 0.8 * spare), min(lines, max(int(spare / 11), 1))
+        labels = [fitted(name, 0.36 * self.width, lines, size) for name in names]
+        tallest = max(label.count("\n") for label in labels) + 1
+        pitch = max(pitch, 0.06 + tallest * size / 64, 0.36 * (count <= 6))
+        self.height = 0.6 + pitch * (count + 0.4)
+        ax.set_yticks(range(count), labels, size=size, linespacing=1.0)
+        ax.set_ylim(count - 0.3, -0.7)
+        ax.tick_params(axis="y", length=0)
+        ax.spines["left"].set_visible(False)
+        if figures:
+            right = ax.secondary_yaxis("right")
+            right.set_yticks(range(count), figures, size=size, color=GREY, linespacing=1.0)
+            right.tick_params(length=0, pad=6)
+            right.spines["right"].set_visible(False)
+        return size
+
+
+class _RoomyLocator(MaxNLocator):
+    """As many ticks as leave a gap between their labels, however long those are."""
+
+    def __call__(self) -> Sequence[float]:
+        axis: Any = self.axis
+        room = axis.axes.bbox.width / axis.axes.figure.dpi * 72
+        low, high = axis.get_view_interval()
+        for bins in (8, 6, 4, 3, 2, 1):
+            self.set_params(nbins=bins, min_n_ticks=min(bins, 2))
+            ticks = self.tick_values(low, high)
+            longest = max(map(len, axis.get_major_formatter().format_ticks(ticks)))
+            if room * np.ptp(ticks[:2]) / abs(high - low) > (0.62 * longest + 1.2) * SIZE:
+                break
+        return ticks
+
+
+def _formatter(percent: bool, signed: bool, scale: str) -> FuncFormatter | ScalarFormatter:
+    def label(x: float, _: int) -> str:
+        x = float(round(100 * x, 9) + 0.0 if percent else x)
+        return "+" * (signed and x > 0) + number(x, 10) + "%" * (percent and not signed)
+
+    return FuncFormatter(label) if percent or scale == "log" else ScalarFormatter(useOffset=False)

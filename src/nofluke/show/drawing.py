@@ -1,0 +1,133 @@
+"""From a result to a figure or an image file."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nofluke.results.base import Result
+from nofluke.results.errors import check_choice
+from nofluke.show.canvas import GREY, INK, Canvas, Picture
+from nofluke.show.lettering import SIZE, fitted, fonts, inches
+from nofluke.show.view import view
+
+WIDE, NARROW = 7.4, 3.7
+_EDGE = 0.12
+# Without a date, the same result gives the same bytes.
+_UNDATED: dict[str, dict[str, Any]] = {
+    "png": {"Software": None},
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+    "pdf": {"CreationDate": None},
+}
+
+
+def pictures(result: Result) -> dict[str, Picture]:
+    """Every picture that the result has, the most telling first."""
+    module = import_module(f"nofluke.show.plots.{result.kind}")
+    return dict(module.pictures(result))
+
+
+def choose(result: Result, kind: str | None, option: str = "kind") -> Picture:
+    known = pictures(result)
+    if kind is not None:
+        check_choice(option, kind, known)
+    return known[next(iter(known)) if kind is None else kind]
+
+
+def plot(result: Result, ax: Axes | None, kind: str | None) -> Axes:
+    picture = choose(result, kind)
+    with _style():
+        if ax is None:
+            # Only a figure that pyplot knows of shows in a notebook or a window.
+            from matplotlib import pyplot
+
+            return _fill(pyplot.figure(), picture, view(result).headline, WIDE)
+        room = ax.bbox.width / ax.figure.dpi
+        canvas = Canvas(ax, room, own=False)
+        picture.draw(canvas)
+        ax.set_title(fitted(picture.title, room, 3, 10), size=10, color=INK, loc="left", pad=16)
+        if canvas.keys:
+            ax.legend(**_legend(canvas), framealpha=0.85, edgecolor="none")
+        return ax
+
+
+def image(picture: Picture, form: str, headline: str | None, width: float = WIDE) -> bytes:
+    """The picture as "png", "svg" or "pdf". It has its titles unless `headline` is None."""
+    buffer = io.BytesIO()
+    with _style(defaults=True):
+        if form == "svg":
+            # Its text stays text, for which the reader's fonts have the characters that ours lack.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        figure = Figure()
+        _fill(figure, picture, headline, width)
+        figure.savefig(buffer, format=form, dpi=200, metadata=_UNDATED[form])
+    return buffer.getvalue()
+
+
+@contextmanager
+def _style(*, defaults: bool = False) -> Iterator[None]:
+    """Our settings, and afterwards the caller's again."""
+    ours: Any = {
+        "font.family": fonts(),
+        "font.size": SIZE,
+        "text.usetex": False,
+        "text.parse_math": True,
+        "axes.grid": False,
+        "axes.facecolor": "white",
+        "figure.facecolor": "white",
+        "pdf.fonttype": 42,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "nofluke",
+    }
+    with mpl.rc_context(), warnings.catch_warnings():
+        if defaults:
+            mpl.rcdefaults()
+        mpl.rcParams.update(ours)
+        yield
+
+
+def _fill(figure: Figure, picture: Picture, headline: str | None, width: float) -> Axes:
+    """Draw on an empty figure, and make it as tall as its titles, rows and legend need."""
+    canvas, room = Canvas(figure.add_subplot(), width, own=True), width - 2 * _EDGE
+    picture.draw(canvas)
+    top = 0.0
+    titles = [(headline, 11.5, "bold", INK), (picture.title, 9.5, "normal", GREY)]
+    for words, size, weight, colour in titles if headline is not None else ():
+        text = fitted(words or "", room, 4, size, weight)
+        top = top or _EDGE
+        figure.text(
+            0, 1, text, size=size, weight=weight, color=colour, va="top", linespacing=1.25,
+            transform=mpl.transforms.offset_copy(figure.transFigure, figure, _EDGE, -top),
+        )  # fmt: skip
+        top += (text.count("\n") + 1) * size * 1.25 / 72 + 0.07
+    height = top + canvas.height
+    if canvas.keys:
+        legend = _legend(canvas)
+        widths = sorted((inches(label) + 0.55 for label in legend["labels"]), reverse=True)
+        columns = max(n for n in range(1, len(widths) + 1) if n == 1 or sum(widths[:n]) < room)
+        figure.legend(**legend, loc="outside lower center", ncols=columns, frameon=False)
+        height += 0.15 + 0.2 * -(-len(widths) // columns)
+    figure.set_size_inches(width, height)
+    figure.set_layout_engine(
+        "constrained", rect=(0, 0, 1, 1 - top / height), w_pad=_EDGE, h_pad=0.06
+    )
+    return canvas.ax
+
+
+def _legend(canvas: Canvas) -> dict[str, Any]:
+    return {
+        "handles": list(canvas.keys.values()),
+        "labels": [fitted(label, 0.8 * canvas.width, 1) for label in canvas.keys],
+        "fontsize": SIZE,
+        "labelcolor": INK,
+        "handlelength": 1.6,
+        "columnspacing": 1.4,
+    }

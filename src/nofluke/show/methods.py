@@ -1,0 +1,195 @@
+"""A paragraph on the methods, ready for a paper."""
+
+from collections.abc import Callable
+from typing import Any
+
+from nofluke.results.base import Result
+from nofluke.results.comparison import Comparison
+from nofluke.results.design import Design
+from nofluke.results.estimate import Estimate
+from nofluke.results.fit import Chance, Fit
+from nofluke.results.hypothesis import HypothesisTest
+from nofluke.results.leaderboard import Leaderboard
+from nofluke.results.plan import Plan
+from nofluke.results.simulation import Demonstration, Simulation
+from nofluke.results.version import __version__
+from nofluke.show import numbers
+from nofluke.show.numbers import Scale, number, plural
+from nofluke.show.view import view
+from nofluke.show.views.common import extent
+
+
+def paragraph(result: Result) -> str:
+    """What was done, on how much data, at what level, with which draws and by which version."""
+    sentences = _KINDS.get(result.kind, _other)(result)
+    design = getattr(result, "design", None)
+    if design is not None and design.resamples:
+        sentences.append(f"We drew {plural(design.resamples, 'resample')}.")
+    if (seed := getattr(design or result, "rng", None)) is not None:
+        sentences.append(f"The random seed was rng={seed}.")
+    return " ".join([*sentences, f"We used nofluke {__version__}."])
+
+
+def _data(design: Design, n: int, other: int | None = None) -> str:
+    if other is None or design.paired:
+        return extent(design, plural(n, design.unit))
+    return extent(design, f"separate samples of {n:,} and {plural(other, design.unit)}")
+
+
+def _metric(design: Design) -> str:
+    return "mean score" if design.metric == "mean" else design.metric
+
+
+def _interval(
+    found: Estimate, scale: Scale, *, signed: bool = False, kind: str = "confidence"
+) -> str:
+    low, high = (
+        scale.bare(x, signed=True) if signed else scale.value(x) for x in (found.low, found.high)
+    )
+    return f"{numbers.level(found.level)} {kind} interval {low} to {high}"
+
+
+def _sided(alternative: str) -> str:
+    return "two-sided" if alternative == "two-sided" else f"one-sided ({alternative})"
+
+
+def _extras(result: Comparison | Estimate) -> list[str]:
+    sentences = []
+    if result.runs is not None:
+        counts = " and ".join(dict.fromkeys(f"{len(runs):,}" for runs in result.runs.scores))
+        sentences.append(f"The interval allows for the variation among {counts} training runs.")
+    if result.judge is not None:
+        labelled = plural(result.judge.labels, "item")
+        sentences.append(f"The judge's scores were corrected by human labels on {labelled}.")
+    if result.sequential is not None:
+        sentences.append("The interval is valid under optional stopping.")
+    if result.ledger is not None:
+        sentences.append(
+            f"This was look {result.ledger.number:,} at the test set, and all looks hold together "
+            f"at {numbers.level(result.ledger.overall_level)}."
+        )
+    if result.tasks:
+        sentences.append(f"The intervals of the {len(result.tasks):,} tasks hold simultaneously.")
+    return sentences
+
+
+def _estimate(result: Estimate) -> list[str]:
+    design = result.design
+    scale = Scale.of(result, percent=bool(design and design.percent))
+    name = f" of {result.name}" * (result.name not in ("", "score"))
+    what = f"the {_metric(design)}{name}" if design else result.name or "the value"
+    data = _data(design, result.n) if design else plural(result.n, "item")
+    return [
+        f"We estimated {what} from {data}.",
+        f"It was {scale.value(result.value)} ({_interval(result, scale)}; {result.method}).",
+        *_extras(result),
+    ]
+
+
+def _comparison(result: Comparison) -> list[str]:
+    old, new, gap, design = result.old, result.new, result.difference, result.design
+    scale = Scale.of(old, new, gap, percent=design.percent)
+    margin = [] if result.margin is None else [f"The margin was {scale.gap(result.margin)}."]
+    return [
+        f"We compared {new.name} with {old.name} on {_data(design, old.n, new.n)}.",
+        f"The {_metric(design)} was {scale.value(new.value)} against {scale.value(old.value)}, a "
+        f"difference of {scale.bare(gap.value, signed=True)}{' percentage points' * scale.percent} "
+        f"({_interval(gap, scale, signed=True)}; {_sided(result.alternative)} "
+        f"{numbers.p_value(result.p_value, gap.level)}; {result.method}).",
+        *margin,
+        *_extras(result),
+    ]
+
+
+def _leaderboard(board: Leaderboard) -> list[str]:
+    least, most = (pick(row.estimate.n for row in board.rows) for pick in (min, max))
+    count = f"{least:,} to " * (least < most) + plural(most, board.design.unit)
+    return [
+        f"We ranked {len(board.rows):,} models by {_metric(board.design)} on "
+        f"{extent(board.design, count)}.",
+        f"All claims that one model beats another, and all rank intervals, hold simultaneously "
+        f"with {numbers.level(board.level)} confidence ({board.method}).",
+    ]
+
+
+def _hypothesis(test: HypothesisTest) -> list[str]:
+    found, scale, draws = test.estimate, Scale.of(test.estimate), test.distribution.draws
+    dfs = () if test.df is None else test.df if isinstance(test.df, tuple) else (test.df,)
+    symbol = test.symbol + f"({', '.join(map(number, dfs))})" * bool(dfs)
+    sided = f", {_sided(test.alternative)}" * (test.alternative != "two-sided")
+    return [
+        f"We tested the null hypothesis that {test.null_hypothesis} ({test.method}{sided}, "
+        f"n = {found.n:,}), and it was {'' if test.reject else 'not '}rejected at the "
+        f"{number(100 * (1 - test.level))}% level: {symbol} = {number(test.statistic, 4)}, "
+        f"{numbers.p_value(test.p_value, test.level)}.",
+        f"The estimate ({found.name}) was {scale.value(found.value)} ({_interval(found, scale)}).",
+        *([] if draws is None else [f"The null distribution rests on {len(draws):,} resamples."]),
+    ]
+
+
+def _fit(fit: Fit) -> list[str]:
+    first = next(iter(fit.parameters.values()))
+    priors = "; ".join(f"{name} ~ {prior}" for name, prior in fit.priors.items())
+    return [
+        f"We fitted the {fit.family} model{f' to {fit.n:,} values' * bool(fit.n)} ({fit.method}), "
+        f"with {numbers.level(first.level)} intervals ({first.method}).",
+        *[f"The priors were {priors}."] * bool(priors),
+    ]
+
+
+def _chance(result: Chance) -> list[str]:
+    scale = Scale.of(result.difference, percent=True)
+    return [
+        f"We compared {result.new.name} with {result.old.name} on "
+        f"{_data(result.design, result.old.n, result.new.n)} ({result.method}).",
+        view(result).headline,
+        f"The difference was {scale.bare(result.difference.value, signed=True)} percentage points "
+        f"({_interval(result.difference, scale, signed=True, kind='credible')}).",
+    ]
+
+
+def _plan(plan: Plan) -> list[str]:
+    unit = " percentage points" * plan.percent
+    effect, margin = (
+        number(100 * x if plan.percent else x, 3) for x in (plan.effect, plan.margin or 0)
+    )
+    goal = f' to show "{plan.requirement}" at a margin of {margin}{unit}' * bool(plan.margin)
+    shared = f" shared by {plan.comparisons:,} comparisons" * (plan.comparisons > 1)
+    return [
+        f"With {plan.n:,} items per model and a true difference of {effect}{unit}, the power{goal} "
+        f"is {plan.power:.1%}, at a confidence level of {numbers.level(plan.level)}{shared} "
+        f"({plan.method})."
+    ]
+
+
+def _simulation(result: Simulation) -> list[str]:
+    sizes = ", ".join(f"n = {size.n:,}" for size in result.sizes)
+    return [
+        f"We drew {plural(result.resamples, 'sample')} of each size ({sizes}) from "
+        f"{result.population}, and computed the {result.statistic} of each ({result.method}).",
+        f"Each range holds {numbers.level(result.level)} of the samples.",
+    ]
+
+
+def _demonstration(result: Demonstration) -> list[str]:
+    return [
+        f"We simulated {result.resamples:,} studies of {result.population}, at a confidence level "
+        f"of {numbers.level(result.level)} ({result.method})."
+    ]
+
+
+def _other(result: Result) -> list[str]:
+    return [view(result).headline, f"Method: {result.method}."]
+
+
+_KINDS: dict[str, Callable[[Any], list[str]]] = {
+    "chance": _chance,
+    "comparison": _comparison,
+    "demonstration": _demonstration,
+    "estimate": _estimate,
+    "fit": _fit,
+    "hypothesis": _hypothesis,
+    "leaderboard": _leaderboard,
+    "plan": _plan,
+    "simulation": _simulation,
+}

@@ -1,0 +1,88 @@
+"""Many models: their scores, their possible ranks, and who beats whom."""
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from nofluke.results.leaderboard import Leaderboard
+from nofluke.show import numbers
+from nofluke.show.canvas import BLUE, FAINT, GREY, ORANGE, Canvas, Picture
+from nofluke.show.numbers import Scale
+from nofluke.show.plots import Pictures, comparison, intervals
+from nofluke.show.plots.estimate import quantity
+from nofluke.show.plots.intervals import MOST_ROWS, Row
+
+
+def pictures(board: Leaderboard) -> Pictures:
+    level, count = numbers.level(board.level), len(board.rows)
+    cut = f", for the first {MOST_ROWS} of {count:,} models" * (count > MOST_ROWS)
+    if board.against_baseline:
+        parts = {part.new.name: part for part in board.against_baseline[:MOST_ROWS]}
+        yield (
+            "baseline",
+            Picture(
+                f"The difference from {board.baseline}, with {level} intervals{cut}",
+                "The intervals are widened for their number, so that none stands out by luck.",
+                lambda canvas: comparison.differences(canvas, list(parts.items())),
+            ),
+        )
+    yield (
+        "scores",
+        Picture(
+            f"Scores with {level} intervals, and the ranks that each model may have{cut}",
+            "Bars can overlap although one model beats another: judge by the ranks.",
+            lambda canvas: _scores(canvas, board),
+        ),
+    )
+    yield (
+        "pairs",
+        Picture(
+            f"Who beats whom{cut}",
+            f"Rows and columns have one order. With {level} confidence, no claim is false.",
+            lambda canvas: _pairs(canvas, board),
+        ),
+    )
+
+
+def _scores(canvas: Canvas, board: Leaderboard) -> None:
+    shown, rows = board.rows[:MOST_ROWS], []
+    scale = Scale.of(*(row.estimate for row in shown), percent=board.design.percent)
+    for row in shown:
+        ranks = "–".join(map(str, dict.fromkeys((row.rank_low, row.rank_high))))
+        figures = ranks if canvas.narrow else f"{scale.value(row.estimate.value)}   rank {ranks}"
+        look = (
+            ("better", "may be the best")
+            if row.name in board.best_set
+            else ("inconclusive", "beaten")
+        )
+        rows.append(Row(row.name, row.estimate, *look, figures))
+    intervals.forest(canvas, rows)
+    canvas.x(quantity(board.design), percent=scale.percent)
+
+
+def _pairs(canvas: Canvas, board: Leaderboard) -> None:
+    ax, shown = canvas.ax, board.rows[:MOST_ROWS]
+    count = len(shown)
+    beats = np.asarray(board.beats, dtype=int)[:count, :count]
+    outcomes = np.ma.masked_array(beats - beats.T, np.eye(count))
+    edges = np.arange(count + 1) - 0.5
+    colours = {"row loses": ORANGE, "too close to call": FAINT, "row beats column": BLUE}
+    ax.pcolormesh(
+        edges,
+        edges,
+        outcomes,
+        cmap=ListedColormap(list(colours.values())),
+        vmin=-1,
+        vmax=1,
+        edgecolors="white",
+        linewidth=min(8 / count, 1.5),
+    )
+    for label, colour in reversed(colours.items()):
+        canvas.key(label, Patch(color=colour))
+    canvas.rows([row.name for row in shown], [f"{i + 1}" for i in range(count)], pitch=0.17)
+    step = next(s for s in (1, 5, 10, 20) if count / s <= 2 * canvas.width)
+    ticks = sorted({1, *range(step, count + 1, step)})
+    ax.set_xticks([tick - 1 for tick in ticks], map(str, ticks), color=GREY)
+    ax.tick_params(length=0, labeltop=count > 20)
+    ax.spines["bottom"].set_visible(False)
+    ax.set_xlabel("opponent, by its number on the right", color=GREY)

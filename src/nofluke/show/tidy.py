@@ -1,0 +1,90 @@
+"""A result as a tidy table: a row for each thing measured, at full precision."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nofluke.results.base import Result
+from nofluke.results.comparison import Comparison
+from nofluke.results.estimate import Estimate
+from nofluke.results.hypothesis import HypothesisTest
+from nofluke.results.leaderboard import Leaderboard
+
+Record = dict[str, Any]
+
+
+def table(result: Result) -> pl.DataFrame:
+    return pl.DataFrame(list(_KINDS[result.kind](result)), infer_schema_length=None)
+
+
+def _estimate(found: Estimate) -> Record:
+    figures = {
+        name: float(getattr(found, name)) for name in ("value", "low", "high", "level", "se")
+    }
+    return {"name": found.name, **figures, "n": int(found.n)}
+
+
+def _plain(part: Any, *leave_out: str) -> Record:
+    """The fields of a dataclass that hold one value each, or none."""
+    values = {f.name: getattr(part, f.name) for f in fields(part) if not f.metadata.get("bulky")}
+    return {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in values.items()
+        if (value is None or np.isscalar(value)) and name not in leave_out
+    }
+
+
+def _tasks(result: Any, rows: Callable[[Any], Iterable[Record]]) -> Iterator[Record]:
+    """The overall rows, whose task is null, then each task's."""
+    for part in (result, *result.tasks):
+        task = {"task": None if part is result else part.name} if result.tasks else {}
+        yield from (task | row for row in rows(part))
+
+
+def _comparison(result: Comparison) -> Iterator[Record]:
+    for term, found in (("old", result.old), ("new", result.new)):
+        yield {"term": term, **_estimate(found), "p_value": None, "verdict": None}
+    outcome = {"p_value": result.p_value, "verdict": result.verdict}
+    yield {"term": "difference", **_estimate(result.difference), **outcome}
+
+
+def _leaderboard(board: Leaderboard) -> Iterator[Record]:
+    for row in board.rows:
+        place = _plain(row, *["mean_rank"] * (row.mean_rank is None))
+        yield _estimate(row.estimate) | place | {"may_be_best": row.name in board.best_set}
+
+
+def _hypothesis(test: HypothesisTest) -> Iterator[Record]:
+    outcome = {"statistic": float(test.statistic), "p_value": test.p_value, "reject": test.reject}
+    yield {"term": "estimate", **_estimate(test.estimate), **outcome}
+    if test.effect is not None and test.effect != test.estimate:
+        yield {"term": "effect", **_estimate(test.effect)}
+    yield from ({"term": "group", **_estimate(group)} for group in test.groups)
+
+
+_KINDS: dict[str, Callable[[Any], Iterable[Record]]] = {
+    "chance": lambda r: [
+        {"term": "old", **_estimate(r.old)},
+        {"term": "new", **_estimate(r.new)},
+        {"term": "difference", **_estimate(r.difference), "probability": r.probability},
+    ],
+    "comparison": lambda r: _tasks(r, _comparison),
+    "demonstration": lambda r: ({"name": k, **_plain(v, "percent")} for k, v in r.figures.items()),
+    "description": lambda r: (
+        _plain(part, "method") | {"name": name} for name, part in [(r.name, r), *r.groups.items()]
+    ),
+    "estimate": lambda r: _tasks(r, lambda part: [_estimate(part) | {"name": r.name}]),
+    "fit": lambda r: map(_estimate, r.parameters.values()),
+    "hypothesis": _hypothesis,
+    "leaderboard": _leaderboard,
+    "ledger": lambda r: (
+        {"test_set": part.number, "models": " → ".join(look.models), **_plain(look, "percent")}
+        for part in r.test_sets
+        for look in part.looks
+    ),
+    "plan": lambda r: [_plain(r, "percent")],
+    "simulation": lambda r: map(_plain, r.sizes),
+}

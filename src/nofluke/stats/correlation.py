@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from nofluke.stats import ranks, student
+from nofluke.stats.central import Spread, comoment
 from nofluke.stats.evidence import Evidence
 from nofluke.stats.laws import Law, T
 from nofluke.stats.ranks import Ranks
-from nofluke.stats.spread import comoment, spread_of
 
 # The nearest that rounding lets Pearson's r be told from ±1.
 _ROUNDING = 1e-15
@@ -81,7 +81,7 @@ def pearson(r: float, n: int) -> Correlation:
 def spearman(x: Ranks, y: Ranks, exact: Law | None) -> Correlation:
     """Pearson's r of the ranks, with the variance of Bonett and Wright (2000)."""
     n = len(x.values)
-    product = comoment(x.values, y.values, spread_of(x.values), spread_of(y.values))
+    product = comoment(x.values, y.values, *(Spread(n, (n + 1) / 2, r.squares) for r in (x, y)))
     r, step = _clip(product / math.sqrt(x.squares * y.squares)), max(6 / (n**3 - n), _ROUNDING)
     test = ("ρ", r, exact) if exact else ("t", _t(r, n, step), T(n - 2))
     return _correlation("Spearman's ρ", r, step, (1 + r * r / 2) / max(n - 3, 0.4), *test)
@@ -91,7 +91,7 @@ def kendall(x: Ranks, y: Ranks, exact: Law | None) -> Correlation:
     """Tau-b. The interval takes its variance under independence, which allows for ties."""
     n, s = len(x.values), ranks.concordance(x, y)
     pairs, variance = n * (n - 1) / 2, ranks.concordance_variance(x, y)
-    untied = (pairs - ranks.tied_pairs(x.ties)) * (pairs - ranks.tied_pairs(y.ties))
+    untied = x.pairs * y.pairs
     test = ("S", s, exact) if exact else ("z", s / math.sqrt(variance), T())
     tau, step = _clip(s / math.sqrt(untied)), max(1 / pairs, _ROUNDING)
     return _correlation("Kendall's τ", tau, step, variance / untied * n / (n - 1), *test)

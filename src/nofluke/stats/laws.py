@@ -159,9 +159,13 @@ class Discrete(Law):
 
     def _p_values(self, alternative: str) -> Floats:
         """The p-value of every value."""
-        if alternative != "two-sided":
-            order = slice(None, None, -1 if alternative == "greater" else 1)
-            return np.cumsum(self._chances[order])[order] - self.mid * self._chances / 2
+        if alternative == "two-sided":
+            return self._two_sided
+        order = slice(None, None, -1 if alternative == "greater" else 1)
+        return np.cumsum(self._chances[order])[order] - self.mid * self._chances / 2
+
+    @cached_property
+    def _two_sided(self) -> Floats:
         if self.centre is None:
             usual, slack = self._chances, 1e-9 * self._chances
         else:
@@ -197,9 +201,10 @@ def tallied(
     return Discrete(values[first], np.add.reduceat(each, first), centre, label=label)
 
 
-def _window(mean: float, variance: float, least: int, most: int) -> Floats:
-    """The counts whose probability does not underflow."""
-    reach = 40 * math.sqrt(variance) + 200
+def _window(mean: float, variance: float, least: int, most: int, seen: float) -> Floats:
+    """The counts that can matter to the p-value of the count `seen`."""
+    sd = math.sqrt(variance)
+    reach = min(1.1 * abs(seen - mean) + 10 * sd, 40 * sd) + 200
     return np.arange(max(least, int(mean - reach)), min(most, int(mean + reach)) + 1, dtype=float)
 
 
@@ -208,15 +213,15 @@ def _from_ratios(k: Floats, ratios: Floats, *, mid: bool = False) -> Discrete:
     return Discrete(k, np.exp(logs - logs.max()), mid=mid)
 
 
-def binomial(n: int, p: float, *, mid: bool = False) -> Discrete:
-    k = _window(n * p, n * p * (1 - p), 0, n)
+def binomial(n: int, p: float, seen: float = math.inf, *, mid: bool = False) -> Discrete:
+    k = _window(n * p, n * p * (1 - p), 0, n, seen)
     return _from_ratios(k, (n + 1 - k[1:]) / k[1:] * (p / (1 - p)), mid=mid)
 
 
-def hypergeometric(drawn: int, marked: int, total: int) -> Discrete:
+def hypergeometric(drawn: int, marked: int, total: int, seen: float = math.inf) -> Discrete:
     """The law of the number of marked items among those drawn without replacement."""
     share, others = marked / total, total - marked - drawn
     variance = drawn * share * (1 - share) * (1 - drawn / total)
-    k = _window(drawn * share, variance, max(0, -others), min(drawn, marked))
+    k = _window(drawn * share, variance, max(0, -others), min(drawn, marked), seen)
     j = k[1:]
     return _from_ratios(k, (marked + 1 - j) / j * (drawn + 1 - j) / (others + j))

@@ -22,9 +22,19 @@ class Ranks(NamedTuple):
     ties: Floats
 
     @property
+    def pairs(self) -> float:
+        """The number of pairs that are not tied."""
+        n = len(self.values)
+        return (
+            n * (n - 1) if len(self.ties) == n else float(np.sum(self.ties * (n - self.ties)))
+        ) / 2
+
+    @property
     def squares(self) -> float:
         """The sum of squared deviations from the mean rank."""
         n = len(self.values)
+        if len(self.ties) == n:
+            return (n**3 - n) / 12
         return float(np.sum(self.ties * (n - self.ties) * (n + self.ties))) / 12
 
 
@@ -144,7 +154,8 @@ def kruskal_wallis_law(ranks: Ranks, sizes: Sequence[int]) -> Discrete | None:
     if len(scores) > 100 or (base * top) ** (len(sizes) - 1) >= 2**63:
         return None
     places = (base * top) ** np.arange(len(sizes) - 1)
-    states, ways, work = np.zeros(1, np.int64), np.ones(1), 0
+    ways: Array = np.ones(1)
+    states, work = np.zeros(1, np.int64), 0
     for dealt, score in enumerate(np.sort(scores).tolist()):
         if (work := work + 100 * len(states) * len(sizes)) > MOST_WORK:
             return None
@@ -161,17 +172,22 @@ def kruskal_wallis_law(ranks: Ranks, sizes: Sequence[int]) -> Discrete | None:
 
 def inversions(x: Ints) -> int:
     """How many pairs are out of order among these whole numbers from 0, by a merge sort."""
-    top, width, count = int(x.max()), (len(x) if len(x) <= 128 else 1), 0
-    if width > 1:
-        return int(np.count_nonzero(np.triu(x[:, None] > x)))
-    keys = (2 * x).astype(np.int32 if top < 2**30 else np.int64)
-    keys, width = np.pad(keys, (0, -len(x) % 16), constant_values=2 * top), 16
-    columns = keys.reshape(-1, width).T.copy()
-    count += sum(int(np.count_nonzero(columns[i] > columns[i + 1 :])) for i in range(width - 1))
+    if len(x) <= 128:
+        place = np.arange(len(x))
+        return int(np.count_nonzero((x[:, None] > x) & (place[:, None] < place)))
+    top, width = 2 * int(x.max()), 64
+    keys: Array = np.full(1 << (len(x) - 1).bit_length(), top, np.int32 if top < 2**31 else int)
+    keys[: len(x)] = 2 * x
+
+    def runs(length: int) -> Array:
+        return keys[: len(x) + -len(x) % length].reshape(-1, length)
+
+    columns = runs(width).T.copy()
+    count = sum(int(np.count_nonzero(columns[i] > columns[i + 1 :])) for i in range(width - 1))
     while width < len(x):
-        keys = np.pad(keys & ~1, (0, -len(keys) % (2 * width)), constant_values=2 * top)
-        rows = keys.reshape(-1, 2 * width)
+        rows = runs(2 * width)
         # The last bit marks the right half, whose places after sorting tell how far it moved.
+        rows[:, :width] &= ~1
         rows[:, width:] |= 1
         rows.sort()
         places = int((rows & 1).sum(axis=0, dtype=np.int32) @ np.arange(2 * width))
@@ -180,26 +196,22 @@ def inversions(x: Ints) -> int:
     return count
 
 
-def tied_pairs(ties: Floats) -> float:
-    return float(np.sum(ties * (ties - 1))) / 2
-
-
 def concordance(x: Ranks, y: Ranks) -> float:
     """Kendall's S: the pairs in the same order in both, minus those in opposite orders."""
     n = len(x.values)
     keys = (2 * x.values).astype(np.int64) << 32 | (2 * y.values).astype(np.int64)
     keys.sort()
-    untied = n * (n - 1) / 2
-    if len(x.ties) < n or len(y.ties) < n:
+    untied = min(x.pairs, y.pairs)
+    if len(x.ties) < n and len(y.ties) < n:
         edges = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
-        untied += tied_pairs(np.diff(edges) * 1.0) - tied_pairs(x.ties) - tied_pairs(y.ties)
+        untied = x.pairs + y.pairs - Ranks(x.values, np.diff(edges) * 1.0).pairs
     return untied - 2 * inversions(keys & 0xFFFFFFFF)
 
 
 def concordance_variance(x: Ranks, y: Ranks) -> float:
     """The variance of S under independence (Kendall 1970), in a form that has no cancellation."""
     n = len(x.values)
-    pairs = [float(np.sum(r.ties * (n - r.ties))) for r in (x, y)]
+    pairs = [2 * x.pairs, 2 * y.pairs]
     triples = [4 * r.squares - untied for r, untied in zip((x, y), pairs, strict=True)]
     return (math.prod(pairs) / 2 + math.prod(triples) / (n - 2)) / (n * (n - 1))
 

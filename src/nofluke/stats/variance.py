@@ -8,10 +8,10 @@ import numpy as np
 
 from nofluke.results.arrays import Floats
 from nofluke.stats import student
+from nofluke.stats.central import Spread, spread_of
 from nofluke.stats.evidence import Evidence
 from nofluke.stats.laws import ChiSquare, Continuous, F, T
 from nofluke.stats.roots import root_outward
-from nofluke.stats.spread import Spread, spread_of
 
 # The logarithm of the largest factor between an estimate and its bound.
 _FURTHEST = 200

@@ -11,8 +11,8 @@ from nofluke.results.comparison import Alternative
 from nofluke.results.errors import InputError
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats import laws, ranks
+from nofluke.stats.central import comoment
 from nofluke.stats.correlation import Correlation, kendall, pearson, spearman
-from nofluke.stats.spread import comoment
 
 
 def correlation(
@@ -57,7 +57,7 @@ def correlation(
     if exact and (null or method in ("auto", "pearson")):
         raise InputError('`exact=True` is for testing a "spearman" or "kendall" correlation of 0.')
     if method in ("auto", "pearson"):
-        found = pearson(product / math.prod(math.sqrt(s.squares) for s in spreads), n)
+        found = pearson(product / math.sqrt(spreads[0].squares) / math.sqrt(spreads[1].squares), n)
     else:
         found = _by_ranks(method, ranks.rank(x), ranks.rank(y), False if null else exact)
     if null:

@@ -15,11 +15,11 @@ from nofluke.results.errors import InputError, check_number, quote
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats import laws, student
+from nofluke.stats.central import Spread, anova, spread_of, welch_anova
 from nofluke.stats.effects import cohens_d
 from nofluke.stats.evidence import UNBOUNDED, Evidence, Student
 from nofluke.stats.mean import constant
 from nofluke.stats.ranks import rounding
-from nofluke.stats.spread import Spread, anova, spread_of, welch_anova
 
 # The skewness of a mean above which t's error rate is off by more than about a point.
 _SKEWED = 0.35
@@ -69,11 +69,11 @@ def mean_test(
         return _separate(question, groups, _sigmas(question, sigma, 2))
     case = "pairs" if paired else "one sample"
     z = question.method(case, ("t", "z"), student="t", paired="t") == "z"
-    (known,) = _sigmas(question, sigma, 1) or [None]
+    known = next(iter(_sigmas(question, sigma, 1)), None)
     if paired:
         return _paired(question, groups, z, known)
     (group,) = groups
-    spread = group.spread(varied=known is None, least=1 if known else 2)
+    spread = group.spread(varied=known is None, least=1 if known else 2, cubes=True)
     claims = about(f"the mean of {group.name}", question.null(0))
     return _one(question, claims, spread, z, known, "one-sample", name=f"mean of {group.name}")
 
@@ -140,16 +140,19 @@ def _paired(
     (first, second), null = groups, question.null(0)
     spreads = [group.spread(varied=False) for group in groups]
     claims = about_difference("mean", [first.name, second.name], null)
-    fields = {"name": f"{first.name} − {second.name}", "groups": _means(question, groups, spreads)}
+    fields: dict[str, Any] = {
+        "name": f"{first.name} − {second.name}",
+        "groups": _means(question, groups, spreads),
+    }
     a, b = first.raw(), second.raw()
-    spread = spread_of(a - b)
+    spread = spread_of(a, minus=b)
     # The first values settle nearly every case, which spares a pass over them all.
     if sigma or any(_vary(a[:end], b[:end]) for end in (4, None)):
         return _one(question, claims, spread, z, sigma, "paired", **fields)
     question.notes.append("Every pair differs by the same amount, which leaves t undefined.")
     gap = spread.mean - null
     gap, n = gap * (abs(gap) > rounding(a, b).max()), len(a)
-    span = max(np.ptp(a), abs(a[0]))
+    span = float(max(np.ptp(a), abs(a[0])))
     return question.answer(
         claims,
         laws.binomial(n if gap else 0, 0.5),

@@ -66,9 +66,9 @@ def proportion_test(
         rng=rng,
     )
     question = Question(options, null)
-    if paired and (table := _paired_table(samples)):
-        both, wins, losses, _ = table
-        counts = [Counts(both + only, sum(table)) for only in (wins, losses)]
+    if paired and (cells := _paired_table(samples)):
+        both, wins, losses, _ = cells
+        counts = [Counts(both + only, sum(cells)) for only in (wins, losses)]
         return _paired(question, ("first", "second"), counts, wins, losses)
     groups, paired = read_samples(
         question, samples, data, by, roles, separate=("fisher", "chi-square", "anom")
@@ -101,7 +101,7 @@ def proportion_test(
 def _paired_table(samples: Sequence[Any]) -> list[int] | None:
     """The four counts, if the input is a 2×2 table and cannot be two pairs of 0/1 scores."""
     rows = samples[0] if len(samples) == 1 else samples
-    listed = list | tuple | np.ndarray
+    listed = (list, tuple, np.ndarray)
     if not isinstance(rows, listed) or len(rows) != 2:
         return None
     if not all(isinstance(row, listed) and np.shape(row) == (2,) for row in rows):
@@ -142,7 +142,7 @@ def _one(question: Question, name: str, counts: Counts) -> HypothesisTest:
         check_exact_size(n * min(null, 1 - null))
     return question.answer(
         about(f"the proportion in {name}", null),
-        laws.binomial(n, null) if exact else laws.T(),
+        laws.binomial(n, null, k) if exact else laws.T(),
         k if exact else _z(k / n - null, null * (1 - null) / n),
         (proportion.clopper_pearson if exact else proportion.wilson)(k, n),
         name=f"proportion in {name}",
@@ -172,7 +172,7 @@ def _two(
         check_exact_size(expected)
     return question.answer(
         about_difference("proportion", names, null),
-        laws.hypergeometric(n1, k1 + k2, n) if exact else laws.T(),
+        laws.hypergeometric(n1, k1 + k2, n, k1) if exact else laws.T(),
         k1 if exact else _z(p1 - p2 - null, proportion.unpaired_variance(p1, n1, p2, n2, null)),
         proportion.miettinen_nurminen(k1, n1, k2, n2, unbiased=exact),
         name=" − ".join(names),
@@ -201,7 +201,7 @@ def _paired(
     share = f"share of changes won by {names[0]}"
     return question.answer(
         about_difference("proportion", names, null),
-        laws.T() if z else laws.binomial(changed, 0.5, mid=method != "exact" and changed > 0),
+        laws.T() if z else laws.binomial(changed, 0.5, wins, mid=method != "exact" and changed > 0),
         _z(evidence.value - null, variance) if z else wins,
         evidence,
         name=" − ".join(names),

@@ -83,7 +83,7 @@ def _signed_rank(question: Question, groups: Sequence[Group], method: str) -> Hy
     noise = ranks.rounding(*columns)
     sizes = np.abs(differences)
     kept = sizes > noise
-    if (n := np.count_nonzero(kept)) < len(kept):
+    if (n := int(np.count_nonzero(kept))) < len(kept):
         question.notes.append(
             f"{len(kept) - n:,} of {len(kept):,} differences are zero, and so have no rank."
         )

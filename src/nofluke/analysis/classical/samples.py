@@ -17,9 +17,9 @@ from nofluke.data.roles import find
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, quote
 from nofluke.results.inputs import Counts, Summary
+from nofluke.stats.central import Spread, spread_of
 from nofluke.stats.moments import item_means
 from nofluke.stats.ranks import EPSILON
-from nofluke.stats.spread import Spread, spread_of
 
 _MOST_EXPANDED = 10_000_000
 _SCORE = ("score",)
@@ -45,11 +45,11 @@ class Group:
             raise InputError(f"Counts above {_MOST_EXPANDED:,} need a test of proportions.")
         return np.repeat(self.values, self.count.astype(np.int64))
 
-    def spread(self, least: int = 2, *, varied: bool = True) -> Spread:
+    def spread(self, least: int = 2, *, varied: bool = True, cubes: bool = False) -> Spread:
         """The moments of `least` or more values, which must differ if `varied`."""
         if (summary := self.summary) is not None:
             return Spread(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
-        spread = spread_of(self.values, self.count)
+        spread = spread_of(self.values, self.count, cubes=cubes)
         if spread.n < least:
             raise InputError(
                 f"{quote(self.name)} has too few values: {spread.n:.0f}, and this needs {least}."

@@ -16,7 +16,7 @@ from nofluke.results.errors import InputError
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats import laws
-from nofluke.stats.spread import Spread, anova, spread_of
+from nofluke.stats.central import Spread, anova, median, spread_of
 from nofluke.stats.variance import (
     bartlett,
     normal_ratio,
@@ -91,7 +91,7 @@ def variance_test(
             "This test needs normal data, and rejects far too often on heavy tails. "
             "The default test, on the raw values, does not."
         )
-    spreads = [group.spread(least=3 if robust else 2) for group in groups]
+    spreads = [group.spread(least=3 if robust else 2, cubes=robust) for group in groups]
     each = [
         robust_variance(group.raw(), spread) if robust else normal_variance(spread)
         for group, spread in zip(groups, spreads, strict=True)
@@ -145,7 +145,7 @@ def _several(
     question.require_omnibus("several variances", neutral=1)
     claims, n = alike("variance", [group.name for group in groups]), sum(s.n for s in spreads)
     if robust:
-        distances = [spread_of(np.abs(x - np.median(x))) for x in map(Group.raw, groups)]
+        distances = [spread_of(np.abs(x - median(x)), cubes=False) for x in map(Group.raw, groups)]
         if all(d.squares <= 1e-24 * d.mean**2 for d in distances):
             raise InputError(
                 "In every sample all values are equally far from the median, so there is nothing "

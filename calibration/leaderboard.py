@@ -1,0 +1,147 @@
+"""False separations among equal models, and the coverage of ranks and of the winner's score."""
+
+import numpy as np
+from scipy import special
+
+import nofluke as nf
+from calibration.designs import trained
+from calibration.harness import Row, covers
+from calibration.means import labels
+
+
+def board(scores, **options):
+    return nf.leaderboard({str(i): x for i, x in enumerate(scores)}, **options)
+
+
+def coins(rng, truths, n, shared=1.0):
+    """Right-or-wrong scores with these true rates, on items of unequal difficulty."""
+    skills = special.ndtri(np.asarray(truths))[:, None] * np.hypot(1, shared)
+    return rng.normal(size=(len(truths), n)) + shared * rng.normal(size=n) < skills
+
+
+def clustered(rng, models, sizes):
+    cluster = labels(sizes)
+    knack = rng.normal(0, 0.5, (models, len(sizes)))[:, cluster]
+    return board(rng.normal(size=knack.shape) < 0.5 + knack, cluster=cluster)
+
+
+def seeded(rng, models, runs, n):
+    ease = rng.normal(size=n)
+    return board([trained(rng, ease, runs, 0.12, 1.0) for _ in range(models)], run=np.arange(runs))
+
+
+def by_f1(rng, models, n):
+    truth = np.arange(n) < n // 4
+    return board(truth ^ (rng.random((models, n)) < 0.15), truth=truth, metric="f1")
+
+
+def on_datasets(rng, models, datasets):
+    scores = rng.normal(size=datasets) + rng.standard_t(3, (models, datasets)) / 5
+    return nf.leaderboard(
+        {
+            "model": np.repeat(np.arange(models), datasets),
+            "dataset": np.tile(np.arange(datasets), models),
+            "score": scores.ravel(),
+        }
+    )
+
+
+def equal(name, make, **limits):
+    def trial(rng):
+        return make(rng).beats.any()
+
+    return Row(f"Any false separation: {name}", trial, ceiling=0.05, **limits)
+
+
+def any_plain_test(rng):
+    scores = coins(rng, [0.7] * 12, 200)
+    pairs = ((a, b) for i, a in enumerate(scores) for b in scores[:i])
+    return any(nf.compare(a, b).verdict != "inconclusive" for a, b in pairs)
+
+
+def winner(name, truths, draw, quick=0):
+    def holds(rng, corrected):
+        found = board(draw(rng, truths))
+        first = found.rows[0]
+        return covers(found.winner if corrected else first.estimate, truths[int(first.name)])
+
+    peer = "its own interval", lambda rng: holds(rng, False)
+    return Row(
+        f"Winner's score: {name}", lambda rng: holds(rng, True), floor=0.93, quick=quick, peer=peer
+    )
+
+
+def apart(n):
+    return lambda rng, truths: coins(rng, truths, n, shared=0)
+
+
+def skewed(rng, truths):
+    return np.array(truths)[:, None] * rng.lognormal(-0.5, 1, (len(truths), 50))
+
+
+LADDER = np.linspace(0.8, 0.5, 12)
+
+
+def ranks_hold(rng):
+    rows = board(coins(rng, LADDER, 1000)).rows
+    return all(row.rank_low <= int(row.name) + 1 <= row.rank_high for row in rows)
+
+
+def gaps_hold(rng):
+    truths = LADDER[:6]
+    found = board(coins(rng, truths, 1000))
+    pairs = ((i, j) for i in range(6) for j in range(i))
+    return all(covers(found.pair(i, j).difference, truths[j] - truths[i]) for i, j in pairs)
+
+
+def tiers_split(rng):
+    """After the true gaps are found, the step-down tests the equal models more boldly."""
+    found = board(coins(rng, [0.9] * 4 + [0.7] * 4 + [0.5] * 4, 1000))
+    tier = np.array([int(row.name) // 4 for row in found.rows])
+    return found.beats[tier[:, None] >= tier].any()
+
+
+def typical_gain_holds(rng):
+    old = rng.normal(size=20)
+    new = old + 0.3 + rng.standard_t(3, 20)
+    table = {"model": ["a"] * 20 + ["b"] * 20, "dataset": [*range(20)] * 2, "score": [*old, *new]}
+    return covers(nf.compare("a", "b", data=table).difference, 0.3)
+
+
+ROWS = [
+    equal(
+        "12 equal models × 200 items",
+        lambda rng: board(coins(rng, [0.7] * 12, 200)),
+        quick=200,
+        peer=("a test of each pair", any_plain_test),
+    ),
+    equal("12 × 30 items", lambda rng: board(coins(rng, [0.7] * 12, 30))),
+    equal("12 × 30 items at 97%", lambda rng: board(coins(rng, [0.97] * 12, 30))),
+    equal("12 × 2,000 items", lambda rng: board(coins(rng, [0.7] * 12, 2000))),
+    equal("12 × 30 normal scores", lambda rng: board(rng.normal(size=(12, 30))), quick=150),
+    equal("12 × 1,000 skewed scores", lambda rng: board(rng.lognormal(size=(12, 1000)))),
+    equal(
+        "12 separate counts of 100",
+        lambda rng: board(nf.Counts(k, 100) for k in rng.binomial(100, 0.8, 12)),
+    ),
+    equal(
+        "12 × 200 items, one as baseline",
+        lambda rng: board(coins(rng, [0.7] * 12, 200), baseline="0"),
+    ),
+    equal("12 × 8 unequal clusters", lambda rng: clustered(rng, 12, [2, 4, 8, 10, 16, 30, 50, 80])),
+    equal("12 × 40 clusters", lambda rng: clustered(rng, 12, [10] * 40)),
+    equal("6 × 5 seeds × 200 items", lambda rng: seeded(rng, 6, 5, 200), trials=1000),
+    equal("12 × F1 on 200 items", lambda rng: by_f1(rng, 12, 200), trials=1000),
+    equal("6 × 25 data sets", lambda rng: on_datasets(rng, 6, 25), trials=1000),
+    Row("Any false separation: 3 tiers of 4 equal models", tiers_split, ceiling=0.05),
+    Row("All rank intervals of 12 graded models", ranks_hold, floor=0.95),
+    Row("All gaps between 6 graded models", gaps_hold, floor=0.93, trials=1000),
+    winner("12 equal models × 200 items", [0.7] * 12, apart(200), quick=200),
+    winner("12 equal × 30 items at 90%", [0.9] * 12, apart(30)),
+    winner("12 equal × 30 items at 5%", [0.05] * 12, apart(30)),
+    winner("12 graded × 500 shared items", LADDER, lambda rng, truths: coins(rng, truths, 500)),
+    winner("one far ahead of 11", [0.9] + [0.6] * 11, apart(200), quick=200),
+    winner("one just ahead of 39", [0.78] + [0.7] * 39, apart(200), quick=0),
+    winner("12 equal × 50 skewed scores", [1.0] * 12, skewed),
+    Row("Typical gain on 20 data sets", typical_gain_holds, floor=0.93),
+]

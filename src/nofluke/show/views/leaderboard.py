@@ -1,0 +1,148 @@
+"""Many models in order."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from nofluke.results.errors import listing, quote
+from nofluke.results.leaderboard import Leaderboard, Row
+from nofluke.show import numbers
+from nofluke.show.numbers import Scale, plural
+from nofluke.show.view import Table, View
+from nofluke.show.views import common
+
+NAME_WIDTH = 44
+ROWS_SHOWN = 100
+TASK_COLUMNS = 4
+
+
+def view(result: Leaderboard) -> View:
+    scale = Scale.of(*(row.estimate for row in result.rows), percent=result.design.percent)
+    if result.design.percent:
+        # A model at 0% or 100% has a narrow interval, which should not set the digits of all.
+        scale = Scale.of(result.rows[len(result.rows) // 2].estimate, percent=True)
+    names = _short([row.name for row in result.rows])
+    table = _ranks if result.baseline is None else _against_baseline
+    blocks: list[Table | str] = [table(result, names, scale), *_tasks(result, names, scale)]
+    if (hidden := len(result.rows) - ROWS_SHOWN) > 0:
+        blocks.append(f"Not shown: {plural(hidden, 'more model')}. The JSON has every row.")
+    blocks += [_reading(result), *_winner(result, scale), *_friedman(result), _extent(result)]
+    blocks += common.columns(result.design)
+    sided = result.against_baseline[0].alternative if result.against_baseline else "two-sided"
+    blocks.append(common.method(result.method, result.level, result.design, sided))
+    return View(_headline(result), blocks)
+
+
+def _short(names: Sequence[str]) -> list[str]:
+    """Long names without their middle, unless that would make two of them alike."""
+    half = NAME_WIDTH // 2
+    cut = [
+        name if len(name) <= NAME_WIDTH else f"{name[: half - 1]}…{name[-half:]}" for name in names
+    ]
+    uses = Counter(cut)
+    return [short if uses[short] == 1 else name for short, name in zip(cut, names, strict=True)]
+
+
+def _headline(result: Leaderboard) -> str:
+    first, count, rivals = result.rows[0].name, len(result.rows), len(result.best_set) - 1
+    if result.baseline is not None:
+        verdicts = Counter(pair.verdict for pair in result.against_baseline)
+        order = ("better", "worse", "equivalent", "inconclusive")
+        told = (f"{verdicts[v]:,} {v}" for v in order if verdicts[v] or v == "better")
+        return f"Against {result.baseline}: {', '.join(told)}."
+    if not rivals:
+        return f"Clear winner: {first} is the best of {count:,} models, by more than luck."
+    if rivals == 1:
+        return f"No clear winner: {first} comes first, but {result.best_set[1]} may be the best."
+    which = f"the {count:,}" if rivals + 1 == count else f"{rivals + 1:,}"
+    return f"No clear winner: {first} comes first, but any of {which} models may be the best."
+
+
+def _span(row: Row) -> str:
+    return f"{row.rank_low}" + f"–{row.rank_high}" * (row.rank_high > row.rank_low)
+
+
+def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
+    shown, ranked = result.rows[:ROWS_SHOWN], result.rows[0].mean_rank is not None
+    rows = [
+        (
+            f"{row.rank}",
+            name,
+            scale.value(row.estimate.value),
+            scale.interval(row.estimate),
+            *([f"{row.mean_rank:.2f}"] if ranked else []),
+            _span(row),
+            "*" * (row.rank_low == 1),
+        )
+        for row, name in zip(shown, names, strict=False)
+    ]
+    return Table(
+        header=("", "model", "score", "", *["mean rank"] * ranked, "true rank", ""),
+        rows=rows,
+        align="rlrl" + "r" * ranked + "rl",
+        intervals=[(row.estimate.low, row.estimate.value, row.estimate.high) for row in shown],
+    )
+
+
+def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
+    pairs = {pair.new.name: pair for pair in result.against_baseline}
+    rows: list[Sequence[str]] = []
+    bars: list[tuple[float, float, float] | None] = []
+    for row, name in zip(result.rows[:ROWS_SHOWN], names, strict=False):
+        start = f"{row.rank}", name, scale.value(row.estimate.value)
+        if (pair := pairs.get(row.name)) is None:
+            rows.append((*start, "", "baseline", "", ""))
+            bars.append(None)
+            continue
+        gap, p = pair.difference, numbers.p_value(pair.p_value, result.level)
+        figures = scale.bare(gap.value, signed=True), scale.interval(gap, signed=True)
+        rows.append((*start, *figures, p, pair.verdict.replace("inconclusive", "")))
+        bars.append((gap.low, gap.value, gap.high))
+    header = ("", "model", "score", "gap", "", "", "")
+    return Table(header=header, rows=rows, align="rlrrlll", intervals=bars)
+
+
+def _tasks(result: Leaderboard, names: Sequence[str], scale: Scale) -> list[Table]:
+    """The score on each task, when the table is small enough to take in."""
+    tasks = [task.name for task in result.rows[0].estimate.tasks]
+    alike = all([task.name for task in row.estimate.tasks] == tasks for row in result.rows)
+    if not (alike and 0 < len(tasks) <= common.TASKS_SHOWN and len(names) <= TASK_COLUMNS):
+        return []
+    rows = [
+        (task, *(scale.value(row.estimate.tasks[i].value) for row in result.rows))
+        for i, task in enumerate(tasks)
+    ]
+    return [Table(header=("task", *names), rows=rows, align="l" + "r" * len(names))]
+
+
+def _reading(result: Leaderboard) -> str:
+    if result.baseline is not None:
+        return f"All gaps hold together. May be the best: {listing(result.best_set, 3)}."
+    pairs = len(result.rows) * (len(result.rows) - 1) // 2
+    return (
+        f"* may be the best. All true ranks hold together. {int(result.beats.sum()):,} of "
+        f"{plural(pairs, 'pair')} differ by more than luck; the rest may differ too."
+    )
+
+
+def _winner(result: Leaderboard, scale: Scale) -> list[str]:
+    winner = result.winner
+    if len(result.best_set) == 1:
+        return []
+    return [
+        f"Coming first flatters a score. On new data, expect {quote(winner.name)} at "
+        f"{scale.value(winner.value)} {scale.interval(winner)}."
+    ]
+
+
+def _friedman(result: Leaderboard) -> list[str]:
+    test = result.friedman
+    if test is None:
+        return []
+    p = numbers.p_value(test.p_value, result.level)
+    return [f"Friedman's test that all rank alike: χ² = {test.statistic:.2f}, df {test.df}, {p}."]
+
+
+def _extent(result: Leaderboard) -> str:
+    design, sizes = result.design, sorted(row.estimate.n for row in result.rows)
+    count = f"{sizes[0]:,} to " * (sizes[0] < sizes[-1]) + plural(sizes[-1], design.unit)
+    return common.extent(design, count) + ("." if design.paired else " each, not paired.")

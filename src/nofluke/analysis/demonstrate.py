@@ -79,6 +79,7 @@ def demonstrate(
         population=source.name,
         level=level,
         resamples=options.resamples,
+        rng=options.rng if isinstance(options.rng, int) else None,
         **run(lab)._asdict(),
     )
 
@@ -136,7 +137,7 @@ def _part(label: str, x: Floats, span: tuple[float, float], law: Any = None) -> 
 def _large_numbers(lab: _Lab) -> _Shown:
     truth = lab.population.mean
     marks = np.unique(np.geomspace(1, lab.n, 300).round().astype(int))
-    shown = sorted({lab.n, *(size for size in 10 ** np.arange(8) if size < lab.n)})
+    shown = sorted({min(int(10**power), lab.n) for power in range(8)})
     errors = lab.repeat(lambda x: x.cumsum(axis=1)[:, np.subtract(shown, 1)] / shown - truth)
     typical = np.sqrt(np.mean(errors**2, axis=0)).tolist()
     runs = lab.population.draw((5, lab.n), np.random.default_rng(lab.seed)).cumsum(axis=1)
@@ -223,7 +224,7 @@ def _errors(lab: _Lab) -> _Shown:
     null, real = error / se, (error + lab.effect * lab.sd) / se
     critical = student.critical(lab.alpha / 2, df)
     # Both tails as upper ones: SciPy's lower tail of the noncentral t is NaN far out.
-    power = stats.nct.sf(critical, df, [shift, -shift]).sum()
+    power = float(np.sum(stats.nct.sf(critical, df, [shift, -shift])))
     first = _share(np.abs(null) > critical, lab.alpha)
     second = _share(np.abs(real) <= critical, max(1 - power, 0))
     span = min(1.5 * shift, 0) - 4.5, max(1.5 * shift, 0) + 4.5

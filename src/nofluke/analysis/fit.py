@@ -104,7 +104,7 @@ def fit(
         )
     log_likelihood = model.log_likelihood(values)
     distribution = model.distribution(values)
-    path = solution.path or ((*values, beliefs.height(values) if beliefs else log_likelihood),)
+    path = solution.path or ((*values, log_likelihood),)
     return _made(
         Fit,
         method=_METHODS[method],

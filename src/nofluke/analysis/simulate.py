@@ -23,7 +23,6 @@ from nofluke.results.inputs import Counts, Summary
 from nofluke.results.simulation import Sampling, Simulation
 from nofluke.stats import sampling
 from nofluke.stats.sampling import Population
-from nofluke.stats.spread import spread_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -104,7 +103,7 @@ def simulate(
         if failed := np.count_nonzero(~np.isfinite(values)):
             raise InputError(
                 f"The statistic {quote(name)} is not a finite number on {failed:,} of "
-                f"{len(values):,} samples of size {size:,}. Use a larger `n=`, or another statistic."
+                f"{len(values):,} samples of size {size:,}. Raise `n=`, or use another statistic."
             )
         found.append(_summarise(size, values, truth, level))
     figures = {
@@ -120,6 +119,7 @@ def simulate(
         sizes=tuple(found),
         level=level,
         resamples=options.resamples,
+        rng=options.rng if isinstance(options.rng, int) else None,
         **{figure: column if several else column[0] for figure, column in figures.items()},
     )
 
@@ -189,13 +189,15 @@ def repeat(
 
 
 def _summarise(n: int, values: Floats, truth: float, level: float) -> Sampling:
-    spread = spread_of(values)
-    se = math.sqrt(spread.squares / len(values))
-    bias = spread.mean - truth if math.isfinite(truth) else None
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean, se = float(values.mean()), float(values.std())
+    if not math.isfinite(se):
+        raise InputError("The statistic is too large to square. Rescale the population.")
+    bias = mean - truth if math.isfinite(truth) else None
     low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]).tolist()
     return Sampling(
         n=n,
-        mean=spread.mean,
+        mean=mean,
         bias=bias,
         bias_se=se / math.sqrt(len(values) - 1),
         se=se,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nofluke.results.errors import InputError, listing, nearest, quote
+from nofluke.results.simulation import DEMONSTRATIONS
 
 # Each name's parameters with their defaults, and the same distribution in `scipy.stats`.
 _NAMED: dict[str, tuple[dict[str, float], Callable[..., Any]]] = {
@@ -74,7 +75,9 @@ def resolve(given: Any, what: str) -> tuple[Distribution, Any]:
         law = given.frozen() if isinstance(given, Distribution) else given
         law = law() if hasattr(law, "freeze") else law
         named = given if isinstance(given, Distribution) else _name(law)
-        valid = all(map(math.isfinite, named.parameters.values())) and not math.isnan(law.median())
+        valid = all(map(math.isfinite, named.parameters.values())) and not math.isnan(
+            law.support()[0]
+        )
     except ArithmeticError:
         named, valid = given, False
     except (AttributeError, TypeError) as error:
@@ -88,11 +91,12 @@ def resolve(given: Any, what: str) -> tuple[Distribution, Any]:
 
 
 def _parse(text: str, what: str) -> Distribution:
-    call = _CALL.fullmatch(text)
+    """A bare name stands for a population with the usual parameters. A prior must give its own."""
+    call, also = _CALL.fullmatch(text), DEMONSTRATIONS if what == "population" else ()
     if call is None or not is_named(text):
         raise InputError(
             f"The {what} {quote(text)} is not a distribution. Write one such as beta(2,5), from "
-            f"{listing(NAMES, 20)}.{nearest(text.partition('(')[0], NAMES)}"
+            f"{listing(NAMES, 20)}.{nearest(text.partition('(')[0], [*NAMES, *also])}"
         )
     family = SYNONYMS.get(call[1].lower(), call[1].lower())
     defaults, given = _NAMED[family][0], dict[str, float]()
@@ -103,6 +107,8 @@ def _parse(text: str, what: str) -> Distribution:
             if name not in defaults or name in given:
                 raise ValueError(name)
             given[name] = float(value)
+        if len(given) < len(defaults) and (given or what == "prior"):
+            raise ValueError(text)
     except (ValueError, IndexError):
         raise InputError(
             f"The {what} {quote(text)} cannot be read. Write it as {family}({','.join(defaults)}), "

@@ -68,6 +68,7 @@ class Simulation(Result):
         sizes: The whole distribution at each size.
         level: The share of the samples between each size's `low` and `high`.
         resamples: The number of samples of each size.
+        rng: Their seed, if it was a number.
     """
 
     kind: ClassVar[str] = "simulation"
@@ -82,6 +83,7 @@ class Simulation(Result):
     sizes: tuple[Sampling, ...]
     level: float
     resamples: int
+    rng: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +163,7 @@ class Demonstration(Result):
         population: Where the samples came from.
         level: The confidence level.
         resamples: The number of simulated studies.
+        rng: Their seed, if it was a number.
         figures: Simulation beside theory, by label.
         picture: What to draw.
     """
@@ -173,5 +176,6 @@ class Demonstration(Result):
     population: str
     level: float
     resamples: int
+    rng: int | None
     figures: Mapping[str, Figure]
     picture: RunningMeans | Histograms | Intervals = field(compare=False, metadata=BULKY)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 from scipy import special
@@ -27,8 +27,9 @@ class Belief(NamedTuple):
     high: float
 
 
-def _belief(mode: float, mean: float, median: float, sd: float, low: float, high: float) -> Belief:
-    return Belief(*map(float, (mode, mean, median, sd, min(low, mode), max(high, mode))))
+def _belief(*figures: SupportsFloat) -> Belief:
+    found = Belief(*map(float, figures))
+    return found._replace(low=min(found.low, found.mode), high=max(found.high, found.mode))
 
 
 def conjugate(posterior: Distribution, tail: float) -> Belief:
@@ -98,7 +99,7 @@ def integrate(
     return _belief(mode, mean, median, sd, low, high), path
 
 
-def _stretching(low: float, high: float) -> tuple[Callable[..., Floats], ...]:
+def _stretching(low: float, high: float) -> tuple[Callable[[Any], Any], ...]:
     """A rising map from the whole line to (low, high), its inverse, and the log of its slope."""
     if math.isfinite(high - low):
         return (

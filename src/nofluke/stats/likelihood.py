@@ -34,26 +34,32 @@ class Peak(NamedTuple):
         return [math.hypot(*row) for row in self.axes]
 
 
-def climb(f: Height, start: Floats) -> Peak:
-    """The maximum of `f` by Newton's method, or an error if there is none to be found."""
-    path = [(*start.tolist(), f(start))]
-    peak = _newton(f, path)
-    if peak is None:
-        from scipy.optimize import minimize
-
-        # Newton's steps can run into the edge of the possible values. A simplex slides along it.
-        found = minimize(lambda at: -f(at), np.array(path[-1][:-1]), method="Nelder-Mead")
-        path.append((*found.x.tolist(), -float(found.fun)))
-        peak = _newton(f, path)
-    if peak is None:
+@np.errstate(all="ignore")
+def climb(f: Height, *starts: Floats) -> Peak:
+    """The highest maximum of `f` that Newton's method finds, or an error if it finds none."""
+    paths = [[(*start.tolist(), f(start))] for start in starts]
+    peaks = [peak for path in paths if (peak := _newton(f, path) or _after_simplex(f, path))]
+    if not peaks:
         raise InputError(
             "The fit did not converge: the likelihood has no smooth peak near "
-            f"({', '.join(f'{value:.4g}' for value in path[-1][:-1])}). It may rise for ever, as "
-            "when classes are perfectly separated; be flat, as when one parameter can stand in for "
-            "another; or peak at an edge or a kink. Try another `start=`, fewer parameters, or a "
-            "`prior=`."
+            f"({', '.join(f'{value:.4g}' for value in paths[0][-1][:-1])}). It may rise for ever, "
+            "as when classes are perfectly separated; be flat, as when one parameter can stand in "
+            "for another; or peak at an edge or a kink. Try another `start=`, fewer parameters, or "
+            "a `prior=`."
         )
-    return peak
+    return max(peaks, key=lambda peak: round(peak.height, 4))
+
+
+def _after_simplex(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
+    """Newton's steps can run into the edge of the possible values. A simplex slides along it."""
+    from scipy.optimize import minimize
+
+    def depth(at: Floats) -> float:
+        return -f(at)
+
+    found = minimize(depth, path[-1][:-1], method="Nelder-Mead")
+    path.append((*found.x.tolist(), -float(found.fun)))
+    return _newton(f, path)
 
 
 def _newton(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
@@ -77,6 +83,8 @@ def _newton(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
             at = at + step
             path.append((*at.tolist(), height := f(at)))
             return Peak(at, height, axes, tuple(path)) if _is_round(f, at, height, axes) else None
+        if not np.isfinite(step).all():
+            return None
         share, reached = _advance(f, at, height, step, eager=distance > 3)
         if share:
             at, height = at + share * step, reached
@@ -132,6 +140,7 @@ def small_sample_critical(tail: float, n: int, parameters: int) -> float:
     return math.sqrt(n * math.log1p(student.critical(tail, df) ** 2 / df))
 
 
+@np.errstate(all="ignore")
 def profile(f: Height, peak: Peak, index: int, critical: float) -> tuple[float, float]:
     """Where the best height for a given value of one parameter is critical²/2 below the peak.
 

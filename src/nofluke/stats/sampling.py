@@ -57,6 +57,7 @@ def from_law(name: str, law: Any) -> Population:
     return Population(name, draw, float(law.mean()), float(variance), quantile, stand_in)
 
 
+@np.errstate(over="ignore")
 def from_values(name: str, x: Floats) -> Population:
     """The population in which each of these values is equally likely."""
     x = np.sort(x)

@@ -12,6 +12,7 @@ from scipy.special import betaln, psi, zeta
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError
 from nofluke.stats import student
+from nofluke.stats.central import BLOCK
 from nofluke.stats.evidence import UNBOUNDED
 from nofluke.stats.models import (
     LOG_ROOT_2PI,
@@ -22,7 +23,6 @@ from nofluke.stats.models import (
     gamma_quantiles,
     normal_log_likelihood,
 )
-from nofluke.stats.spread import BLOCK
 
 TOO_ALIKE = (
     "The values differ too little, or their size is too extreme, for a fit in floating point. "
@@ -109,7 +109,7 @@ class Skewed(Model):
     ) -> list[Parameter]:
         """Estimate ± t·se·√(n/df) on df = n − 2, on a log scale for a positive parameter.
 
-        The plain z interval covers too seldom at 30 values, because shapes are overestimated.
+        The widening allows for small samples, in which a shape is overestimated as a precision is.
         """
         df = max(self.n - 2, 1)
         t = student.critical(tail, df) * math.sqrt(self.n / df)

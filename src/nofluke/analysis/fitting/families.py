@@ -93,6 +93,8 @@ def _from_brief(x: Counts | Summary, family: str, sigma: float | None) -> Setup:
 def _normal(n: int, mean: float, variance: float, sigma: float | None) -> Model:
     if sigma is None:
         return shapes.Normal(n, mean, variance)
+    if variance / sigma / sigma == math.inf:
+        raise InputError(shapes.TOO_ALIKE)
     return models.NormalMean(n, mean, variance, sigma)
 
 
@@ -132,12 +134,10 @@ class _Values(NamedTuple):
             if not total > 1e-300:
                 raise InputError(f"{self.place} is all 0, so the rate has no finite estimate.")
             return models.Exponential(n, n, total)
-        if family == "normal" and sigma is not None:
-            return _normal(n, total / n, shapes.variance_about(x, total / n), sigma)
         # A model finds a bad value by the NaN that it leaves, so good data are never searched.
         try:
             if family == "normal":
-                return _normal(n, total / n, shapes.variance_about(x, total / n), None)
+                return _normal(n, total / n, shapes.variance_about(x, total / n), sigma)
             return _SKEWED[family](x, total / n)
         except InputError as error:
             raise self.diagnose() or error from None

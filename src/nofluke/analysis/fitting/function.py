@@ -133,5 +133,5 @@ def _arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
 def _rows(x: Any) -> int:
     """The length of an array or table, or of several that agree; else 0."""
     parts = x.values() if isinstance(x, Mapping) else x if isinstance(x, tuple | list) else [x]
-    lengths = {getattr(part, "shape", ())[:1] for part in parts} - {()}
-    return int(lengths.pop()[0]) if len(lengths) == 1 else 0
+    lengths = {part.shape[0] for part in parts if getattr(part, "shape", ())}
+    return int(lengths.pop()) if len(lengths) == 1 else 0

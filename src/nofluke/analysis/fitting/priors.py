@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from nofluke.results import distribution
 from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, listing, quote
+from nofluke.results.errors import InputError, listing
 from nofluke.results.fit import Posterior
 from nofluke.stats import bayes
-from nofluke.stats.likelihood import climb
+from nofluke.stats.likelihood import Path, climb
 from nofluke.stats.models import Model, Parameter, Solution, from_peak
 
 
@@ -28,9 +27,10 @@ class Priors:
         self.model, names = model, list(model.limits)
         if not isinstance(given, Mapping):
             given = dict.fromkeys(names[:1] if "normal" in model.family else names, given)
-        if unknown := [name for name in given if name not in names] or [""] * (not given):
+        if not given or given.keys() - names:
             raise InputError(
-                f"`prior=` names {quote(unknown[0])}, but the parameters are {listing(names)}."
+                f"`prior=` names {listing(given) or 'nothing'}, "
+                f"but the parameters are {listing(names)}."
             )
         found = {id(one): distribution.resolve(one, "prior") for one in given.values()}
         self.named = {name: found[id(one)][0] for name, one in given.items()}
@@ -69,20 +69,17 @@ class Priors:
     def solve(self, tail: float, interval: str) -> tuple[Solution, Posterior | None]:
         """Exactly if the prior is conjugate; by quadrature for one parameter; else by a climb."""
         model, (name, *others) = self.model, self.model.limits
-        whole, path = None if others else model.update(self.named[name]), ()
+        whole = None if others else model.update(self.named[name])
         if whole is not None:
             belief = bayes.conjugate(whole, tail)
+            # At the very edge of its range, the density can be infinite.
+            inside = belief.mode + 1e-9 * (belief.median - belief.mode)
+            path: Path = ((belief.mode, self.height([inside])),)
         else:
             with np.errstate(all="ignore"):
                 starts = self._starts()
                 if others:
-                    peaks = []
-                    for start in starts[1:]:
-                        with suppress(InputError):
-                            peaks.append(climb(self.height, start))
-                    with suppress(*[InputError] * bool(peaks)):
-                        peaks.insert(0, climb(self.height, starts[0]))
-                    peak = max(peaks, key=lambda peak: round(peak.height, 4))
+                    peak = climb(self.height, *starts)
                     return from_peak(self.height, peak, tail, model.n, interval), None
                 belief, path = bayes.integrate(
                     self._heights, self.limits(name), np.concatenate(starts), tail
@@ -98,7 +95,7 @@ class Priors:
 
     def _starts(self) -> list[Floats]:
         """Where the data point and where the priors do, each moved inside the limits."""
-        guess, starts = self.model.guess(), []
+        guess, starts = self.model.guess(), list[Floats]()
         medians = [
             self.laws[name].median() if name in self.laws else value
             for name, value in zip(self.model.limits, guess, strict=True)
@@ -106,7 +103,7 @@ class Priors:
         ranges = [self.limits(name) for name in self.model.limits]
         for point in (guess, medians):
             start = np.array([_inside(x, *ends) for x, ends in zip(point, ranges, strict=True)])
-            if math.isfinite(self.height(start)):
+            if math.isfinite(self.height(start)) and not any((start == s).all() for s in starts):
                 starts.append(start)
         if not starts:
             raise InputError(

@@ -63,7 +63,7 @@ def _settled(result: Comparison, found: Sequence[Stream], tail: float) -> int:
 
     def holds(n: Ints) -> Array:
         looks = Looks.at(found, n)
-        return np.all([looks.excludes(null, tail, side) for null, side in claims], axis=0)
+        return np.asarray(np.all([looks.excludes(null, tail, side) for null, side in claims], 0))
 
     n = _checkpoints(found)
     while len(lapses := np.flatnonzero(~holds(n)[:-1])):

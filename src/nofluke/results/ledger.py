@@ -60,6 +60,7 @@ class Entry:
         value: New − old, or the one model's score.
         low: Its lower bound, at `level`.
         high: Its upper bound.
+        se: Its standard error.
         level: The tightened level.
         p_value: Against no difference. None for one model.
         verdict: None for one model.
@@ -75,6 +76,7 @@ class Entry:
     value: float
     low: float
     high: float
+    se: float
     level: float
     p_value: float | None
     verdict: str | None

@@ -51,7 +51,7 @@ class Arm(NamedTuple):
 
 
 def log_wealth(arms: Sequence[Arm], null: Floats) -> tuple[Floats, Floats]:
-    """The log wealth against one arm's mean, or the sum of two, being at most `null`; and its slope.
+    """The log wealth against a mean, or a sum of two, being at most `null`; and its slope.
 
     Two arms' wealths multiply, however their items interleave. The least product over all pairs of
     means with that sum is at most the product at the true pair, so it keeps the guarantee.

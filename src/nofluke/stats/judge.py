@@ -135,7 +135,8 @@ def corrected(scores: Judged, slope: float, scale: Scale, *, differences: bool =
     else:
         used, codes = np.unique(scores.cluster[scores.labelled], return_inverse=True)
         bias = summarise(errors, cluster=codes)
-        assert whole.errors is not None and bias.errors is not None
+        assert whole.errors is not None
+        assert bias.errors is not None
         overlap = math.fsum(whole.errors[used] * bias.errors)
     ends = (-scale.span, scale.span) if differences else (scale.low, scale.high)
     # The most that the judge could err by, either way.

@@ -95,7 +95,7 @@ class Looks:
         return np.asarray(self.log_wealth(null, side) > -math.log(tail))
 
     def _arms(self, side: int) -> list[betting.Arm]:
-        """The scores from 0 to 1, turned so that the bound on `side` is a lower one on their sum."""
+        """The scores from 0 to 1, turned so that `side` is the lower side of their sum."""
         low, high = self.bounds
         return [
             betting.Arm((points - low if turn == LOWER else high - points) / (high - low), counts)

@@ -103,9 +103,9 @@ def _item_labels(study: Study, sample: Sample) -> Floats:
     share = item_means(sample.item, 1.0 * ~np.isnan(human))
     if ((share > 0) & (share < 1)).any():
         raise InputError(
-            f"Some items of {study.place(sample)} have human labels for only some of their answers. "
-            "Label all the answers of each drawn item, or give each answer its own id and name the "
-            "question with `cluster=`."
+            f"Some items of {study.place(sample)} have human labels for only some of their "
+            "answers. Label all the answers of each drawn item, or give each answer its own id and "
+            "name the question with `cluster=`."
         )
     return np.where(share > 0, item_means(sample.item, np.nan_to_num(human)), np.nan)
 
@@ -153,8 +153,13 @@ def _width(evidence: Evidence, level: float) -> float:
 
 
 def _check_design(study: Study) -> None:
-    unlabelled = any("human" not in sample.values for sample in study.samples)
-    if what := obstacle(study) or ("counts" if unlabelled else None):
+    labels = [sample.values["human"] for sample in study.samples if "human" in sample.values]
+    if len(labels) == 2 and np.shares_memory(*labels):
+        raise InputError(
+            "Both models have one and the same `human=`, but a label grades one model's answer. "
+            "Give a pair, one for each model, or a file for each model with its own column."
+        )
+    if what := obstacle(study) or ("counts" if len(labels) < len(study.samples) else None):
         raise InputError(
             f"There is no valid method to correct a judge with {what}. Give one judged score for "
             'each item, or pass `human="none"` to take the judge at its word.'

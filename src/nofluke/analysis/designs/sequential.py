@@ -11,7 +11,7 @@ from nofluke.analysis.reduce import changes, differences, row_scores
 from nofluke.analysis.study import Finding, Study
 from nofluke.metrics.metric import UNIT
 from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, check_number, quote
+from nofluke.results.errors import InputError, quote
 from nofluke.results.sequential import Sequential
 from nofluke.stats.sequence import Stream, anytime
 
@@ -64,11 +64,8 @@ def _bounds(study: Study, scores: Sequence[Floats]) -> tuple[float, float]:
     given, limits = study.options.bounds, study.metric.limits
     if given is None:
         low, high = limits if math.isfinite(limits[1] - limits[0]) else UNIT
-    elif np.ndim(np.asarray(given, dtype=object)) == 1 and len(given) == 2:
-        low = check_number("bounds", given[0])
-        high = check_number("bounds", given[1], above=low)
     else:
-        raise InputError(f"`bounds=` got {given!r}, but takes the least and the greatest score.")
+        low, high = map(float, given)
     for sample, x in zip(study.samples, scores, strict=True):
         if x.min() < low or x.max() > high:
             item = int(np.argmax((x < low) | (x > high)))

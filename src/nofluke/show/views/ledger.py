@@ -1,0 +1,66 @@
+"""All that was tried."""
+
+from nofluke.results.estimate import Estimate
+from nofluke.results.ledger import Declaration, Entry, Ledger, TestSet
+from nofluke.show import numbers
+from nofluke.show.numbers import Scale, plural
+from nofluke.show.view import Table, View
+
+
+def view(result: Ledger) -> View:
+    looks = [look for test_set in result.test_sets for look in test_set.looks]
+    headline = "Nothing has been tried yet."
+    if looks:
+        used = plural(sum(bool(test_set.looks) for test_set in result.test_sets), "test set")
+        wins = sum(look.verdict == "better" for look in looks)
+        headline = f"{plural(len(looks), 'look')} at {used}; {wins:,} found the new model better."
+    if departed := sum(bool(look.departures) for look in looks):
+        headline += f" {departed:,} departed from the plan."
+    return View(headline, [block for test_set in result.test_sets for block in _blocks(test_set)])
+
+
+def _blocks(test_set: TestSet) -> list[Table | str]:
+    size = "the first to be looked at" if test_set.items is None else plural(test_set.items, "item")
+    title = f"Test set {test_set.number} ({size}). {_plan(test_set.plan)}"
+    header = ("look", "date", "models", "metric", "value", "", "level", "")
+    rows = [_row(look) for look in test_set.looks]
+    blocks: list[Table | str] = [
+        Table(title=title, header=header, rows=rows, align="rlllrlll") if rows else title
+    ]
+    blocks += [
+        f"Look {look.number:,} departs from the plan: {'; '.join(look.departures)}."
+        for look in test_set.looks
+        if look.departures
+    ]
+    if test_set.next_level is None:
+        return [*blocks, "No look is left."]
+    return [*blocks, f"The next look will be at {numbers.level(test_set.next_level)}."]
+
+
+def _plan(plan: Declaration | None) -> str:
+    if plan is None:
+        return "No plan."
+    parts = [
+        plan.looks and ("sealed for one look" if plan.sealed else plural(plan.looks, "look")),
+        plan.metric and f"metric {plan.metric}",
+        plan.margin is not None and f"margin {plan.margin:g}",
+        plan.level and f"level {numbers.level(plan.level)}",
+    ]
+    return f"Plan: {', '.join(str(part) for part in parts if part)}."
+
+
+def _row(look: Entry) -> tuple[str, ...]:
+    signed = look.verdict is not None
+    figures = {name: getattr(look, name) for name in ("value", "low", "high", "level", "se", "n")}
+    found = Estimate(**figures, method="")
+    scale = Scale.of(found, percent=look.percent)
+    return (
+        f"{look.number:,}",
+        look.time[:10],
+        " → ".join(look.models),
+        look.metric,
+        scale.bare(look.value, signed=True) if signed else scale.value(look.value),
+        scale.interval(found, signed=signed),
+        numbers.level(look.level),
+        look.verdict or "",
+    )

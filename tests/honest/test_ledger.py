@@ -1,0 +1,228 @@
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import nofluke as nf
+from nofluke.stats.spending import look_level
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "ideas.db"
+
+
+def model(step, n=400, prefix="secret-"):
+    """A model that gets every `step`th item wrong."""
+    return pl.DataFrame(
+        {"id": [f"{prefix}{i}" for i in range(n)], "score": np.arange(n) % step > 0}
+    )
+
+
+def look(path, step, n=400, prefix="secret-", **options):
+    return nf.compare(model(3, n, prefix), model(step, n, prefix), ledger=path, **options)
+
+
+def place(result):
+    return result.ledger.test_set, result.ledger.number
+
+
+def test_the_shares_never_add_up_to_more_than_the_error_rate():
+    assert 0.0499 < sum(1 - look_level(0.95, k, None) for k in range(1, 10_000)) < 0.05
+    assert sum(1 - look_level(0.95, k, 20) for k in range(1, 21)) == pytest.approx(0.05)
+
+
+def test_each_look_is_the_plain_comparison_at_a_tighter_level(path):
+    for step, level in ((4, 1 - 0.05 / 2), (5, 1 - 0.05 / 6), (6, 1 - 0.05 / 12)):
+        result = look(path, step)
+        assert result.difference.level == pytest.approx(level)
+        assert replace(result, ledger=None) == look(None, step, level=result.difference.level)
+
+
+def test_a_repeat_is_free_in_any_order_and_either_way_round(path):
+    first = look(path, 4)
+    look(path, 5)
+    before = path.read_bytes()
+    again = nf.compare(model(3).reverse(), model(4).sample(400, shuffle=True), ledger=path)
+    assert (again.difference, again.ledger.repeated) == (first.difference, True)
+    assert place(nf.compare(model(4), model(3), ledger=path)) == (1, 1)
+    assert path.read_bytes() == before
+
+
+def test_another_analysis_of_the_same_results_is_another_look(path):
+    changes = [{}, {"margin": 0.1}, {"alternative": "greater"}, {"cluster": np.arange(400) // 4}]
+    assert [look(path, 4, **options).ledger.number for options in changes] == [1, 2, 3, 4]
+    assert look(path, 4, level=0.5).difference.level == pytest.approx(1 - 0.05 / 30)
+    assert nf.estimate(model(4), ledger=path).ledger.number == 6
+
+
+def test_functions_of_one_name_are_told_apart(path):
+    x = np.arange(30.0)
+    metrics = [lambda x: np.mean(x), lambda x: np.mean(x * x)]
+    found = [nf.estimate(x, metric=f, resamples=200, ledger=path).ledger for f in metrics * 2]
+    assert [look.number for look in found] == [1, 2, 1, 2]
+
+
+def test_a_part_of_a_test_set_is_that_test_set(path):
+    look(path, 4, 20_000)
+    assert place(look(path, 4, 19_999)) == (1, 2)
+    assert place(look(path, 4, 500)) == (1, 3)
+    assert place(look(path, 4, 500, "other-")) == (2, 1)
+
+
+def test_without_ids_size_decides(path):
+    def bare(n, step):
+        return nf.compare(np.arange(n) % 3 > 0, np.arange(n) % step > 0, ledger=path)
+
+    found = [bare(400, 4), bare(400, 5), bare(398, 5), bare(900, 5)]
+    assert [*map(place, found)] == [(1, 1), (1, 2), (1, 3), (2, 1)]
+    assert any("only by its size" in note for note in found[0].notes)
+    assert place(nf.compare(nf.Counts(300, 400), nf.Counts(310, 400), ledger=path)) == (1, 4)
+
+
+def test_a_look_is_recorded_once_with_tasks_and_errored_items(path):
+    new = model(9).with_columns(score=pl.when(pl.int_range(400) > 1).then("score"))
+    result = nf.compare(model(3), new, task=np.arange(400) % 4, missing="drop", ledger=path)
+    assert {task.difference.level for task in result.tasks} == {0.975}
+    assert len(nf.ledger(path).test_sets[0].looks) == 1
+
+
+def test_a_growing_sequential_file_is_one_look(path):
+    found = [look(path, 9, n, "", sequential=True) for n in (100, 300, 900, 300)]
+    assert {place(result) for result in found} == {(1, 1)}
+    assert place(look(path, 8, 900, "", sequential=True)) == (1, 2)
+    assert [entry.n for entry in nf.ledger(path).test_sets[0].looks] == [900, 900]
+
+
+def test_a_budget_is_split_and_then_spent(path):
+    nf.ledger(path, looks=2)
+    assert [look(path, step).difference.level for step in (4, 5)] == [0.975, 0.975]
+    with pytest.raises(nf.InputError, match="all 2 of the looks"):
+        look(path, 6)
+    assert look(path, 4).ledger.repeated
+    assert nf.ledger(path).test_sets[0].next_level is None
+
+
+def test_a_failed_analysis_costs_nothing(path):
+    with pytest.raises(nf.InputError):
+        look(path, 4, method="delong")
+    assert nf.ledger(path).test_sets == ()
+    assert place(look(path, 4)) == (1, 1)
+
+
+def test_departures_are_flagged(path):
+    nf.ledger(path, metric="accuracy", margin=0.01)
+    assert look(path, 4, margin=0.01).ledger.departures == ()
+    assert "margin is 0.05, but 0.01 was planned" in str(look(path, 4, margin=0.05))
+    assert "metric is median" in str(look(path, 4, margin=0.01, metric="median"))
+    assert "2 departed from the plan" in str(nf.ledger(path))
+
+
+def test_a_plan_cannot_follow_the_results(path):
+    look(path, 4)
+    for options in ({"looks": 1}, {"seal": True, "items": model(3)}):
+        with pytest.raises(nf.InputError, match="already has results"):
+            nf.ledger(path, **options)
+
+
+def test_a_sealed_set_gives_one_look_at_the_full_level(cli, path, tmp_path):
+    files = [tmp_path / f"{step}.csv" for step in (3, 4, 5)]
+    for file in files:
+        model(int(file.stem), prefix="final-").write_csv(file)
+    model(3, prefix="final-").select("id").write_csv(tmp_path / "items.csv")
+    look(path, 4)
+    plan = ("--seal", "--items", tmp_path / "items.csv", "--margin", 0.02)
+    assert cli("ledger", path, *plan).status == 0
+    assert "not used up" in cli("compare", *files[:2], "--ledger", path).err
+    options = ("--ledger", path, "--margin", 0.02, "--json")
+    assert cli("compare", *files[:2], *options).json["difference"]["level"] == 0.95
+    assert "has had its one look" in cli("compare", *files[::2], *options).err
+    assert cli("estimate", files[2], "--ledger", path).status == 2
+    listed = cli("ledger", path, "--json").json["test_sets"]
+    assert [len(test_set["looks"]) for test_set in listed] == [1, 1]
+
+
+def test_no_item_text_and_no_file_unasked(path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    look(None, 4)
+    with pytest.raises(nf.InputError, match="no ledger"):
+        nf.ledger(path)
+    assert [*path.parent.iterdir()] == []
+    labels = np.array(["secret-cat", "secret-dog"] * 200)
+    nf.compare(labels, np.sort(labels), truth=labels, item=model(3)["id"], ledger=path)
+    assert [*path.parent.iterdir()] == [path]
+    assert b"secret" not in path.read_bytes()
+
+
+def run_sql(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda path: path.write_text("id,score\n1,1\n"), "not a database"),
+        (lambda path: path.write_text("x"), "not a nofluke ledger"),
+        (lambda path: run_sql(path, "CREATE TABLE looks (x)"), "not a nofluke ledger"),
+        (lambda path: (look(path, 4), run_sql(path, "PRAGMA user_version = 2")), "version 2"),
+    ],
+)
+def test_foreign_and_newer_files_are_refused_untouched(path, spoil, words):
+    spoil(path)
+    before = path.read_bytes()
+    for use in (lambda: look(path, 5), lambda: nf.ledger(path), lambda: nf.ledger(path, looks=3)):
+        with pytest.raises(nf.InputError, match=words):
+            use()
+    assert path.read_bytes() == before
+    assert [*path.parent.iterdir()] == [path]
+
+
+def test_a_ledger_of_format_1_still_opens_and_knows_its_looks(path):
+    run_sql(path, Path(__file__).with_name("ledger_format_1.sql").read_text())
+    (test_set,) = nf.ledger(path).test_sets
+    assert (test_set.items, test_set.plan.looks, len(test_set.looks)) == (20, 5, 2)
+    assert look(path, 5, 20).ledger.repeated
+    assert place(look(path, 6, 20)) == (1, 3)
+
+
+JOB = """
+import sys, numpy as np, nofluke as nf
+for step in map(int, sys.argv[2:]):
+    print(nf.compare(np.zeros(99), np.arange(99) < step, ledger=sys.argv[1]).ledger.number)
+"""
+
+
+def test_parallel_jobs_each_get_their_own_looks(path):
+    commands = ([sys.executable, "-c", JOB, path, *map(str, range(i, 45, 3))] for i in range(3))
+    jobs = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
+    numbers = [int(word) for job in jobs for word in job.communicate()[0].split()]
+    assert sorted(numbers) == [*range(1, 46)]
+    assert len(nf.ledger(path).test_sets[0].looks) == 45
+
+
+DIES_WRITING = """
+import os, sys
+from nofluke.data.ledger import opened
+with opened(sys.argv[1], write=True) as book:
+    (page,) = book.pages()
+    for _ in range(20_000):
+        book.add(page, page.records[0])
+    os._exit(9)
+"""
+
+
+def test_death_during_a_write_loses_nothing(path):
+    look(path, 4)
+    size = path.stat().st_size
+    assert subprocess.run([sys.executable, "-c", DIES_WRITING, path]).returncode == 9
+    assert path.stat().st_size > size
+    assert len(nf.ledger(path).test_sets[0].looks) == 1
+    assert path.stat().st_size == size
+    assert place(look(path, 5)) == (1, 2)

@@ -97,6 +97,12 @@ def cramers_v(rng):
     return covers(nf.chi_square_test(table).effect, 0.4)
 
 
+def cohens_w(rng):
+    true, null = np.array([0.5, 0.4, 0.1]), np.array([0.54, 0.44, 0.02])
+    test = nf.chi_square_test(rng.multinomial(300, true), expected=null)
+    return covers(test.effect, math.sqrt(np.sum((true - null) ** 2 / null)))
+
+
 mean, variance, rank = nf.mean_test, nf.variance_test, nf.rank_test
 UNEQUAL = "normal", [10, 30, 50], [3, 1, 1]
 HEAVY = "t(4)", [30, 30, 30]
@@ -186,6 +192,7 @@ ROWS = [
     ),
     coverage("variance ratio of 4, t(4), n = 30 and 60", variance_ratio),
     coverage("Cramér's V of 0.4, n = 100", cramers_v),
+    coverage("Cohen's w, a rare category five times too common, n = 300", cohens_w),
     coverage("Pearson's r of 0.7, n = 30", correlated("pearson", 0.7, 0.7)),
     coverage("Spearman's ρ, n = 30", correlated("spearman", 0.7, 6 / math.pi * math.asin(0.35))),
     coverage("Kendall's τ, n = 30", correlated("kendall", 0.7, 2 / math.pi * math.asin(0.7))),

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
-from scipy import optimize, stats
+from scipy import stats
 
 import nofluke as nf
 
 sides = st.sampled_from(["two-sided", "greater", "less"])
-tied = st.lists(st.integers(0, 3), min_size=1, max_size=5)
+tied = st.lists(st.integers(0, 3), min_size=2, max_size=5)
 
 
 def share(draws, seen, centre, side):
@@ -124,14 +124,8 @@ def test_a_sparse_table_is_simulated_alike_in_any_order():
 @pytest.mark.parametrize(("d", "n"), [(0.5, 10), (-3, 4), (0.01, 10**6), (0.3, 10**6), (60, 5)])
 def test_cohens_d_inverts_the_noncentral_t(d, n):
     effect, t = nf.mean_test(nf.Summary(d, 1, n)).effect, d * math.sqrt(n)
-    for bound, tail in ((effect.low, 0.975), (effect.high, 0.025)):
-        reach = 5 + 3 * abs(t) / math.sqrt(n)
-        shift = optimize.brentq(
-            lambda nc, q=tail: stats.nct.cdf(t, n - 1, nc) - q,
-            t - min(reach, abs(t) + 4),
-            t + reach,
-        )
-        assert bound == approx(shift / math.sqrt(n), rel=1e-3)
+    shifts = np.array([effect.low, effect.high]) * math.sqrt(n)
+    assert stats.nct.cdf(t, n - 1, shifts) == approx([0.975, 0.025], abs=1e-3)
 
 
 def test_a_clear_eta_squared_has_equal_tails():

@@ -105,6 +105,22 @@ def test_shares_by_name_include_unseen_categories():
     )
 
 
+def test_shares_in_a_series_go_by_name():
+    counts, shares = pd.Series({"a": 10, "b": 30}), pd.Series({"b": 0.75, "a": 0.25})
+    assert nf.chi_square_test(counts, expected=shares).p_value == 1
+
+
+def test_a_method_for_pairs_implies_pairing():
+    assert nf.proportion_test([1, 0, 1, 1], [0, 0, 1, 0], method="mcnemar").statistic == approx(
+        2**0.5
+    )
+
+
+def test_a_list_of_counts_is_several_samples():
+    groups = [nf.Counts(10, 30), nf.Counts(30, 40), nf.Counts(9, 20)]
+    assert nf.proportion_test(groups).p_value == nf.chi_square_test(groups).p_value < 0.01
+
+
 def test_fitted_parameters_cost_degrees_of_freedom():
     test = nf.chi_square_test([30, 50, 20], expected=[25, 50, 25], ddof=1)
     assert test.p_value == approx(stats.chisquare([30, 50, 20], [25, 50, 25], ddof=1).pvalue)

@@ -18,14 +18,15 @@ def digits(value, certified):
 
 
 def read(folder, name):
-    lines = next(folder.glob(f"{name}.*")).read_text().splitlines()
-    return "\n".join(lines[:60]), np.loadtxt(lines[60:])
+    head, _, rest = next(folder.glob(f"{name}.*")).read_text().rpartition("\nData:")
+    return head, np.loadtxt(rest.splitlines()[1:], comments="--")
 
 
 @pytest.mark.parametrize("name", UNIVARIATE)
 def test_mean_and_sd(real, name):
     head, x = read(real / "nist-strd" / "univariate", name)
-    mean, sd = (float(re.search(rf" {symbol}:\s+(\S+)", head)[1]) for symbol in ("ybar", "s"))
+    lines = (rf"^Sample {name}.*:\s+(\S+)" for name in ("Mean", "Standard"))
+    mean, sd = (float(re.search(line, head, re.MULTILINE)[1]) for line in lines)
     ours, theirs = nf.describe(x), stats.describe(x)
     assert digits(ours.mean, mean) >= digits(theirs.mean, mean)
     assert digits(ours.sd, sd) >= digits(math.sqrt(theirs.variance), sd)

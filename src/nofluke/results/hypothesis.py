@@ -94,6 +94,7 @@ class HypothesisTest(Result):
         covariance: The sample covariance (n − 1), for a correlation.
         points: The two variables, for a correlation.
         variables: Their names.
+        rng: The seed, if the test made random draws and it was a number.
     """
 
     kind: ClassVar[str] = "hypothesis"
@@ -119,6 +120,7 @@ class HypothesisTest(Result):
     covariance: float | None = None
     points: tuple[Floats, Floats] | None = field(default=None, compare=False, metadata=BULKY)
     variables: tuple[str, ...] = ()
+    rng: int | None = None
 
     def __post_init__(self) -> None:
         edges = (self.distribution.low, self.distribution.high)

@@ -22,6 +22,23 @@ def independent(table: Floats) -> Floats:
     return np.asarray(np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum())
 
 
+def inflation(observed: Floats, expected: Floats) -> float:
+    """The statistic's variance by the delta method, over the 4λ of a noncentral chi-square.
+
+    It is well above 1 when the departure from the null lies in a rare category.
+    """
+    n, ratio = observed.sum(), observed / expected
+    terms, slope = observed * ratio, 2 * ratio
+    if len(observed) > 1:
+        for axis in (0, 1):
+            slope -= terms.sum(axis, keepdims=True) / observed.sum(axis, keepdims=True)
+    slope -= (observed * slope).sum() / n
+    statistic = terms.sum() - n
+    return (
+        float((observed * slope * slope).sum() / (4 * statistic)) if statistic > 1e-9 * n else 1.0
+    )
+
+
 def two_by_two_law(table: Floats, expected: Floats) -> Discrete:
     """The exact law of the statistic, given the margins."""
     corner = hypergeometric(int(table[0].sum()), int(table[:, 0].sum()), int(table.sum()))

@@ -9,6 +9,7 @@ import numpy as np
 from nofluke.analysis.classical.counts import read_counts
 from nofluke.analysis.classical.question import Claims, Question
 from nofluke.analysis.options import Options
+from nofluke.data import arrays
 from nofluke.data.dataset import Missing
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, check_count, check_number, listing, quote
@@ -120,6 +121,10 @@ def _goodness_of_fit(
         claims = Claims(
             "the counts follow the given shares", "the counts depart from the given shares"
         )
+    # A Series gives its shares by name, unless its labels are not those of the counts at all.
+    if (index := arrays.index_of(shares)) is not None:
+        known = [name in {*map(str, index)} for name in names]
+        shares = dict(shares) if all(known) or (any(known) and arrays.has_ids(shares)) else shares
     if isinstance(shares, Mapping):
         shares = {str(name): share for name, share in shares.items()}
         if unknown := [name for name in names if name not in shares]:
@@ -165,6 +170,8 @@ def _test(
     if method == "exact" or (method == "auto" and least < 1):
         exact, how = _exact_law(question.options, observed, expected)
         title += f" with {how}"
+        if exact.name == "simulated" and isinstance(question.options.rng, int):
+            fields["rng"] = question.options.rng
     elif least < 5:
         question.notes.append(
             f"An expected count is only {least:.2g}, so the p-value is rough. "
@@ -178,6 +185,7 @@ def _test(
         name=name,
         n=n,
         exact=exact,
+        inflation=tables.inflation(observed, expected),
         symbol="χ²",
         method=title + " with Yates's correction" * (method == "yates"),
         cells=cells,

@@ -46,6 +46,9 @@ def read_counts(inputs: Sequence[Any], data: Any, by: Any, missing: Missing | No
 
 def _given(inputs: Sequence[Any]) -> tuple[Sequence[str], Sequence[str], Floats]:
     only = inputs[0]
+    listed = len(inputs) == 1 and isinstance(only, list | tuple) and len(only) > 1
+    if listed and (np.ndim(only[0]) == 1 or isinstance(only[0], Counts)):
+        inputs = only
     if len(inputs) == 1 and isinstance(only, Mapping) and all(map(np.isscalar, only.values())):
         return [*map(str, only)], ["count"], values.counts([*only.values()])[2]
     if len(inputs) == 1 and arrays.index_of(only) is not None and not is_table(only):

@@ -11,7 +11,7 @@ from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats import student
 from nofluke.stats.effects import agreeing, noncentrality
-from nofluke.stats.evidence import Evidence
+from nofluke.stats.evidence import SMALLEST_P, Evidence
 from nofluke.stats.laws import ChiSquare, F, Law
 
 # Other names that people know a method by.
@@ -138,14 +138,22 @@ class Question:
         name: str,
         n: float,
         exact: Law | None = None,
+        inflation: float = 1.0,
         **fields: Any,
     ) -> HypothesisTest:
-        """The test that large values reject. `size` turns a noncentrality into an effect size."""
+        """The test that large values reject. `size` turns a noncentrality into an effect size.
+
+        Its interval is widened if the statistic's variance is `inflation` times the noncentral one.
+        """
         law, level = exact or approximate, self.options.level
         p = law.p_value(statistic, "greater")
         several = isinstance(approximate, F)
         value = size(statistic * (approximate.between if isinstance(approximate, F) else 1))
         low, high = map(size, noncentrality(statistic, approximate, p, level))
+        if inflation > 1 and value > 0:
+            stretch = math.sqrt(inflation)
+            low = low and max(value * min(low / value, 1) ** stretch, SMALLEST_P)
+            high = min(value + stretch * (high - value), size(math.inf))
         effect = Estimate(
             name=name,
             value=value,

@@ -10,18 +10,19 @@ import numpy as np
 
 from nofluke.analysis.classical.question import Question
 from nofluke.data import values
+from nofluke.data.assemble import BY_POSITION
 from nofluke.data.dataset import Dataset, Roles, Sample
 from nofluke.data.load import is_table, load, load_many
-from nofluke.data.pairing import BY_POSITION
 from nofluke.data.roles import find
 from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, quote
+from nofluke.results.errors import InputError, check_number, quote
 from nofluke.results.inputs import Counts, Summary
 from nofluke.stats.central import Spread, spread_of
 from nofluke.stats.moments import item_means
 from nofluke.stats.ranks import EPSILON
 
 _MOST_EXPANDED = 10_000_000
+_OF_PAIRS = ("paired", "mcnemar", "mid-p", "tango")
 _SCORE = ("score",)
 
 
@@ -48,6 +49,7 @@ class Group:
     def spread(self, least: int = 2, *, varied: bool = True, cubes: bool = False) -> Spread:
         """The moments of `least` or more values, which must differ if `varied`."""
         if (summary := self.summary) is not None:
+            check_number("sd", summary.sd, 1e-90, 1e90)
             return Spread(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
         spread = spread_of(self.values, self.count, cubes=cubes)
         if spread.n < least:
@@ -86,7 +88,11 @@ def read_samples(
 ) -> tuple[list[Group], bool]:
     """The samples, and whether they are pairs. The methods in `separate` forbid pairing."""
     options = question.options
-    paired = False if options.paired is None and options.method in separate else options.paired
+    paired = options.paired
+    if paired is None and options.method in (*separate, *_OF_PAIRS):
+        paired = options.method in _OF_PAIRS
+    if len(samples) == 1 and _is_brief_list(samples[0]):
+        samples = samples[0]
     if by is not None and len(samples) > 1:
         raise InputError("`by=` splits one sample into groups. Give one input, or leave it out.")
     if by is not None and not isinstance(by, str):
@@ -121,6 +127,10 @@ def read_samples(
             "The samples are taken to be separate. For pairs, pass `paired=True`."
         )
     return groups, bool(paired)
+
+
+def _is_brief_list(x: Any) -> bool:
+    return isinstance(x, list | tuple) and len(x) > 0 and isinstance(x[0], Counts | Summary)
 
 
 def read_pair(question: Question, x: Any, y: Any, data: Any, roles: Roles) -> list[Group]:

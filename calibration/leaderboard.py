@@ -30,6 +30,11 @@ def seeded(rng, models, runs, n):
     return board([trained(rng, ease, runs, 0.12, 1.0) for _ in range(models)], run=np.arange(runs))
 
 
+def lopsided(rng, models, n):
+    """Equal means, with long tails that point in opposite directions."""
+    return board((rng.exponential(size=(models, n)) - 1) * np.resize([1, -1], (models, 1)))
+
+
 def by_f1(rng, models, n):
     truth = np.arange(n) < n // 4
     return board(truth ^ (rng.random((models, n)) < 0.15), truth=truth, metric="f1")
@@ -59,7 +64,7 @@ def any_plain_test(rng):
     return any(nf.compare(a, b).verdict != "inconclusive" for a, b in pairs)
 
 
-def winner(name, truths, draw, quick=0):
+def winner(name, truths, draw):
     def holds(rng, corrected):
         found = board(draw(rng, truths))
         first = found.rows[0]
@@ -129,6 +134,7 @@ ROWS = [
         lambda rng: board(coins(rng, [0.7] * 12, 200), baseline="0"),
     ),
     equal("12 × 8 unequal clusters", lambda rng: clustered(rng, 12, [2, 4, 8, 10, 16, 30, 50, 80])),
+    equal("12 × 600 scores skewed both ways", lambda rng: lopsided(rng, 12, 600)),
     equal("12 × 40 clusters", lambda rng: clustered(rng, 12, [10] * 40)),
     equal("6 × 5 seeds × 200 items", lambda rng: seeded(rng, 6, 5, 200), trials=1000),
     equal("12 × F1 on 200 items", lambda rng: by_f1(rng, 12, 200), trials=1000),
@@ -141,7 +147,7 @@ ROWS = [
     winner("12 equal × 30 items at 5%", [0.05] * 12, apart(30)),
     winner("12 graded × 500 shared items", LADDER, lambda rng, truths: coins(rng, truths, 500)),
     winner("one far ahead of 11", [0.9] + [0.6] * 11, apart(200), quick=200),
-    winner("one just ahead of 39", [0.78] + [0.7] * 39, apart(200), quick=0),
+    winner("one just ahead of 39", [0.78] + [0.7] * 39, apart(200)),
     winner("12 equal × 50 skewed scores", [1.0] * 12, skewed),
     Row("Typical gain on 20 data sets", typical_gain_holds, floor=0.93),
 ]

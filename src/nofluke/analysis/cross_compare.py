@@ -72,7 +72,7 @@ def cross_compare(
     for role, model in (("old", old), ("new", new)):
         if not hasattr(model, "fit") or isinstance(model, type):
             raise InputError(
-                f"The {role} model is {quote(model)}, not an estimator such as LogisticRegression(). "
+                f"The {role} model is {quote(model)}, not an estimator such as SVC(). "
                 "For scores that you already have, use `compare` with `fold=`."
             )
     _check_scoring(old, new, scoring)

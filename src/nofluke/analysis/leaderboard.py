@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 MOST_MODELS = 2000
 # The most models × tasks for which the rows list their tasks.
 _MOST_CELLS = 5000
+# Below this, the critical value of t for many pairs is several times the usual one.
+_FEW_DF = 5
 
 
 def leaderboard(
@@ -68,7 +70,7 @@ def leaderboard(
 
     Args:
         models: A dict of name to input, a list of inputs, a long or wide table, a file, a folder,
-            or a fitted scikit-learn search or its `cv_results_`. With `data`, a list of names there.
+            or a fitted scikit-learn search or its `cv_results_`. With `data`, names in it.
         baseline: The name of a model to compare each of the others with. That is a smaller family
             than all pairs, so it shows smaller gaps.
         alternative: With a baseline, "greater" or "less" tests that side of model − baseline only.
@@ -158,7 +160,11 @@ def _own_copy(sample: Sample) -> Sample:
 def _alone(study: Study, sample: Sample) -> Study:
     method = "auto" if study.options.method in ("tango", "mid-p") else study.options.method
     options = replace(study.options, alternative="two-sided", method=method)
-    return replace(study.with_samples(sample), options=options)
+    # One score per fold is already in the order of the folds, which "paired" tells that design.
+    data = replace(
+        study.data, samples=(sample,), paired=study.data.paired and study.data.unit == "fold"
+    )
+    return replace(study, data=data, options=options)
 
 
 def _estimates(study: Study) -> list[Estimate]:
@@ -195,8 +201,13 @@ def _account(pairs: Pairs, estimates: Sequence[Estimate], errors: Errors) -> dic
     notes = [*shared, *direction_note(study)]
     if len(pairs.families) > 1 and pairs.baseline is not None:
         notes.append(
-            f"Pairs without {quote(study.samples[pairs.baseline].name)} get {SIDE_SHARE:.0%} of its "
-            "error rate, so ranks are looser than they would be without `baseline=`."
+            f"Pairs without {quote(study.samples[pairs.baseline].name)} get {SIDE_SHARE:.0%} of "
+            "its error rate, so ranks are looser than they would be without `baseline=`."
+        )
+    if 0 < errors.df < _FEW_DF and family.largest.size > 3 and pairs.baseline is None:
+        notes.append(
+            f"With only {errors.df:.2g} degrees of freedom, {family.largest.size:,} comparisons "
+            "can show only very large gaps. Rank fewer models, or name a `baseline=`."
         )
     how = f", {family.how}" if family.largest.size > 1 else ""
     return {"method": finding.difference.method + how, "design": design, "notes": tuple(notes)}

@@ -62,7 +62,8 @@ def _of_columns(table: Floats) -> Floats:
 
 
 def _normal(old: Ints, new: Ints, variance: Floats) -> Shape:
-    return Shape(np.zeros(len(old)), np.full(len(old), np.inf))
+    endless = np.full(len(old), np.inf)
+    return Shape(np.zeros(len(old)), endless, endless)
 
 
 def _over_runs(study: Study) -> Joint:

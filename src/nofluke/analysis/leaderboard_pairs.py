@@ -121,7 +121,7 @@ def _two(study: Study, old: int, new: int, alternative: Alternative) -> Study:
 def decide(
     study: Study, values: Floats, joint: Joint, errors: Errors, baseline: int | None, least_p: float
 ) -> Pairs:
-    """Test and adjust all pairs. No adjusted p-value is below `least_p`, that of an overall test."""
+    """Test and adjust all pairs. No p-value ends below `least_p`, that of an overall test."""
     k = len(values)
     old, new = np.triu_indices(k, 1)
     plans: list[tuple[Ints, Ints, Alternative, float]] = [(old, new, "two-sided", 1.0)]

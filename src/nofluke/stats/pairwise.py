@@ -33,16 +33,18 @@ class Shape(NamedTuple):
 
     Attributes:
         skew: Its skewness.
+        items: The effective number of items.
         carriers: How many items carry its variance, (Σd²)² / Σd⁴. For 0/1 scores, about the number
             of disagreements.
     """
 
     skew: Floats
+    items: Floats
     carriers: Floats
 
     def tempered(self, t: Floats) -> Floats:
         """t, reduced as `mean.paired_means` reduces it: for skewness, and to a score statistic."""
-        t = t / np.sqrt(1 + t * t / self.carriers)
+        t = t / np.sqrt(1 + t * t / self.items)
         skew = np.maximum(-self.skew * np.sign(t), 0)
         return np.asarray(t / (1 + skew * (np.abs(t) / 3 + 0.1)))
 
@@ -62,7 +64,8 @@ def paired_shape(
     second = m11[new, new] + m11[old, old] - 2 * m11[new, old]
     third = m21[new, new] - m21[old, old] - 3 * (m21[new, old] - m21[old, new])
     fourth = m22[new, new] + m22[old, old] + 6 * m22[new, old] - 4 * (m31 + m31.T)[new, old]
-    return _shape(second, third, fourth, variance / unit**2)
+    n = x.shape[1] if count is None else count.sum()
+    return _shape(n, second, third, fourth, variance / unit**2)
 
 
 def separate_shape(
@@ -74,16 +77,20 @@ def separate_shape(
     for x, count in zip(errors, counts, strict=True):
         x = x / unit
         heavy = x * x if count is None else x * x * count
-        sums.append((heavy.sum(), heavy @ x, heavy @ (x * x)))
-    second, third, fourth = np.transpose(sums)
+        n = len(x) if count is None else count.sum()
+        sums.append((n, heavy.sum(), heavy @ x, heavy @ (x * x)))
+    sizes, second, third, fourth = np.transpose(sums)
     moments = second[new] + second[old], third[new] - third[old], fourth[new] + fourth[old]
-    return _shape(*moments, variance / unit**2)
+    return _shape(sizes[new] + sizes[old], *moments, variance / unit**2)
 
 
-def _shape(second: Floats, third: Floats, fourth: Floats, variance: Floats) -> Shape:
+def _shape(
+    n: Floats | float, second: Floats, third: Floats, fourth: Floats, variance: Floats
+) -> Shape:
     # Where cancellation has left nothing, no item counts. Rounding hides the order of the sums.
     known = (second > 1e-100) & (fourth > 0)
     second, fourth = np.where(known, second, 1), np.where(known, fourth, 1)
     clustering = np.maximum(variance / second, 1)
     carriers = np.maximum(np.round(known * second * second / fourth / clustering, 2), 1)
-    return Shape(np.round(third / second**1.5 * np.sqrt(clustering), 4), carriers)
+    skew = np.round(third / second**1.5 * np.sqrt(clustering), 4)
+    return Shape(skew, np.maximum(np.round(n / clustering, 2), 1), carriers)

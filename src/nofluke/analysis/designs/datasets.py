@@ -29,7 +29,7 @@ def infer(study: Study) -> Finding:
             difference = constant(0.0, len(d), scale.span, scale.difference_limits)
         ties = len(d) - int(differ.sum())
         notes.append(
-            "The difference is the typical one on a data set (Hodges–Lehmann), not that of the means."
+            "The difference is the typical one on a data set, not that of the means."
             + f" It leaves out the {ties:,} of {len(d):,} on which the models tie."
             * (0 < ties < len(d))
         )

@@ -1,5 +1,8 @@
 """Adjusted p-values, and the chance of a false alarm."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from nofluke.results.adjustment import Adjustment
 from nofluke.show import numbers
 from nofluke.show.numbers import number, plural
@@ -11,7 +14,7 @@ ROWS_SHOWN = 40
 def view(result: Adjustment) -> View:
     alpha, tests = f"{number(100 * (1 - result.level))}%", plural(result.tests, "test")
     chance = f"{result.false_alarm:.2%}" if result.false_alarm < 0.9999 else "over 99.99%"
-    risk = f"With {tests} of nothing at {alpha} each, the chance of a false alarm is {chance}."
+    risk = f"The chance of a false alarm in {tests} at {alpha}, with no real effect, is {chance}."
     remedy = (
         f"To keep it at {alpha}, count only p below {number(result.threshold)} (Bonferroni), "
         f"or {number(result.sidak_threshold)} if the tests are independent (Šidák)."
@@ -23,14 +26,18 @@ def view(result: Adjustment) -> View:
         f"Significant after adjustment: {sum(result.reject):,} of {tests}; {before:,} before."
     )
     method = f"Method: {result.method}, {numbers.level(result.level)}. It limits {result.controls}."
-    return View(headline, [_table(result), risk, remedy, method])
+    return View(headline, [_smallest(result), risk, remedy, method])
 
 
-def _table(result: Adjustment) -> Table:
-    shown, title = list(range(len(result.p_values))), ""
-    if len(shown) > ROWS_SHOWN:
-        shown = sorted(shown, key=result.p_values.__getitem__)[:ROWS_SHOWN]
-        title = f"The {ROWS_SHOWN} smallest. The JSON has all {len(result.p_values):,}."
+def _smallest(result: Adjustment) -> Table:
+    every = range(len(result.p_values))
+    if len(every) <= ROWS_SHOWN:
+        return _table(result, every)
+    shown = _table(result, sorted(every, key=result.p_values.__getitem__)[:ROWS_SHOWN])
+    return replace(shown, title=f"The {ROWS_SHOWN} smallest:", whole=lambda: _table(result, every))
+
+
+def _table(result: Adjustment, shown: Sequence[int]) -> Table:
     rows = [
         (
             result.names[i] if result.names else f"{i + 1:,}",
@@ -40,4 +47,4 @@ def _table(result: Adjustment) -> Table:
         )
         for i in shown
     ]
-    return Table(title=title, header=("test", "p", "adjusted", ""), rows=rows, align="llll")
+    return Table(header=("test", "p", "adjusted", ""), rows=rows, align="llll")

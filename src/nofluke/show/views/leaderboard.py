@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nofluke.results.errors import listing, quote
 from nofluke.results.leaderboard import Leaderboard, Row
@@ -12,7 +13,7 @@ from nofluke.show.views import common
 
 NAME_WIDTH = 44
 ROWS_SHOWN = 100
-TASK_COLUMNS = 4
+MODEL_COLUMNS = 6
 
 
 def view(result: Leaderboard) -> View:
@@ -21,15 +22,25 @@ def view(result: Leaderboard) -> View:
         # A model at 0% or 100% has a narrow interval, which should not set the digits of all.
         scale = Scale.of(result.rows[len(result.rows) // 2].estimate, percent=True)
     names = _short([row.name for row in result.rows])
-    table = _ranks if result.baseline is None else _against_baseline
-    blocks: list[Table | str] = [table(result, names, scale), *_tasks(result, names, scale)]
-    if (hidden := len(result.rows) - ROWS_SHOWN) > 0:
-        blocks.append(f"Not shown: {plural(hidden, 'more model')}. The JSON has every row.")
+    table = (_ranks if result.baseline is None else _against_baseline)(result, names, scale)
+    blocks: list[Table | str] = [_top(table), *_tasks(result, names, scale)]
     blocks += [_reading(result), *_winner(result, scale), *_friedman(result), _extent(result)]
     blocks += common.columns(result.design)
     sided = result.against_baseline[0].alternative if result.against_baseline else "two-sided"
     blocks.append(common.method(result.method, result.level, result.design, sided))
     return View(_headline(result), blocks)
+
+
+def _top(table: Table) -> Table:
+    if len(table.rows) <= ROWS_SHOWN:
+        return table
+    return replace(
+        table,
+        title=f"The first {ROWS_SHOWN} of {len(table.rows):,} models:",
+        rows=table.rows[:ROWS_SHOWN],
+        intervals=table.intervals[:ROWS_SHOWN],
+        whole=lambda: table,
+    )
 
 
 def _short(names: Sequence[str]) -> list[str]:
@@ -62,7 +73,7 @@ def _span(row: Row) -> str:
 
 
 def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
-    shown, ranked = result.rows[:ROWS_SHOWN], result.rows[0].mean_rank is not None
+    ranked = result.rows[0].mean_rank is not None
     rows = [
         (
             f"{row.rank}",
@@ -73,13 +84,13 @@ def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
             _span(row),
             "*" * (row.rank_low == 1),
         )
-        for row, name in zip(shown, names, strict=False)
+        for row, name in zip(result.rows, names, strict=True)
     ]
     return Table(
         header=("", "model", "score", "", *["mean rank"] * ranked, "true rank", ""),
         rows=rows,
         align="rlrl" + "r" * ranked + "rl",
-        intervals=[(row.estimate.low, row.estimate.value, row.estimate.high) for row in shown],
+        intervals=[(r.estimate.low, r.estimate.value, r.estimate.high) for r in result.rows],
     )
 
 
@@ -87,7 +98,7 @@ def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -
     pairs = {pair.new.name: pair for pair in result.against_baseline}
     rows: list[Sequence[str]] = []
     bars: list[tuple[float, float, float] | None] = []
-    for row, name in zip(result.rows[:ROWS_SHOWN], names, strict=False):
+    for row, name in zip(result.rows, names, strict=True):
         start = f"{row.rank}", name, scale.value(row.estimate.value)
         if (pair := pairs.get(row.name)) is None:
             rows.append((*start, "", "baseline", "", ""))
@@ -98,20 +109,28 @@ def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -
         rows.append((*start, *figures, p, pair.verdict.replace("inconclusive", "")))
         bars.append((gap.low, gap.value, gap.high))
     header = ("", "model", "score", "gap", "", "", "")
-    return Table(header=header, rows=rows, align="rlrrlll", intervals=bars)
+    return Table(header=header, rows=rows, align="rlrrlll", intervals=bars, reference=0.0)
 
 
 def _tasks(result: Leaderboard, names: Sequence[str], scale: Scale) -> list[Table]:
     """The score on each task, when the table is small enough to take in."""
     tasks = [task.name for task in result.rows[0].estimate.tasks]
     alike = all([task.name for task in row.estimate.tasks] == tasks for row in result.rows)
-    if not (alike and 0 < len(tasks) <= common.TASKS_SHOWN and len(names) <= TASK_COLUMNS):
+    if not (alike and 0 < len(tasks) <= common.TASKS_SHOWN and len(names) <= MODEL_COLUMNS):
         return []
     rows = [
         (task, *(scale.value(row.estimate.tasks[i].value) for row in result.rows))
         for i, task in enumerate(tasks)
     ]
-    return [Table(header=("task", *names), rows=rows, align="l" + "r" * len(names))]
+    header = ("task", *(f"#{i + 1}" for i in range(len(names))))
+    return [
+        Table(
+            title="By task, in the order above:",
+            header=header,
+            rows=rows,
+            align="l" + "r" * len(names),
+        )
+    ]
 
 
 def _reading(result: Leaderboard) -> str:

@@ -64,7 +64,7 @@ def any_plain_test(rng):
     return any(nf.compare(a, b).verdict != "inconclusive" for a, b in pairs)
 
 
-def winner(name, truths, draw):
+def winner(name, truths, draw, quick=0):
     def holds(rng, corrected):
         found = board(draw(rng, truths))
         first = found.rows[0]

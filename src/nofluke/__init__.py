@@ -12,6 +12,7 @@ from nofluke.results.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nofluke.analysis.adjust import adjust as adjust
+    from nofluke.analysis.adjust import multiplicity as multiplicity
     from nofluke.analysis.bootstrap import bootstrap as bootstrap
     from nofluke.analysis.classical.chi_square import chi_square_test as chi_square_test
     from nofluke.analysis.classical.correlation import correlation as correlation
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from nofluke.analysis.simulate import simulate as simulate
     from nofluke.metrics.custom import define_metric as define_metric
     from nofluke.metrics.metric import Metric as Metric
+    from nofluke.results.adjustment import Adjustment as Adjustment
     from nofluke.results.comparison import Comparison as Comparison
     from nofluke.results.description import Description as Description
     from nofluke.results.errors import InputError as InputError
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
+    "Adjustment": "results.adjustment",
     "Chance": "results.fit",
     "Comparison": "results.comparison",
     "Counts": "results.inputs",
@@ -82,6 +85,7 @@ _HOMES = {
     "leaderboard": "analysis.leaderboard",
     "ledger": "analysis.ledger",
     "mean_test": "analysis.classical.means",
+    "multiplicity": "analysis.adjust",
     "permutation_test": "analysis.permutation",
     "plan": "analysis.plan",
     "probability_better": "analysis.posterior",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Unpack
 
 from nofluke.analysis.conduct import conduct
+from nofluke.analysis.large import reader
 from nofluke.analysis.options import Options, TaskWeights
 from nofluke.analysis.study import prepare
 from nofluke.data.dataset import Missing, Roles
@@ -71,6 +72,7 @@ def compare(
         **roles: Which column is what: `item`, `score`, `prediction`, `truth`, `denominator`,
             `model`, `cluster`, `repeat`, `run`, `fold`, `task`, `human`, `filter`.
     """
-    study = prepare({"old": old, "new": new}, data, roles, Options.among(locals()))
+    options = Options.among(locals())
+    study = prepare({"old": old, "new": new}, data, roles, options, reader(options, ledger))
     result: Comparison = conduct(study, ledger)
     return result

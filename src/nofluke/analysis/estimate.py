@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Unpack
 
 from nofluke.analysis.conduct import conduct
+from nofluke.analysis.large import reader
 from nofluke.analysis.options import Options, TaskWeights
 from nofluke.analysis.study import prepare
 from nofluke.data.dataset import Missing, Roles
@@ -48,6 +49,7 @@ def estimate(
         x: Per-item values (2-D: items × repeats), a table, a path, Counts or a Summary. With
             `data`, the name of a column or of a model in it.
     """
-    study = prepare({"score": x}, data, roles, Options.among(locals()))
+    options = Options.among(locals())
+    study = prepare({"score": x}, data, roles, options, reader(options, ledger))
     result: Estimate = conduct(study, ledger)
     return result

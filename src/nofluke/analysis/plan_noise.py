@@ -39,7 +39,7 @@ def _stated(
 ) -> Noise:
     if disagreement is not None:
         if paired is False:
-            raise InputError("`disagreement=` is for paired items. For others, give `baseline=`.")
+            raise InputError("`disagreement=` is for paired items. Give `baseline=` instead.")
         share = 1.0 if disagreement == 1 else check_number("disagreement", disagreement, 0, 1)
         return Noise(item=share, disagreement=share)
     if baseline is not None:

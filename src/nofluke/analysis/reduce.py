@@ -11,8 +11,9 @@ from nofluke.metrics.metric import Rows
 from nofluke.results.arrays import Floats, Ints
 from nofluke.results.comparison import Changes
 from nofluke.results.errors import InputError, quote
+from nofluke.results.sums import DIFFERENCE_SUMS, SCORE_SUMS
 from nofluke.stats.mean import Scale, scale_of
-from nofluke.stats.moments import Mean, equally_weighted, item_means, mean_of, summarise
+from nofluke.stats.moments import Mean, equally_weighted, item_means, mean_of, pooled, summarise
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,8 @@ def reduce(study: Study) -> Reduced:
     if any(sample.summary for sample in samples):
         models = [_from_summary(study, sample) for sample in samples]
         return Reduced(models, None, Scale(-np.inf, np.inf, False, limits))
+    if SCORE_SUMS in samples[0].values:
+        return _from_sums(study)
     scores = item_scores(study)
     models = [average(study, sample, x) for sample, x in zip(samples, scores, strict=True)]
     within = 0.0
@@ -157,6 +160,19 @@ def reduce(study: Study) -> Reduced:
     difference = average(study, samples[0], d, differences=True)
     changed = changes(study, d) if study.metric.scores else None
     return Reduced(models, difference, scale, changed, within)
+
+
+def _from_sums(study: Study) -> Reduced:
+    samples = study.samples
+    models = [average(study, sample, sample.values[SCORE_SUMS]) for sample in samples]
+    scale = scale_of([pooled(s.values[SCORE_SUMS]) for s in samples], study.metric.limits)
+    if not study.data.paired:
+        return Reduced(models, None, scale)
+    sums = samples[1].values[DIFFERENCE_SUMS]
+    sides = [int(sums[side][sums["n"] > 0].sum()) for side in ("above", "below")]
+    fixed, broken = sides[::-1] if study.lower_is_better else sides
+    difference = average(study, samples[0], sums, differences=True)
+    return Reduced(models, difference, scale, Changes(fixed=fixed, broken=broken))
 
 
 def _from_summary(study: Study, sample: Sample) -> Mean:

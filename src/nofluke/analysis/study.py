@@ -96,6 +96,7 @@ def prepare(
         data=data,
         roles=roles,
         needs=named.needs if named else None,
+        metric=named.name if named else None,
         paired=options.paired,
         missing=options.missing,
     )

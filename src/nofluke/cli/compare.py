@@ -8,6 +8,7 @@ import nofluke as nf
 from nofluke.cli.flags import Columns, Method, given, parse_input
 from nofluke.cli.looks import Looks
 from nofluke.cli.output import Output, emit
+from nofluke.cli.scheduler import Scheduler, executor
 
 
 def compare(
@@ -23,6 +24,7 @@ def compare(
     columns: Columns | None = None,
     method: Method | None = None,
     looks: Looks | None = None,
+    scheduler: Scheduler | None = None,
     output: Output | None = None,
 ) -> bool:
     """Is the new model better than the old one, or was it luck?
@@ -38,15 +40,17 @@ def compare(
         paired: Insist that the items are the same, or treat them as separate test sets.
         sigma: The known standard deviation, for --method z.
     """
-    result = nf.compare(
-        parse_input(old),
-        parse_input(new),
-        margin=margin,
-        alternative=alternative,
-        paired=paired,
-        sigma=sigma,
-        **given(columns, method, looks),
-    )
+    with executor(scheduler) as workers:
+        result = nf.compare(
+            parse_input(old),
+            parse_input(new),
+            margin=margin,
+            alternative=alternative,
+            paired=paired,
+            sigma=sigma,
+            executor=workers,
+            **given(columns, method, looks),
+        )
     met = require is None or result.meets(require)
     emit(result, output, (old, new, columns, looks))
     return met

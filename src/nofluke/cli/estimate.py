@@ -6,6 +6,7 @@ import nofluke as nf
 from nofluke.cli.flags import Columns, Method, given, parse_input
 from nofluke.cli.looks import Looks
 from nofluke.cli.output import Output, emit
+from nofluke.cli.scheduler import Scheduler, executor
 
 
 def estimate(
@@ -17,6 +18,7 @@ def estimate(
     columns: Columns | None = None,
     method: Method | None = None,
     looks: Looks | None = None,
+    scheduler: Scheduler | None = None,
     output: Output | None = None,
 ) -> None:
     """One model's score, with its error bars.
@@ -28,9 +30,9 @@ def estimate(
         alternative: Give a bound on one side only.
         sigma: The known standard deviation, for --method z.
     """
-    options = given(columns, method, looks)
-    emit(
-        nf.estimate(parse_input(x), alternative=alternative, sigma=sigma, **options),
-        output,
-        (x, columns, looks),
-    )
+    with executor(scheduler) as workers:
+        options = given(columns, method, looks)
+        result = nf.estimate(
+            parse_input(x), alternative=alternative, sigma=sigma, executor=workers, **options
+        )
+    emit(result, output, (x, columns, looks))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Array, Floats, Ints
 from nofluke.stats.student import satterthwaite
 
 
@@ -21,7 +21,7 @@ class Mean(NamedTuple):
         skew: The skewness of the mean: that of the scores over the root of the effective n.
         least: The smallest score.
         most: The largest score.
-        magnitude: The mean absolute score.
+        magnitude: For differences, their mean size.
         ends: How many scores are `least` or `most`.
         usual: Whichever of `least`, `most` and (for differences) 0 most scores equal.
         ties: How many scores equal it.
@@ -86,22 +86,57 @@ def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) 
     centred = x - value
     squares = centred * centred
     spread = average(squares)
-    marks = np.array([least, most, 0.0])
+    marks = np.array([least, most, 0.0][: 2 + differences])
     spans = zip(
         x.searchsorted(marks).tolist(), x.searchsorted(marks, "right").tolist(), strict=True
     )
     tied = [b - a if count is None else int(count[a:b].sum()) for a, b in spans]
-    ties, usual = max(zip(tied[: 2 + differences], marks.tolist(), strict=False))
     centred *= squares
+    magnitude = average(np.abs(x)) if differences else math.inf
+    return _mean(n, (value, spread, average(centred)), least, most, magnitude, tied)
+
+
+def pooled(sums: Array, *, differences: bool = False) -> Mean:
+    """The Mean of independent scores, from rows of `results.sums.SUMS`."""
+    sums = sums[sums["n"] > 0]
+    n = int(sums["n"].sum())
+    shift, second, third = (float(sums[power].sum()) / n for power in ("first", "second", "third"))
+    least, most = float(sums["least"].min()), float(sums["most"].max())
+    value, spread = float(sums["pivot"][0]) + shift, max(second - shift * shift, 0)
+    if most - least <= 1e-12 * abs(value):
+        least, most, spread = value, value, 0.0
+    tied = [
+        n if least == most else int(sums[f"at_{end}"].sum()) * int(sums[end][0] == extreme)
+        for end, extreme in (("low", least), ("high", most))
+    ]
+    tied += [n - int(sums["above"].sum() + sums["below"].sum())] * differences
+    third -= shift * (3 * second - 2 * shift * shift)
+    magnitude = float(sums["size"].sum()) / n
+    return _mean(n, (value, spread, third), least, most, magnitude, tied)
+
+
+def _mean(
+    n: int,
+    moments: tuple[float, float, float],
+    least: float,
+    most: float,
+    magnitude: float,
+    tied: list[int],
+) -> Mean:
+    """From the mean and central moments, and how many scores are least, most and perhaps 0."""
+    value, second, third = moments
+    ties, usual = max(zip(tied, (least, most, 0.0), strict=False))
+    # Hazen's factor, since a sample understates its population's skewness.
+    skew = (1 + 8.5 / max(n, 30)) * third / second / math.sqrt(second * n) if second else 0.0
     return Mean(
         value=value,
-        variance=spread / max(n - 1, 1),
+        variance=second / max(n - 1, 1),
         df=n - 1,
         n=n,
-        skew=skew_of_mean(spread, average(centred), n),
+        skew=skew,
         least=least,
         most=most,
-        magnitude=value if least >= 0 else average(np.abs(x)),
+        magnitude=magnitude,
         ends=min(tied[0] + tied[1], n),
         usual=usual,
         ties=ties,
@@ -109,11 +144,6 @@ def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) 
         informative=n - ties,
         quiet=ties,
     )
-
-
-def skew_of_mean(second: float, third: float, n: int) -> float:
-    """From the scores' central moments, with Hazen's factor: samples understate their skewness."""
-    return (1 + 8.5 / max(n, 30)) * third / second / math.sqrt(second * n) if second else 0.0
 
 
 def _sorted(x: Floats) -> tuple[Floats, Ints | None]:
@@ -155,16 +185,26 @@ def bell_mccaffrey(sizes: Any) -> float:
 
 
 def summarise(
-    x: Floats, count: Ints | None = None, cluster: Ints | None = None, *, differences: bool = False
+    x: Array, count: Ints | None = None, cluster: Ints | None = None, *, differences: bool = False
 ) -> Mean:
-    """The Mean of item scores, which may be tallied and may fall in two or more clusters."""
-    mean = mean_of(x, count, differences=differences)
+    """The Mean of item scores, which may fall in two or more clusters.
+
+    `x` holds a score per item, a tally's scores, or rows of `results.sums.SUMS`.
+    """
+    summed = x.dtype.names is not None
+    mean = (
+        pooled(x, differences=differences) if summed else mean_of(x, count, differences=differences)
+    )
     if cluster is None:
         return mean
+    if summed:
+        residuals = x["first"] + x["n"] * (x["pivot"] - mean.value)
+        unusual = (x["least"] != mean.usual) | (x["most"] != mean.usual)
+    else:
+        residuals, unusual = (x - mean.value) * (1 if count is None else count), x != mean.usual
     sizes = np.bincount(cluster, count).astype(float)
-    residuals = group_sums(cluster, (x - mean.value) * (1 if count is None else count))
-    informative = np.count_nonzero(np.bincount(cluster, x != mean.usual))
-    return clustered(mean, sizes, residuals, int(informative))
+    informative = int(np.count_nonzero(np.bincount(cluster, unusual)))
+    return clustered(mean, sizes, group_sums(cluster, residuals), informative)
 
 
 def equally_weighted(means: Sequence[Mean], clusters: Sequence[Ints] = ()) -> Mean:

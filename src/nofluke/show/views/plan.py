@@ -25,7 +25,7 @@ def view(plan: Plan) -> View:
         blocks.append(f"More {next(iter(plan.doubling))} help most.")
     if plan.exaggeration is not None:
         blocks.append(
-            f"On average, a significant result is {plan.exaggeration:.2f} times the true difference."
+            f"A significant result averages {plan.exaggeration:.2f} times the true difference."
         )
     shared = f", shared by {plan.comparisons:,} comparisons" * (plan.comparisons > 1)
     return View(headline, [*blocks, f"Method: {plan.method}, {numbers.level(plan.level)}{shared}."])

@@ -1,0 +1,130 @@
+"""Tables that stay where they are: lazy frames, and Parquet or CSV files that are large."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from nofluke.data import readers
+from nofluke.data.readers import delimited, files
+from nofluke.data.readers.files import File
+from nofluke.results.errors import InputError
+
+# So many rows show what the columns hold. A lazy table with no more is simply loaded.
+HEAD = 100_000
+# Files with fewer rows are loaded, which is quick and names the place of every fault.
+FEWEST_ROWS = 2_000_000
+_LAZY_LIBRARIES = ("dask", "duckdb", "_duckdb", "pyspark", "sqlframe", "ibis", "narwhals")
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A table that has not been loaded.
+
+    Attributes:
+        frame: A Narwhals lazy frame.
+        rows: Its length; an estimate for CSV.
+        place: What to call it in a message.
+        form: Its format or library.
+        name: A name for the model in it, if it holds one.
+    """
+
+    frame: Any
+    rows: int
+    place: str
+    form: str
+    name: str | None = None
+
+
+def is_lazy(source: Any) -> bool:
+    library = type(source).__module__.split(".")[0]
+    return isinstance(source, pl.LazyFrame) or (
+        library in _LAZY_LIBRARIES and hasattr(type(source), "columns")
+    )
+
+
+def scan(source: Any) -> Scan | None:
+    """The source as a lazy table, if it is one that is worth not loading."""
+    if is_lazy(source):
+        import narwhals as nw
+
+        frame, library = nw.from_native(source).lazy(), type(source).__module__.split(".")[0]
+        with engine_errors("The table"):
+            rows = count(frame)
+        return Scan(frame, rows, "The table", library.strip("_")) if rows > HEAD else None
+    if not isinstance(source, str | PathLike):
+        return None
+    path = Path(source).expanduser()
+    if files.exists(source):
+        found = readers.within(path) if path.is_dir() else [File(path)] * path.is_file()
+    else:
+        found = [File(Path(name)) for name in sorted(glob.glob(str(source)))]  # noqa: PTH207
+    suffixes = {file.path.suffix.lower() for file in found}
+    opener = _parquet if suffixes == {".parquet"} else _text
+    if not (suffixes and (opener is _parquet or suffixes <= {".csv", ".tsv"})):
+        return None
+    try:
+        native, rows = opener(found)
+    except pl.exceptions.PolarsError:
+        # The readers say what is wrong with it.
+        return None
+    if rows < FEWEST_ROWS:
+        return None
+    import narwhals as nw
+
+    form = "Parquet" if opener is _parquet else "CSV"
+    return Scan(nw.from_native(native), rows, str(source), form, path.stem.strip("*") or None)
+
+
+def _parquet(found: list[File]) -> tuple[pl.LazyFrame, int]:
+    paths = [file.path for file in found]
+    frame = pl.scan_parquet(paths, glob=False, hive_partitioning=len(paths) > 1)
+    return frame, frame.select(pl.len()).collect().item()
+
+
+def _text(found: list[File]) -> tuple[pl.LazyFrame, int]:
+    lines = found[0].head.decode(errors="replace").splitlines(keepends=True)[:-1]
+    size = sum(file.path.stat().st_size for file in found)
+    rows = size * len(lines) // max(sum(map(len, lines)), 1)
+    if rows < FEWEST_ROWS:
+        return pl.LazyFrame(), rows
+    options: dict[str, Any] = {"separator": delimited.separator_of(lines[:20]), "glob": False}
+    parts = [pl.scan_csv(file.path, infer_schema=False, **options) for file in found]
+    return pl.concat(parts, how="diagonal"), rows
+
+
+def collect(frame: Any) -> pl.DataFrame:
+    """Run a query in its own engine."""
+    if frame.implementation.is_polars():
+        found: pl.DataFrame = frame.to_native().collect(engine="streaming")
+    else:
+        found = frame.collect(backend="polars").to_native()
+    return found
+
+
+def count(frame: Any) -> int:
+    import narwhals as nw
+
+    return int(collect(frame.select(nw.len())).item())
+
+
+@contextmanager
+def engine_errors(place: str) -> Iterator[None]:
+    """A failure of the engine, as the bad input that it nearly always is."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        library = type(error).__module__.split(".")[0]
+        if not (isinstance(error, OSError | ValueError) or library in ("polars", *_LAZY_LIBRARIES)):
+            raise
+        cause = str(error).strip().split("\n")[0][:300].rstrip(".")
+        raise InputError(f"{place} cannot be read ({cause}). Correct it, and try again.") from error

@@ -1,0 +1,166 @@
+"""A table that is reduced in its engine gives the answer that it gives in memory."""
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx  # noqa: PT013
+
+import nofluke as nf
+
+N = 3000
+
+
+@pytest.fixture(autouse=True)
+def small_is_large(monkeypatch):
+    monkeypatch.setattr("nofluke.data.scan.HEAD", 1200)
+    monkeypatch.setattr("nofluke.data.scan.FEWEST_ROWS", 100)
+    monkeypatch.setattr("nofluke.data.stream._FEWEST_JOINED", 100)
+
+
+@pytest.fixture(scope="module")
+def wide():
+    rng = np.random.default_rng(0)
+    animal = rng.choice(["cat", "dog", "eel"], N)
+    loss = 1e6 + rng.lognormal(size=N)
+    credit = np.where(rng.random(N) < 0.2, rng.random(N), 1)
+    return pl.DataFrame(
+        {
+            "id": [f"{i:05}" for i in range(N)],
+            "user": rng.integers(0, 40, N),
+            "topic": rng.choice(list("xyz"), N, p=[0.1, 0.3, 0.6]),
+            "a": rng.random(N) < 0.8,
+            "b": rng.random(N) < 0.82,
+            "ones": np.ones(N),
+            "u": loss,
+            "v": loss + rng.normal(0.02, 1, N),
+            "s": credit,
+            "t": np.where(rng.random(N) < 0.05, rng.random(N), credit),
+            "animal": animal,
+            "p": np.where(rng.random(N) < 0.2, "cat", animal),
+            "q": np.where(rng.random(N) < 0.2, "dog", animal),
+        }
+    )
+
+
+def figures(found):
+    parts = (found.old, found.new, found.difference) if found.kind == "comparison" else (found,)
+    own = [x for e in parts for x in (e.value, e.low, e.high, e.se, e.n)]
+    if found.kind == "comparison":
+        own += [
+            found.p_value,
+            *((found.changes.fixed, found.changes.broken) if found.changes else ()),
+        ]
+    return own + [x for task in found.tasks for x in figures(task)]
+
+
+def assert_streamed_alike(streamed, loaded):
+    assert "streamed" in streamed.design.sources[0]
+    assert streamed.method == loaded.method
+    assert figures(streamed) == approx(figures(loaded), rel=1e-8)
+
+
+MODELS = [
+    ("a", "b", {}),
+    ("ones", "ones", {}),
+    ("u", "v", {}),
+    ("s", "t", {}),
+    ("p", "q", {"truth": "animal"}),
+    ("p", "q", {"truth": "animal", "metric": "f1_macro"}),
+    ("p", "q", {"truth": "animal", "metric": "mcc"}),
+]
+DESIGNS = [
+    {},
+    {"paired": False},
+    {"cluster": "user"},
+    {"cluster": "user", "task": "topic"},
+    {"cluster": "user", "task": "topic", "task_weights": "equal"},
+]
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(("old", "new", "options"), MODELS)
+def test_a_lazy_frame(wide, old, new, options, design):
+    found = (nf.compare(old, new, data=table, **options, **design) for table in (wide.lazy(), wide))
+    assert_streamed_alike(*found)
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "dask"])
+@pytest.mark.parametrize(("old", "new", "options"), [MODELS[0], MODELS[3], MODELS[5]])
+@pytest.mark.parametrize("design", [DESIGNS[0], DESIGNS[3]])
+def test_other_engines(wide, engine, old, new, options, design):
+    if engine == "duckdb":
+        table = pytest.importorskip("duckdb").from_arrow(wide.to_arrow())
+    else:
+        table = pytest.importorskip("dask.dataframe").from_pandas(wide.to_pandas(), npartitions=3)
+    assert_streamed_alike(
+        *(nf.compare(old, new, data=t, **options, **design) for t in (table, wide))
+    )
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+@pytest.mark.parametrize("names", ["ab", "uv"])
+def test_folders_and_globs(cli, wide, tmp_path, suffix, names):
+    for day, part in enumerate(wide.iter_slices(1000)):
+        part = part.select(part.columns[:: -1 if day else 1])
+        getattr(part, f"write_{suffix}")(tmp_path / f"day{day}.{suffix}")
+    loaded = nf.compare(*names, data=wide, cluster="user")
+    for source in (tmp_path, tmp_path / f"*.{suffix}"):
+        assert_streamed_alike(nf.compare(*names, data=source, cluster="user"), loaded)
+    shown = cli("compare", *names, "--data", tmp_path, "--cluster", "user", "--json").json
+    assert shown["p_value"] == approx(loaded.p_value)
+
+
+@pytest.mark.parametrize("names", [["a", "b"], ["u", "v"]])
+def test_long_tables_and_separate_ones_pair_by_id(wide, names):
+    long = wide.unpivot(names, index=["id", "user"], variable_name="model", value_name="score")
+    long = long.sample(fraction=1, shuffle=True, seed=1)
+    loaded = nf.compare(*names, data=long, cluster="user")
+    assert_streamed_alike(nf.compare(*names, data=long.lazy(), cluster="user"), loaded)
+    old, new = (long.filter(model=name) for name in names)
+    assert_streamed_alike(nf.compare(old.lazy(), new.lazy(), cluster="user"), loaded)
+    assert_streamed_alike(nf.estimate(old.lazy()), nf.estimate(old))
+    with pytest.raises(nf.InputError, match="lack a partner"):
+        nf.compare(old.lazy(), new[5:].lazy())
+    assert nf.compare(old.lazy(), new[5:].lazy(), missing="drop").old.n == N - 5
+
+
+@pytest.mark.parametrize("gap", [None, float("nan")])
+@pytest.mark.parametrize("names", ["ab", "st"])
+def test_missing_scores(wide, names, gap):
+    late = pl.int_range(N) >= N - 7
+    holed = wide.with_columns(
+        pl.when(late).then(gap).otherwise(pl.col(names[1]).cast(float)).alias(names[1])
+    )
+    with pytest.raises(nf.InputError, match="7 of 3,000 rows"):
+        nf.compare(*names, data=holed.lazy())
+    for missing in ("drop", "zero"):
+        assert_streamed_alike(
+            *(nf.compare(*names, data=t, missing=missing) for t in (holed.lazy(), holed))
+        )
+
+
+@pytest.mark.parametrize("checked", [10, 10**6])
+def test_a_copied_shard_is_refused(wide, monkeypatch, checked):
+    monkeypatch.setattr("nofluke.data.stream._MOST_CHECKED", checked)
+    with pytest.raises(nf.InputError, match="duplicate"):
+        nf.compare("a", "b", data=pl.concat([wide, wide]).lazy())
+
+
+@pytest.mark.parametrize("cell", ["oops", "inf"])
+@pytest.mark.parametrize("names", ["ab", "uv"])
+def test_a_late_bad_cell_is_refused(wide, names, cell):
+    text = pl.col(names[0]).cast(float).cast(str)
+    spoilt = wide.with_columns(
+        pl.when(pl.int_range(N) == N - 1).then(pl.lit(cell)).otherwise(text).alias(names[0])
+    )
+    with pytest.raises(nf.InputError, match=cell):
+        nf.compare(*names, data=spoilt.lazy())
+
+
+def test_a_metric_that_needs_all_rows_says_so_first(wide, caplog, monkeypatch):
+    found = nf.compare("u", "v", data=wide.lazy(), metric="median")
+    assert "median needs all 3,000 rows in memory" in caplog.text
+    assert figures(found) == figures(nf.compare("u", "v", data=wide, metric="median"))
+    monkeypatch.setattr("nofluke.data.stream.MOST_LOADED", 2000)
+    with pytest.raises(nf.InputError, match="the limit is 2,000 rows"):
+        nf.compare("u", "v", data=wide.lazy(), metric="median")

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import nofluke as nf
+from nofluke.analysis.adjust import multiplicity
 
 mpl.use("agg")
 
@@ -73,6 +74,7 @@ MAKERS = {
     "sequential": lambda: nf.compare(*answers([0.8, 0.86], 3000), sequential=True),
     "leaderboard": lambda: board(60),
     "baseline": lambda: board(5, baseline="model-2"),
+    "adjustment": lambda: multiplicity([0.001, 0.02, 0.04, 0.3]),
     "plan": lambda: nf.plan(effect=0.02, disagreement=0.1),
     "t": lambda: nf.mean_test(skewed(12), null=40, method="t"),
     "far": lambda: nf.mean_test(skewed(), skewed() + 90, skewed(50)),

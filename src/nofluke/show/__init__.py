@@ -28,41 +28,41 @@ def as_text(result: Result) -> str:
 
 
 def as_markdown(result: Result) -> str:
-    from nofluke.show import markdown
+    from nofluke.show.markdown import render
 
-    return markdown.render(view(result))
+    return render(view(result))
 
 
 def as_latex(result: Result) -> str:
-    from nofluke.show import latex
+    from nofluke.show.latex import render
 
-    return latex.render(view(result))
+    return render(view(result))
 
 
 def as_table(result: Result) -> pl.DataFrame:
-    from nofluke.show import tidy
+    from nofluke.show.tidy import table
 
-    return tidy.table(result)
+    return table(result)
 
 
 def as_cell(result: Result) -> str:
-    from nofluke.show import html
+    from nofluke.show.html import cell
 
-    return html.cell(view(result))
+    return cell(view(result))
 
 
 def plot(result: Result, ax: Axes | None, kind: str | None) -> Axes:
-    from nofluke.show import drawing
+    from nofluke.show.drawing import on_axes
 
-    return drawing.plot(result, ax, kind)
+    return on_axes(result, ax, kind)
 
 
 def report(result: Result, path: str | PathLike[str]) -> Path:
     from nofluke.results.files import check_output, write_whole
-    from nofluke.show import html
+    from nofluke.show.html import page
 
     target = check_output(path, PAGE_SUFFIXES, sources(result))
-    write_whole({target: html.page(result, view(result)).encode()})
+    write_whole({target: page(result, view(result)).encode()})
     return target
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, ScalarFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 
-from nofluke.show.lettering import SIZE, fitted
+from nofluke.show.lettering import SIZE, fitted, inches
 from nofluke.show.numbers import number
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
@@ -25,6 +25,8 @@ BLUE, RED, GREEN, ORANGE, PINK, SKY = (
 )
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
 INK, GREY, FAINT = "#1f2933", "#66727f", "#e6eaee"
+# With more rows, a name gets one line where that tells it from the others.
+_FEW_ROWS = 25
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,9 @@ class Canvas:
         self.ax.set_xlabel(fitted(label, 0.55 * self.width, 3), color=GREY, size=SIZE)
         if self.ax.get_xscale() == "linear":
             self.ax.xaxis.set_major_locator(_RoomyLocator(steps=[1, 2, 5, 10]))
+        else:
+            self.ax.xaxis.set_major_locator(LogLocator(numticks=4 if self.narrow else 7))
+            self.ax.xaxis.set_minor_formatter(NullFormatter())
         self.ax.xaxis.set_major_formatter(_formatter(percent, signed, self.ax.get_xscale()))
 
     def y(self, label: str, *, percent: bool = False, signed: bool = False) -> None:
@@ -84,27 +89,41 @@ class Canvas:
         if label:
             self.key(label, line)
 
-    def rows(self, names: Sequence[str], figures: Sequence[str] = (), pitch: float = 0.21) -> float:
+    def rows(self, names: Sequence[str], figures: Sequence[str] = (), pitch: float = 0.0) -> float:
         """Name rows 0, 1, … from the top, with any figures on the right. Gives the type size."""
         ax, count = self.ax, len(names)
-        size, lines = SIZE - self.narrow, 3 if self.narrow else 2
+        size, lines = SIZE - (self.narrow or count > _FEW_ROWS), 3 if self.narrow else 2
         if not self.own:
             spare = ax.bbox.height / ax.figure.dpi * 72 / (count + 0.4)
-            size, lines = min(size, 0.8 * spare), min(lines, max(int(spare / 11), 1))
-        labels = [fitted(name, 0.36 * self.width, lines, size) for name in names]
+            size, lines = min(size, 0.8 * spare), min(lines, max(int(spare / 12), 1))
+        labels = [fitted(name, 0.42 * self.width, 1, size) for name in names]
+        if self.narrow or count <= _FEW_ROWS or len(set(labels)) < len(set(names)):
+            labels = [fitted(name, 0.38 * self.width, lines, size) for name in names]
         tallest = max(label.count("\n") for label in labels) + 1
-        pitch = max(pitch, 0.06 + tallest * size / 64, 0.36 * (count <= 6))
+        pitch = max(pitch, 0.05 + tallest * size / 60, 0.36 * (count <= 6))
         self.height = 0.6 + pitch * (count + 0.4)
-        ax.set_yticks(range(count), labels, size=size, linespacing=1.0)
+        ax.set_yticks(range(count), labels, size=size, linespacing=1.2)
         ax.set_ylim(count - 0.3, -0.7)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
         if figures:
             right = ax.secondary_yaxis("right")
-            right.set_yticks(range(count), figures, size=size, color=GREY, linespacing=1.0)
+            right.set_yticks(range(count), _aligned(figures), size=size, color=GREY)
             right.tick_params(length=0, pad=6)
             right.spines["right"].set_visible(False)
         return size
+
+
+def _aligned(figures: Sequence[str]) -> list[str]:
+    """Figures with their first parts, up to a double space, flush right by digit-wide spaces."""
+    parts = [text.partition("  ") for text in figures]
+    digits = [round(inches(first) / inches("0")) for first, _, _ in parts]
+    if not any(gap for _, gap, _ in parts):
+        return list(figures)
+    return [
+        "\u2007" * (max(digits) - size) + f"{first}\u2007{rest}"
+        for size, (first, _, rest) in zip(digits, parts, strict=True)
+    ]
 
 
 class _RoomyLocator(MaxNLocator):

@@ -42,14 +42,14 @@ def choose(result: Result, kind: str | None, option: str = "kind") -> Picture:
     return known[next(iter(known)) if kind is None else kind]
 
 
-def plot(result: Result, ax: Axes | None, kind: str | None) -> Axes:
+def on_axes(result: Result, ax: Axes | None, kind: str | None) -> Axes:
     picture = choose(result, kind)
-    with _style():
+    with style():
         if ax is None:
             # Only a figure that pyplot knows of shows in a notebook or a window.
             from matplotlib import pyplot
 
-            return _fill(pyplot.figure(), picture, view(result).headline, WIDE)
+            return fill(pyplot.figure(), picture, view(result).headline, WIDE)
         room = ax.bbox.width / ax.figure.dpi
         canvas = Canvas(ax, room, own=False)
         picture.draw(canvas)
@@ -62,18 +62,18 @@ def plot(result: Result, ax: Axes | None, kind: str | None) -> Axes:
 def image(picture: Picture, form: str, headline: str | None, width: float = WIDE) -> bytes:
     """The picture as "png", "svg" or "pdf". It has its titles unless `headline` is None."""
     buffer = io.BytesIO()
-    with _style(defaults=True):
+    with style(defaults=True):
         if form == "svg":
             # Its text stays text, for which the reader's fonts have the characters that ours lack.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
         figure = Figure()
-        _fill(figure, picture, headline, width)
+        fill(figure, picture, headline, width)
         figure.savefig(buffer, format=form, dpi=200, metadata=_UNDATED[form])
     return buffer.getvalue()
 
 
 @contextmanager
-def _style(*, defaults: bool = False) -> Iterator[None]:
+def style(*, defaults: bool = False) -> Iterator[None]:
     """Our settings, and afterwards the caller's again."""
     ours: Any = {
         "font.family": fonts(),
@@ -94,7 +94,7 @@ def _style(*, defaults: bool = False) -> Iterator[None]:
         yield
 
 
-def _fill(figure: Figure, picture: Picture, headline: str | None, width: float) -> Axes:
+def fill(figure: Figure, picture: Picture, headline: str | None, width: float) -> Axes:
     """Draw on an empty figure, and make it as tall as its titles, rows and legend need."""
     canvas, room = Canvas(figure.add_subplot(), width, own=True), width - 2 * _EDGE
     picture.draw(canvas)

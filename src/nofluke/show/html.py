@@ -5,19 +5,17 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nofluke.results.base import Result
 from nofluke.results.design import Design
-from nofluke.results.version import __version__
 from nofluke.show.numbers import number
-from nofluke.show.plain import printable
+from nofluke.show.plain import options, printable
 from nofluke.show.view import Table, View
 
-MOST_ITEMS = 200
+MOST_ITEMS = 100
 _MOST_PICTURES = 12
 # A first table of up to this many rows belongs with the verdict; others follow the pictures.
 _SUMMARY_ROWS = 12
@@ -47,7 +45,6 @@ def page(result: Result, view: View) -> str:
             changes=list(_changes(result)),
             reading=list(_reading(design)) if design else [],
             methods=methods.paragraph(result),
-            version=__version__,
         )
     )
 
@@ -63,7 +60,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["number"] = number
+    templates.filters.update(number=number, options=options)
     return templates
 
 
@@ -71,7 +68,9 @@ def _pictures(result: Result) -> Iterator[dict[str, Any]]:
     """Each picture drawn twice, since a wide one shrunk to a phone cannot be read."""
     from nofluke.show import drawing
 
-    for picture in islice(drawing.pictures(result).values(), _MOST_PICTURES):
+    # The tasks' picture comes last, next to their table.
+    known = sorted(drawing.pictures(result).items(), key=lambda pair: pair[0] == "tasks")
+    for _, picture in known[:_MOST_PICTURES]:
         wide, narrow = (
             b64encode(drawing.image(picture, "svg", None, width)).decode()
             for width in (drawing.WIDE, drawing.NARROW)

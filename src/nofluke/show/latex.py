@@ -39,7 +39,7 @@ _ROWS_A_PAGE = 40
 def render(view: View) -> str:
     sentences = [block for block in view.blocks if isinstance(block, str)]
     caption = " ".join([view.headline, *sentences, *view.notes])
-    floats = []
+    floats: list[str] = []
     for table in (block for block in view.uncut().blocks if isinstance(block, Table)):
         title = table.title.removesuffix(":") + "." * bool(table.title)
         for start in range(0, len(table.rows), _ROWS_A_PAGE):

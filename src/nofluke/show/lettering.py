@@ -38,7 +38,7 @@ def fitted(text: str, room: float, lines: int, size: float = SIZE, weight: str =
         ends = accumulate(inches(character, size, weight) for character in part[:400])
         return max(bisect_right(list(ends), most), 1)
 
-    rest, found = printable(text), []
+    rest, found = printable(text), list[str]()
     while reach(rest) < len(rest) and len(found) < lines - 1:
         line = rest[: reach(rest)]
         whole_words = _UP_TO_LAST_BREAK.match(line)

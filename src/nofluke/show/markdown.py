@@ -2,7 +2,7 @@
 
 import re
 
-from nofluke.show.plain import printable
+from nofluke.show.plain import options, printable
 from nofluke.show.view import Table, View
 
 _MARKUP = re.compile(
@@ -16,7 +16,6 @@ _MARKUP = re.compile(
 )
 # What would open a list or a heading at the start of a line.
 _OPENING = re.compile(r"^(\d*)([-+=#]|[.)](?=\s|$))")
-_OPTION = re.compile(r"(`[a-z_]+=[^`]*`)")
 
 
 def render(view: View) -> str:
@@ -37,7 +36,7 @@ def escape(text: str) -> str:
 
 def _sentence(text: str) -> str:
     """Our own options stay in their backticks."""
-    parts = _OPTION.split(printable(text))
+    parts = options(printable(text))
     joined = "".join(part if i % 2 else escape(part) for i, part in enumerate(parts))
     return _OPENING.sub(r"\1\\\2", joined.strip())
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from nofluke.results.adjustment import Adjustment
 from nofluke.results.base import Result
 from nofluke.results.comparison import Comparison
 from nofluke.results.design import Design
@@ -178,11 +179,19 @@ def _demonstration(result: Demonstration) -> list[str]:
     ]
 
 
+def _adjustment(result: Adjustment) -> list[str]:
+    return [
+        f"We allowed for {plural(result.tests, 'test')} ({result.method}), at a level of "
+        f"{number(100 * (1 - result.level))}% for {result.controls}."
+    ]
+
+
 def _other(result: Result) -> list[str]:
     return [view(result).headline, f"Method: {result.method}."]
 
 
 _KINDS: dict[str, Callable[[Any], list[str]]] = {
+    "adjustment": _adjustment,
     "chance": _chance,
     "comparison": _comparison,
     "demonstration": _demonstration,

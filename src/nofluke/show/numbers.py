@@ -27,7 +27,10 @@ class Scale:
         if math.isinf(x):
             return "∞" if x > 0 else "−∞"
         x = x * 100 if self.percent else x
-        style = ".3g" if x and (self.places > 9 or abs(x) >= 1e15) else f",.{min(self.places, 9)}f"
+        places = min(self.places, 9)
+        # Which side of zero a figure is on decides a verdict, so it does not round to zero.
+        places = next((p for p in range(places, places + 4) if round(x, p)), places)
+        style = ".3g" if x and (self.places > 9 or abs(x) >= 1e15) else f",.{places}f"
         return format(x + 0.0, ("+" if signed and x else "") + style).replace("-", "−")
 
     def value(self, x: float) -> str:

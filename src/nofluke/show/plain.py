@@ -1,6 +1,7 @@
 """A view as plain text, and what other media share with it."""
 
 import codecs
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -58,6 +59,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def options(text: str) -> list[str]:
+    """A sentence in parts, of which every second is one of our options, in its backticks."""
+    return re.split(r"(`[a-z_]+=[^`]*`)", text)
 
 
 def width(text: str) -> int:

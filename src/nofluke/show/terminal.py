@@ -84,7 +84,7 @@ def _joined(cells: list[Text], gap: str) -> Text:
 
 
 def _bar(interval: Interval, reference: float | None, size: int, marks: str) -> str:
-    line, left, right, open_left, open_right, point, beside, crossing = marks
+    line, left, right, open_left, open_right, point, beside, crossing = tuple(marks)
 
     def cell(x: float) -> int:
         return round(min(max(x, 0), 1) * (size - 1))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nofluke.results.adjustment import Adjustment
 from nofluke.results.base import Result
 from nofluke.results.comparison import Comparison
 from nofluke.results.estimate import Estimate
@@ -65,7 +66,16 @@ def _hypothesis(test: HypothesisTest) -> Iterator[Record]:
     yield from ({"term": "group", **_estimate(group)} for group in test.groups)
 
 
+def _adjustment(result: Adjustment) -> Iterator[Record]:
+    for i, row in enumerate(zip(result.p_values, result.adjusted, result.reject, strict=True)):
+        name = result.names[i] if result.names else str(i + 1)
+        yield dict(zip(("name", "p_value", "adjusted", "reject"), (name, *row), strict=True))
+    if not result.p_values:
+        yield _plain(result)
+
+
 _KINDS: dict[str, Callable[[Any], Iterable[Record]]] = {
+    "adjustment": _adjustment,
     "chance": lambda r: [
         {"term": "old", **_estimate(r.old)},
         {"term": "new", **_estimate(r.new)},

@@ -53,7 +53,7 @@ def differences(
     """A row for each named comparison. With `total`, the first sums up the others."""
     design, margin = parts[0][1].design, parts[0][1].margin
     scale = Scale.of(*(part.difference for _, part in parts[total:]), percent=design.percent)
-    rows = []
+    rows: list[Row] = []
     for name, part in parts:
         figures = intervals.figures(canvas, part.difference, scale, signed=True)
         verdict = part.verdict

@@ -62,8 +62,8 @@ def _histograms(canvas: Canvas, shown: Histograms) -> None:
     for part, colour in zip(shown.parts, cycle(SERIES)):
         ax.stairs(part.heights, part.edges, fill=True, color=colour, alpha=0.14)
         canvas.key(part.label, ax.stairs(part.heights, part.edges, color=colour, linewidth=1.4))
-        if part.curve is not None:
-            canvas.key("theory", ax.plot(*part.curve, color=INK, linewidth=1.2, zorder=3))
+    for curve in (part.curve for part in shown.parts if part.curve is not None):
+        canvas.key("theory", ax.plot(*curve, color=INK, linewidth=1.2, zorder=3))
     looks = cycle([(INK, "--"), (RED, ":"), (GREY, "-.")])
     for (label, places), look in zip(shown.marks.items(), looks, strict=False):
         for x in places:

@@ -26,7 +26,8 @@ def pictures(fit: Fit) -> Pictures:
                 partial(_density, fit=fit, density=curves.density),
             ),
         )
-    if len(fit.parameters) > 1:
+    # A named family's parameters have different units, so they share no axis.
+    if len(fit.parameters) > 1 and fit.distribution is None:
         estimates = list(fit.parameters.values())[:MOST_ROWS]
         yield (
             "parameters",
@@ -79,8 +80,10 @@ def _belief(fit: Fit, belief: Belief, first: bool) -> tuple[str, Picture]:
         inside = (found.low <= x) & (x <= found.high)
         scale = Scale.of(found)
         canvas.mark(found.value, f"estimate {scale.value(found.value)}")
-        band = ax.fill_between(x[inside], main[inside], color=SKY, alpha=0.35, linewidth=0)
-        canvas.key(f"{numbers.level(found.level)} interval {scale.interval(found)}", band)
+        # With other parameters held still, the curve is narrower than the interval.
+        if len(fit.parameters) == 1:
+            band = ax.fill_between(x[inside], main[inside], color=SKY, alpha=0.35, linewidth=0)
+            canvas.key(f"{numbers.level(found.level)} interval {scale.interval(found)}", band)
         canvas.no_y()
         ax.set_ylim(top=min(ax.get_ylim()[1], 2 * main[np.isfinite(main)].max()))
         canvas.x(belief.name)

@@ -92,7 +92,7 @@ def _null(canvas: Canvas, test: HypothesisTest) -> None:
     for start, end in ((left, null.low), (null.high, right)):
         if start < end:
             region = ax.axvspan(start, end, color=RED, alpha=0.1, linewidth=0, zorder=0)
-            canvas.key(f"rejects at {numbers.level(test.level)}", region)
+            canvas.key(f"rejects at the {number(100 * (1 - test.level))}% level", region)
     ax.set_xlim(left, right)
     canvas.no_y()
     canvas.x(test.symbol)

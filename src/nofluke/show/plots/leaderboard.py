@@ -1,7 +1,7 @@
 """Many models: their scores, their possible ranks, and who beats whom."""
 
 import numpy as np
-from matplotlib.colors import ListedColormap
+from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from nofluke.results.leaderboard import Leaderboard
@@ -11,6 +11,12 @@ from nofluke.show.numbers import Scale
 from nofluke.show.plots import Pictures, comparison, intervals
 from nofluke.show.plots.estimate import quantity
 from nofluke.show.plots.intervals import MOST_ROWS, Row
+
+_OUTCOMES = (
+    ("row beats column", 1, BLUE),
+    ("too close to call", 0, FAINT),
+    ("row loses", -1, ORANGE),
+)
 
 
 def pictures(board: Leaderboard) -> Pictures:
@@ -49,7 +55,9 @@ def _scores(canvas: Canvas, board: Leaderboard) -> None:
     scale = Scale.of(*(row.estimate for row in shown), percent=board.design.percent)
     for row in shown:
         ranks = "–".join(map(str, dict.fromkeys((row.rank_low, row.rank_high))))
-        figures = ranks if canvas.narrow else f"{scale.value(row.estimate.value)}   rank {ranks}"
+        figures = (
+            f"#{ranks}" if canvas.narrow else f"{scale.value(row.estimate.value)}  rank {ranks}"
+        )
         look = (
             ("better", "may be the best")
             if row.name in board.best_set
@@ -64,25 +72,28 @@ def _pairs(canvas: Canvas, board: Leaderboard) -> None:
     ax, shown = canvas.ax, board.rows[:MOST_ROWS]
     count = len(shown)
     beats = np.asarray(board.beats, dtype=int)[:count, :count]
-    outcomes = np.ma.masked_array(beats - beats.T, np.eye(count))
-    edges = np.arange(count + 1) - 0.5
-    colours = {"row loses": ORANGE, "too close to call": FAINT, "row beats column": BLUE}
-    ax.pcolormesh(
-        edges,
-        edges,
-        outcomes,
-        cmap=ListedColormap(list(colours.values())),
-        vmin=-1,
-        vmax=1,
-        edgecolors="white",
-        linewidth=min(8 / count, 1.5),
-    )
-    for label, colour in reversed(colours.items()):
+    outcomes = np.where(np.eye(count), np.nan, beats - beats.T)
+    for label, outcome, colour in _OUTCOMES:
+        # One box for each stretch of a row, since one for each cell makes a file of megabytes.
+        y, x = np.nonzero(np.diff(outcomes == outcome, prepend=False, append=False))
+        boxes = [
+            [(left, row), (right, row), (right, row + 1), (left, row + 1)]
+            for row, left, right in zip(y[::2] - 0.5, x[::2] - 0.5, x[1::2] - 0.5, strict=True)
+        ]
+        ax.add_collection(PolyCollection(boxes, facecolor=colour, edgecolor="white"))
         canvas.key(label, Patch(color=colour))
-    canvas.rows([row.name for row in shown], [f"{i + 1}" for i in range(count)], pitch=0.17)
+    ax.vlines(
+        np.arange(count) + 0.5,
+        -0.5,
+        count - 0.5,
+        color="white",
+        lw=min(2 * canvas.width / count, 1),
+    )
+    ax.set_xlim(-0.5, count - 0.5)
+    canvas.rows([row.name for row in shown], [f"{i + 1}" for i in range(count)])
     step = next(s for s in (1, 5, 10, 20) if count / s <= 2 * canvas.width)
     ticks = sorted({1, *range(step, count + 1, step)})
     ax.set_xticks([tick - 1 for tick in ticks], map(str, ticks), color=GREY)
     ax.tick_params(length=0, labeltop=count > 20)
     ax.spines["bottom"].set_visible(False)
-    ax.set_xlabel("opponent, by its number on the right", color=GREY)
+    ax.set_xlabel("opponent, by number", color=GREY)

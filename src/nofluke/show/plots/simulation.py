@@ -62,4 +62,6 @@ def _error(canvas: Canvas, result: Simulation) -> None:
     ax.axhline(0, color=INK, linewidth=0.8)
     ax.set_xscale("log")
     canvas.x("size of the sample")
+    if n[-1] < 100 * n[0]:
+        ax.set_xticks([n[0], n[len(n) // 2], n[-1]])
     canvas.y("error")

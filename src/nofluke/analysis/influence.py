@@ -103,10 +103,10 @@ def _of_ordered(statistic: Quantile | TrimmedMean, value: float, weights: Floats
     """Influence functions, since a jackknife sees only the values next to a cut."""
     ladder = Ladder(statistic.values, weights)
     if isinstance(statistic, Quantile):
-        return np.sign(statistic.values - value) / 2 * ladder.sparsity(statistic.q)
+        return np.asarray(np.sign(statistic.values - value) / 2 * ladder.sparsity(statistic.q))
     cut = int(statistic.cut * ladder.n)
-    # The cuts are uncertain too, so values are winsorised a little beyond them.
-    low, high = ladder.at(np.array([cut - 1, ladder.n - cut + 2]))
+    # The cuts are uncertain too, so values are winsorised one rank beyond them.
+    low, high = ladder.at(np.array([cut, ladder.n - cut + 1]))
     return np.asarray(np.clip(statistic.values, low, high) / (1 - 2 * cut / ladder.n))
 
 

@@ -71,7 +71,9 @@ def allowances(
         if reached is None:
             found[side] = unseen.among(n, room if room < math.inf else extreme, room)
         else:
-            found[side] = unseen.in_classes(*(side * (r - value) for r in reached), room)
+            found[side] = unseen.in_classes(
+                side * (reached[0] - value), side * (reached[1] - value), room
+            )
     if not any(each.move > 0 for each in found.values()) and reached is not None:
         return allowances(None, value, effects, n, limits)
     return found
@@ -98,18 +100,10 @@ def _kinds(function: Function, count: Array) -> Iterator[list[tuple[Array, ...]]
     elif len(labels) <= _MOST_CLASSES and others[0].dtype.kind in "biuf":
         scores = others[0].reshape(len(truth), -1)
         for place, own, size in zip(order, labels, sizes, strict=True):
-            ranked = np.repeat(
-                *(
-                    a[
-                        np.argsort(
-                            cell_codes(
-                                [scores[:, min(place, scores.shape[1] - 1)], scores], len(truth)
-                            )
-                        )
-                    ]
-                    for a in (np.arange(len(truth)), count)
-                )
+            rising = np.argsort(
+                cell_codes([scores[:, place % scores.shape[1]], scores], len(truth))
             )
+            ranked = np.repeat(rising, count[rising])
             # Misplaced items mostly land amid the other classes, unless there are too few to tell.
             edge = int(len(ranked) * size / (size + 4) / 4)
             yield [(own, others[0][ranked[at]]) for at in (edge, len(ranked) // 2, -1 - edge)]
@@ -118,13 +112,12 @@ def _kinds(function: Function, count: Array) -> Iterator[list[tuple[Array, ...]]
 def _tried(
     function: Function, count: Array, kinds: list[list[tuple[Array, ...]]], items: float
 ) -> Floats:
+    """The function's value with `items` more of each kind of row."""
     data = [np.repeat(array, count, axis=0) for array in function.arrays]
-    longer = (
-        [
-            np.concatenate([whole, [extra] * round(items)])
-            for whole, extra in zip(data, row, strict=True)
-        ]
-        for rows in kinds
-        for row in rows
-    )
-    return call_each(function.function, longer).reshape(len(kinds), -1).T
+
+    def longer(row: tuple[Array, ...]) -> list[Array]:
+        pairs = zip(data, row, strict=True)
+        return [np.concatenate([whole, [extra] * round(items)]) for whole, extra in pairs]
+
+    values = call_each(function.function, (longer(row) for rows in kinds for row in rows))
+    return values.reshape(len(kinds), -1).T

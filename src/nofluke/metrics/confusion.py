@@ -16,6 +16,7 @@ from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.labels import labels_of, positive_class
 from nofluke.metrics.metric import ANSWERS, UNIT, Metric, Rows, divide
 from nofluke.resampling.statistic import Statistic
+from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.arrays import Array, Floats, Ints
 
 Rate = Callable[[Floats, Floats, Floats, Floats], Floats]
@@ -63,7 +64,7 @@ class Confusion(Statistic):
 
     @cached_property
     def _hit(self) -> Array:
-        return self.truth == self.prediction
+        return np.asarray(self.truth == self.prediction)
 
     def weighted(self, weights: Array) -> Floats:
         return self._from_counts(self._counts(weights), weights.sum(axis=1, dtype=float))
@@ -75,7 +76,7 @@ class Confusion(Statistic):
         true, predicted = (first + self.truth).ravel(), (first + self.prediction).ravel()
         parts = (true, weights * self._hit), (true, weights), (predicted, weights)
         counts = [np.bincount(cell, w.ravel(), rows * k) for cell, w in parts]
-        return np.array(counts).reshape(3, rows, k)
+        return np.array(counts, dtype=float).reshape(3, rows, k)
 
     def _sums(self, counts: Floats, n: Floats) -> list[Floats]:
         hits, true, predicted = counts[..., : self.scored]
@@ -89,10 +90,10 @@ class Confusion(Statistic):
         total = self._counts(weights[None, :])[:, 0]
         if cluster is not None:
             return self._without(total, cluster, self.truth, self.prediction, weights)
-        cells, cell = np.unique(self.truth * self.classes + self.prediction, return_inverse=True)
-        truth, prediction = np.divmod(cells, self.classes)
-        each = np.arange(len(cells))
-        return self._without(total, each, truth, prediction, np.ones(len(cells)))[cell]
+        cell = cell_codes(self.keys, self.size)
+        one, _ = tally(cell)
+        truth, prediction, each = self.truth[one], self.prediction[one], np.arange(len(one))
+        return self._without(total, each, truth, prediction, np.ones(len(one)))[cell]
 
     def _without(
         self, total: Floats, group: Ints, truth: Ints, prediction: Ints, weights: Floats
@@ -200,8 +201,9 @@ def _of_one_class(name: str, positive: object) -> Metric:
         names, truth, prediction = labels_of(rows)
         advice = f', or average over the classes with `metric="{name}_macro"`'
         chosen = positive_class(names, positive, advice)
-        other = (truth != chosen).astype(np.intp), (prediction != chosen).astype(np.intp)
-        return Confusion(*other, 2, 1, formula)
+        return Confusion(
+            (truth != chosen).view(np.int8), (prediction != chosen).view(np.int8), 2, 1, formula
+        )
 
     return _metric(name, statistic)
 

@@ -38,7 +38,7 @@ def classes(labels: Array) -> tuple[Array, Ints]:
     if labels.dtype.kind not in "biuf":
         labels = labels.astype(str)
     elif labels.min() == 0 and ((ones := labels == 1) | (labels == 0)).all() and ones.any():
-        return np.array([0, 1], dtype=labels.dtype), ones.astype(np.intp)
+        return np.array([0, 1], dtype=labels.dtype), ones.view(np.int8)
     names = np.unique(labels)
     return names, names.searchsorted(labels)
 
@@ -54,6 +54,8 @@ def labels_of(rows: Rows) -> Labels:
     predicted_names, prediction = classes(given)
     if (true_names.dtype.kind == "U") != (predicted_names.dtype.kind == "U"):
         true_names, predicted_names = _spelt(true_names), _spelt(predicted_names)
+    if np.array_equal(true_names, predicted_names) and true_names.dtype.kind != "U":
+        return Labels(true_names, truth, prediction)
     _check_match(true_names, predicted_names)
     names = np.union1d(true_names, predicted_names)
     return Labels(
@@ -65,10 +67,10 @@ def labels_of(rows: Rows) -> Labels:
 
 def _check_match(true: Array, predicted: Array) -> None:
     """Refuse predictions that are evidently in another code than the truth."""
-    if not 1 < len(true) <= _FEW_CLASSES and true.dtype.kind == "U":
+    if len(true) > _FEW_CLASSES:
         return
     unknown, unused = np.setdiff1d(predicted, true), np.setdiff1d(true, predicted)
-    if len(true) <= _FEW_CLASSES and unknown.dtype.kind == "f" and not (true % 1).any():
+    if unknown.dtype.kind == "f" and not (true % 1).any():
         fractions = unknown[unknown % 1 != 0]
         if 2 * len(fractions) > len(predicted):
             raise InputError(
@@ -76,7 +78,7 @@ def _check_match(true: Array, predicted: Array) -> None:
                 f"{fractions[0]:g}. Turn them into labels, or use a metric of scores such as "
                 '`metric="roc_auc"`, `metric="log_loss"` or `metric="rmse"`.'
             )
-    if not 1 < len(true) <= _FEW_CLASSES or not len(unknown):
+    if len(true) == 1 or not len(unknown):
         return
     respelt = {_plain(label) for label in unknown} & {_plain(label) for label in unused}
     if respelt or (len(unknown) == len(predicted) > 1):
@@ -88,10 +90,8 @@ def _check_match(true: Array, predicted: Array) -> None:
 
 def _spelt(labels: Array) -> Array:
     """Labels as text, whole numbers without a decimal point."""
-    return np.array(
-        [int(x) if isinstance(x, float) and x % 1 == 0 else x for x in labels.tolist()],
-        dtype=object,
-    ).astype(str)
+    whole = (int(x) if isinstance(x, float) and x % 1 == 0 else x for x in labels.tolist())
+    return np.array([str(x) for x in whole])
 
 
 def _plain(label: object) -> str:

@@ -18,7 +18,8 @@ from nofluke.results.errors import InputError
 def _ranking(name: str, kind: type[Auc | AveragePrecision], positive: object) -> Metric:
     def statistic(rows: Rows) -> Statistic:
         scores, member = class_scores(rows, positive)
-        if (absent := ~member.any(axis=0)).any() or member.all():
+        absent = np.count_nonzero(member, axis=0) == 0
+        if absent.any() or member.all():
             found = (
                 "all items are of a single class"
                 if len(absent) == 1
@@ -28,7 +29,8 @@ def _ranking(name: str, kind: type[Auc | AveragePrecision], positive: object) ->
                 f"{name} ranks the items of a class against the others, but {found}. "
                 "Check `truth=` and `positive=`, or add items."
             )
-        parts = tuple(map(kind, np.ascontiguousarray(scores.T), np.ascontiguousarray(member.T)))
+        pairs = zip(np.ascontiguousarray(scores.T), np.ascontiguousarray(member.T), strict=True)
+        parts = tuple(kind(*pair) for pair in pairs)
         return parts[0] if len(parts) == 1 else OneVsRest(parts)
 
     return row_metric(name, statistic, needs=ANSWERS, limits=UNIT, lower_is_better=False)

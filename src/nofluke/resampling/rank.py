@@ -113,7 +113,7 @@ class Auc(_Scored):
 
     @property
     def keys(self) -> tuple[Array, ...]:
-        """Items of one class are alike unless an item of the other lies between or ties with them."""
+        """Items of one class are alike unless one of the other class tells them apart."""
         order, cell = self.order, np.empty(self.size, dtype=np.intp)
         cell[order.positives] = order.below + order.not_above
         edges = np.bincount(np.concatenate(order[2:]), minlength=len(order.negatives) + 1)
@@ -153,8 +153,8 @@ class Auc(_Scored):
     def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
         wins, positives = self.wins(weights), weights * self.positive
         m, n = np.bincount(cluster, positives), np.bincount(cluster, weights - positives)
-        # Pairs inside a cluster are taken away twice. With the clusters' scores stacked one above
-        # the other, a positive beats all earlier clusters, and the rest of its wins are those pairs.
+        # Pairs inside a cluster are taken away twice. With the clusters' scores stacked, a positive
+        # beats all earlier clusters, and the rest of its wins are those pairs.
         rank = np.unique(self.score, return_inverse=True)[1]
         stacked = Auc(cluster * float(self.size) + rank, self.positive).wins(weights)
         inside = np.bincount(cluster, positives * stacked) - m * _prefix(n)[:-1]
@@ -168,7 +168,7 @@ class Auc(_Scored):
         """
         value, size = self.value(count), min(self.class_sizes(count))
         share = items / (items + size) * (size + 6) / (2 * size + 5)
-        return value + share * (np.array([[0.0], [1.0]]) - value)
+        return np.array([[value - share * value], [value + share * (1 - value)]])
 
 
 @kernel
@@ -255,12 +255,12 @@ class OneVsRest(Statistic):
         return OneVsRest(tuple(part.take(items) for part in self.parts))
 
     def weighted(self, weights: Array) -> Floats:
-        return np.asarray(sum(part.weighted(weights) for part in self.parts)) / len(self.parts)
+        return np.asarray(sum(part.weighted(weights) for part in self.parts) / len(self.parts))
 
     def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
         # A class's only item tells nothing of that class's spread, but it does of the others'.
         parts = (np.nan_to_num(p.leave_out(cluster, count), nan=p.value(count)) for p in self.parts)
-        return np.asarray(sum(parts)) / len(self.parts)
+        return np.asarray(sum(parts) / len(self.parts))
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
         reached = np.hstack([part.surprises(count, items) for part in self.parts])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
+from nofluke.results.arrays import Floats, Ints
 from nofluke.stats.table import KNOTS
 
 # Beyond the data, the tail is taken to be generalised Pareto with this shape, and with twice the
@@ -25,12 +25,9 @@ class Ladder:
         self.n = float(self._ranks[-1])
 
     def mirrored(self) -> "Ladder":
-        mirror = object.__new__(Ladder)
-        mirror.values, mirror._held, mirror.n = -self.values[::-1], self._held[::-1], self.n
-        mirror._ranks = np.cumsum(mirror._held)
-        return mirror
+        return Ladder(-self.values, self._held.astype(float))
 
-    def _steps(self, ranks: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    def _steps(self, ranks: Floats) -> Ints:
         return self._ranks.searchsorted(np.clip(ranks, 1, self.n))
 
     def at(self, ranks: Floats) -> Floats:
@@ -69,7 +66,7 @@ class Ladder:
             bounds += _MARGIN * self._excess(self.n / size) * (beyond**_SHAPE - 1) / _SHAPE
         # Where ties hold the bound at the value, the next value still has its small share.
         higher = self.values[self.values.searchsorted(value, "right") :][:1]
-        gap = higher[0] - value if len(higher) else np.ptp(self.values) or abs(value) or 1.0
+        gap = higher[0] - value if len(higher) else float(np.ptp(self.values)) or abs(value) or 1.0
         return np.asarray(
             np.maximum(bounds - value, gap * KNOTS**2 / (size + KNOTS**2)) * (KNOTS > 0)
         )

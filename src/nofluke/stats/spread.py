@@ -52,13 +52,13 @@ def spread(effects: Floats, count: Floats, cluster: Ints | None, falls: Floats |
     carriers = total * total / float(parts @ squares) if top else 0.0
     if cluster is None or falls is None:
         return Spread(plain, plain, math.inf, carriers, carriers)
-    sizes, parts = np.bincount(cluster, count).astype(float), np.bincount(cluster, parts)
+    sizes, shares = (np.bincount(cluster, x).astype(float) for x in (count, parts))
     return Spread(
         variance=float((1 - sizes / n) @ falls**2),
         plain=plain,
         df=bell_mccaffrey(sizes),
         carriers=carriers,
-        units=min(carriers, total * total / float(parts @ parts)) if top else 0.0,
+        units=min(carriers, total * total / float(shares @ shares)) if top else 0.0,
         size=float(sizes @ sizes) / n,
     )
 

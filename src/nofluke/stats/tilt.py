@@ -8,7 +8,7 @@ Reweighting cannot show kinds of item that the sample lacks: `unseen` allows for
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,7 +19,8 @@ _STOPS = np.array([0.05, 1, 1.7, 2.1, 2.6, 3.4, 5, 9, 20, 100])
 _WEIGHTS_AT_ONCE = 1 << 18
 
 
-class Tiltable(NamedTuple):
+@dataclass(frozen=True)
+class Tiltable:
     """One sample's part in a quantity.
 
     Attributes:
@@ -39,8 +40,10 @@ def distances(parts: Sequence[Tiltable], side: int, z: Floats) -> Floats:
     if top <= 0:
         return np.zeros_like(z)
     variance = sum(float(part.count @ (part.effects / top) ** 2) for part in parts)
+    # Where no item counts for much, the path is nearly straight and a few stops trace it.
+    stops = _STOPS if variance < 1000 else _STOPS[[1, 4, 7, 9]]
     # These solve stop² = λ²·variance / (1 − λ), which keeps every weight positive.
-    tilts = 2 * _STOPS / (_STOPS + np.sqrt(_STOPS**2 + 4 * variance))
+    tilts = 2 * stops / (stops + np.sqrt(stops**2 + 4 * variance))
     chi2, moved = np.sum([_path(part, side * tilts / top) for part in parts], axis=0)
     reached = np.sqrt(chi2)
     moved = np.fmax.accumulate(np.fmax(side * moved, 0))

@@ -13,9 +13,10 @@ import numpy as np
 
 from nofluke.results.arrays import Floats
 
-P = dict(ha=1.3, hb=6.0, drift=1.0, hp=0.7, ks=25.0, kd=4.0, kdf=0.5, long=1.5, bias=0.35, k0=6.0)
 # The number of unseen items with which a move is measured: about z² at the usual level.
 ITEMS = 4.0
+# A class hides the variance of so many items; half as much once it has this size.
+_HIDDEN_ITEMS, _SMALL_CLASS = 1.6, 6.0
 
 
 class Unseen(NamedTuple):
@@ -62,8 +63,8 @@ def in_classes(one: Floats, several: Floats, room: float) -> Unseen:
     return Unseen(
         move=float(np.nan_to_num(several).max()),
         room=room,
-        variance=P["ha"] * float(step**2 @ (1 / (1 + sizes / P["hb"]))),
-        drift=P["drift"] * float(step @ (2 / (sizes + 1) ** 2)),
+        variance=_HIDDEN_ITEMS * float(step**2 @ (1 / (1 + sizes / _SMALL_CLASS))),
+        drift=float(step @ (2 / (sizes + 1) ** 2)),
         fewest=float(sizes.min()),
     )
 

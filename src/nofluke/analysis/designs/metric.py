@@ -30,12 +30,6 @@ def _of_function(study: Study, statistics: Sequence[Statistic]) -> Finding:
     """A user's function takes only whole items, and need not be smooth, so it is bootstrapped."""
     from nofluke.analysis.designs import resampled, smooth
 
-    if study.data.paired or len(statistics) == 1:
-        source = resampled.Source(statistics, study.samples[0])
-        found, notes = source.replicates("percentile", study.options)
-    else:
-        pairs = zip(statistics, study.samples, strict=True)
-        sources = [resampled.Source([statistic], sample) for statistic, sample in pairs]
-        found, notes = resampled._apart(sources, replace(study.options, method="percentile"))
+    found, notes = resampled.replicates(study, statistics, "percentile")
     finding = smooth.infer(study, statistics, [each.draws for each in found])
     return replace(finding, reason="it suits any function of the items", notes=notes)

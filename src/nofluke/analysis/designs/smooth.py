@@ -24,7 +24,19 @@ from nofluke.stats import student, tilt, unseen
 from nofluke.stats.evidence import LOWER, UPPER
 from nofluke.stats.spread import Spread, independent, spread
 from nofluke.stats.table import KNOTS, Table
-from nofluke.stats.unseen import P, within
+from nofluke.stats.unseen import Unseen, within
+
+# Like those of `stats.unseen`, these constants were set by simulation.
+# The number of carriers at which t's bound counts half. Counts of labels leave it sooner.
+_FEW, _FEW_LABELS = 25.0, 4.0
+# Unseen items stop counting at about so many items that show spread.
+_TELLING = 6.0
+# How far an unseen item may lie, as a multiple of the most extreme one.
+_BEYOND = 1.5
+# Paired models share the rest of what their small classes hide.
+_UNSHARED = 0.7
+# A bias of so many standard errors costs about a point of coverage, and is let pass.
+_HARMLESS_BIAS = 0.35
 
 
 class Model:
@@ -42,16 +54,13 @@ class Model:
         self.has_classes, self.limits = reached is not None, study.metric.limits
         if draws is not None:
             self.bias = float(draws.mean()) - self.value
-            self.limits = _evident(
-                self.limits,
-                np.concatenate([draws, *(r.ravel() for r in reached or ())]),
-                self.has_classes,
-            )
+            given = np.concatenate([draws, *(each.ravel() for each in reached or ())])
+            self.limits = _evident(self.limits, given, self.has_classes)
         self.unseen = allowances(reached, self.value, self.effects, sample.n, self.limits)
         rows = unpooled(statistic)
         if isinstance(rows, Confusion) and rows.scored == 1:
             # The score interval of a single rate needs no more help than Wilson's does.
-            self.unseen = {s: unseen.Unseen(u.move, u.room) for s, u in self.unseen.items()}
+            self.unseen = {s: Unseen(u.move, u.room) for s, u in self.unseen.items()}
 
     def shift(self, weights: Floats) -> Floats:
         if isinstance(unpooled(self.statistic), Ordered):
@@ -64,9 +73,8 @@ def _evident(limits: tuple[float, float], seen: Floats, has_classes: bool) -> tu
     least, most = np.nanmin(seen), np.nanmax(seen)
     share = has_classes and least >= -1 and most <= 1
     low = 0.0 if least >= 0 else -1.0 if share else -math.inf
-    return max(limits[0], low), min(
-        limits[1], 1.0 if share or 0.5 < least <= most <= 1 else math.inf
-    )
+    high = 1.0 if share or 0.5 < least <= most <= 1 else math.inf
+    return max(limits[0], low), min(limits[1], high)
 
 
 class Part:
@@ -76,27 +84,26 @@ class Part:
         self.terms, self.first = terms, terms[0][1]
         sample = self.first.sample
         self.count = counts(sample)
+        self.of_labels = all(model.of_labels for _, model in terms)
         self.effects = np.sum([sign * model.effects for sign, model in terms], axis=0)
         falls = [sign * model.falls for sign, model in terms if model.falls is not None]
         cluster = None if sample.cluster is None else sample.cluster.codes
         self.spread = spread(self.effects, self.count, cluster, np.sum(falls, axis=0))
 
     def shift(self, weights: Floats) -> Floats:
-        return np.asarray(
-            np.sum([sign * model.shift(weights) for sign, model in self.terms], axis=0)
-        )
+        return np.asarray(sum(sign * model.shift(weights) for sign, model in self.terms))
 
     @cached_property
     def doubt(self) -> float:
-        """How much the unseen items count: fully for labels, else less as more items show spread."""
-        if all(model.of_labels for _, model in self.terms) or not self.spread.plain:
+        """How much unseen items count: fully for labels, else less as more items show spread."""
+        if self.of_labels or not self.spread.plain:
             return 1.0
-        if self.first.has_classes:
+        if any(model.has_classes for _, model in self.terms):
             fewest = min(each.fewest for _, model in self.terms for each in model.unseen.values())
             telling = min(self.spread.carriers, fewest - 1)
         else:
             telling = self._unlike()
-        return math.exp(-((telling / P["k0"]) ** 2))
+        return math.exp(-((telling / _TELLING) ** 2))
 
     def _unlike(self) -> float:
         """How many items differ between the models, or else from the commonest kind of item."""
@@ -115,9 +122,9 @@ class Part:
     def df(self) -> float:
         """A variance that few items carry is itself uncertain. That of labels follows the null."""
         n, carriers = self.first.sample.n, self.spread.carriers
-        if all(model.of_labels for _, model in self.terms):
+        if self.of_labels:
             return self.spread.df
-        kurtosis = 2 + 2 / P["kdf"] / max(1 / carriers - 1 / n, 1 / n) if carriers else n
+        kurtosis = 2 + 4 / max(1 / carriers - 1 / n, 1 / n) if carriers else n
         return min(self.spread.df, n - 1, kurtosis)
 
 
@@ -154,21 +161,31 @@ def _evidence(parts: Sequence[Part], limits: tuple[float, float], draws: Floats 
         units = min(len(p.first.sample.cluster or ()) or p.first.sample.n for p in parts)
         expansion = math.sqrt(units / (units - 1))
         se, method = float(draws.std()) * expansion, "guarded bootstrap interval"
-        seen = partial(_quantiles, np.sort(draws - value), KNOTS * expansion)
+        seen = partial(_quantiles, draws - value, KNOTS * expansion, _acceleration(parts) * se)
     below, above = (_guarded(seen(side), side, parts, total, se) for side in (LOWER, UPPER))
     method += " on the effective sample size" * (total.size > 1 and draws is None)
     return Table(value=value, se=se, method=method, limits=limits, df=df, below=below, above=above)
 
 
-def _quantiles(shifts: Floats, z: Floats, side: int) -> Floats:
-    """The draws' quantiles, from the value or from their median if that is further.
+def _acceleration(parts: Sequence[Part]) -> float:
+    """Efron's: a sixth of the skewness that the effects give the statistic."""
+    top = max(float(np.abs(part.effects).max()) for part in parts)
+    if not top:
+        return 0.0
+    second, third = (sum(float(p.count @ (p.effects / top) ** k) for p in parts) for k in (2, 3))
+    return float(third / second**1.5 / 6)
+
+
+def _quantiles(shifts: Floats, z: Floats, bend: float, side: int) -> Floats:
+    """The draws' quantiles, with BCa's corrections only where they widen the interval.
 
     Past the last few draws they go on in proportion, so a p-value is never 0.
     """
     known = np.minimum(z, student.critical(min(10 / len(shifts), 0.25)))
     tails = np.array([0.5, *(student.upper_tail(t) for t in known)])
-    middle, *far = np.quantile(side * shifts, 1 - tails)
-    return np.asarray(np.maximum(np.array(far) - min(middle, 0), 0) * z / np.maximum(known, 1e-300))
+    found = np.quantile(side * shifts, 1 - tails)
+    far = np.maximum(found[1:] - min(found[0], 0), 0)
+    return np.asarray(far * z / np.maximum(known, 1e-300) + max(side * bend, 0) * z * z)
 
 
 def _guarded(seen: Floats, side: int, parts: Sequence[Part], total: Spread, se: float) -> Floats:
@@ -176,20 +193,20 @@ def _guarded(seen: Floats, side: int, parts: Sequence[Part], total: Spread, se: 
     terms = [(part, sign, model) for part in parts for sign, model in part.terms]
     allowed = [(part.doubt, model.unseen[side * sign]) for part, sign, model in terms]
     room = sum(each.room for _, each in allowed)
-    of_labels, paired = all(model.of_labels for *_, model in terms), len(parts[0].terms) == 2
+    of_labels, paired = all(part.of_labels for part in parts), len(parts[0].terms) == 2
     z = KNOTS * math.sqrt(total.inflation)
 
     # A skew that rests on few items is often an accident, so they cannot shorten t's bound, and
     # the next item may well lie beyond the most extreme one.
-    few = 1 / (1 + (total.units / (P["kd"] if of_labels else P["ks"])) ** 2)
+    few = 1 / (1 + (total.units / (_FEW_LABELS if of_labels and total.size == 1 else _FEW)) ** 2)
     cautious = within(KNOTS * se, room)
-    if not parts[0].first.has_classes:
+    if not any(model.has_classes for *_, model in terms):
         n = sum(part.first.sample.n for part in parts)
         extreme = n * max(float((side * part.effects).max()) for part in parts)
-        cautious = np.maximum(cautious, unseen.among(n, P["long"] * extreme, room).by(z * z))
+        cautious = np.maximum(cautious, unseen.among(n, _BEYOND * extreme, room).by(KNOTS**2))
     distance = seen + few * np.maximum(cautious - seen, 0)
 
-    share = P["hp"] if paired else 1.0
+    share = _UNSHARED if paired else 1.0
     hidden = share * sum(doubt * each.variance for doubt, each in allowed)
     distance += within(np.sqrt(distance**2 + z * z * hidden), room) - within(distance, room)
     for part in parts:
@@ -197,7 +214,9 @@ def _guarded(seen: Floats, side: int, parts: Sequence[Part], total: Spread, se: 
         distance = np.maximum(distance, np.sum(moves, axis=0))
 
     bias = sum(sign * model.bias for _, sign, model in terms)
-    extra = max(-side * bias - P["bias"] * se, 0) + share * sum(each.drift for _, each in allowed)
+    extra = max(-side * bias - _HARMLESS_BIAS * se, 0) + share * sum(
+        each.drift for _, each in allowed
+    )
     if paired and of_labels:
         # A quarter of an item's move, as for accuracy: four wins to none then prove nothing.
         extra += sum(each.move for _, each in allowed) / unseen.ITEMS / (4 + total.carriers / 5)

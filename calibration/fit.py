@@ -102,7 +102,7 @@ ROWS = [
         for method in ("mle", "moments")
         for family, truth in (
             ("lognormal", {"mu": 0, "sigma": 1}),
-            ("gamma", {"shape": 0.5, "rate": 2}),
+            ("gamma", {"shape": 0.1, "rate": 2}),
             ("gamma", {"shape": 20, "rate": 2}),
             ("beta", {"a": 0.5, "b": 0.5}),
             ("beta", {"a": 14, "b": 4}),

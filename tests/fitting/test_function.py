@@ -86,6 +86,36 @@ def test_the_ways_to_write_a_function(function):
     assert values(fit) == pytest.approx([5, math.sqrt(26 / 3)], rel=1e-5)
 
 
+def test_a_peak_with_a_kink():
+    x = np.random.default_rng(0).laplace(300, 20, 41)
+
+    def laplace(theta, x):
+        return -np.log(2 * theta[1]) - np.abs(x - theta[0]) / theta[1]
+
+    fit = nf.fit(x, laplace, start=[0, 1], interval="profile")
+    spread = np.abs(x - np.median(x)).mean()
+    assert values(fit) == pytest.approx([np.median(x), spread], rel=1e-4)
+    centre = fit.parameters["theta0"]
+    for bound in (centre.low, centre.high):
+        ratio = 2 * 41 * np.log(np.abs(x - bound).mean() / spread)
+        assert ratio == pytest.approx(stats.chi2.ppf(0.95, 1), rel=1e-3)
+
+
+def test_a_laplace_prior_is_the_lasso(data):
+    fit = nf.fit(data, logistic, start=[0, 0, 0], prior="laplace(0,0.1)", interval="wald")
+    lasso = LogisticRegression(C=0.1, l1_ratio=1, solver="liblinear", fit_intercept=False, tol=1e-9)
+    assert values(fit) == pytest.approx(lasso.fit(*data).coef_[0], abs=1e-3)
+
+
+def test_a_function_in_single_precision(data):
+    single = nf.fit(data, lambda beta, x: logistic(beta, x).sum(dtype="float32"), start=[0, 0, 0])
+    double = nf.fit(data, logistic, start=[0, 0, 0])
+    for one, other in zip(single.parameters.values(), double.parameters.values(), strict=True):
+        assert (one.value, one.low, one.se) == pytest.approx(
+            (other.value, other.low, other.se), abs=0.01
+        )
+
+
 def test_bounds_stay_among_the_possible_values():
     fit = nf.fit([1] + [0] * 14, lambda p, x: stats.bernoulli.logpmf(x, p[0]), start=0.5)
     (p,) = fit.parameters.values()

@@ -44,6 +44,13 @@ def test_six_of_fifteen_with_a_prior(cli):
             False,
             lambda p: stats.binom.logpmf(X, 10, p),
         ),
+        (
+            "normal",
+            {"sigma": 3},
+            stats.laplace(3, 0.5),
+            False,
+            lambda m: stats.norm.logpdf(X, m, 3),
+        ),
         # The prior and the data conflict, and the posterior has two peaks.
         (
             "normal",

@@ -141,16 +141,19 @@ def find_population(
         is_law = data is None and (distribution.is_named(given) or bool(word and not exists(given)))
     else:
         is_law = isinstance(given, Distribution) or hasattr(type(given), "support")
+    notes: tuple[str, ...] = ()
     if is_law:
         name, law = distribution.resolve(given, "population")
-        return sampling.from_law(str(name), law), ()
-    title, x, notes = read(given, data, score, missing)
-    if x.min() == x.max():
+        found = sampling.from_law(str(name), law)
+    else:
+        title, x, notes = read(given, data, score, missing)
+        found = sampling.from_values(f"the {len(x):,} values of {title or 'the input'}", x)
+    if found.variance == 0 or found.quantile(0) == found.quantile(1):
         raise InputError(
-            f"The population is constant: every value is {x[0]:g}, and so every sample would be "
-            "the same. Give two or more values that differ."
+            f"The population is constant: every value is {found.mean:g}, and so every sample "
+            "would be the same. Give one whose values differ."
         )
-    return sampling.from_values(f"the {len(x):,} values of {title or 'the input'}", x), notes
+    return found, notes
 
 
 def check_work(sizes: list[int], resamples: int) -> None:

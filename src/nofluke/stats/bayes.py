@@ -9,11 +9,12 @@ from scipy import special
 
 from nofluke.results.arrays import Floats
 from nofluke.results.distribution import Distribution
+from nofluke.results.errors import InputError
 from nofluke.stats import student
-from nofluke.stats.evidence import SMALLEST_P
-from nofluke.stats.likelihood import Path, climb
+from nofluke.stats.evidence import SMALLEST_P, UNBOUNDED
+from nofluke.stats.likelihood import Path
 from nofluke.stats.models import gamma_quantiles
-from nofluke.stats.roots import root
+from nofluke.stats.roots import root, root_outward
 
 
 class Belief(NamedTuple):
@@ -71,10 +72,10 @@ def integrate(
         inside = (limits[0] < (x := shrink(u))) & (x < limits[1])
         return np.where(inside, height(x) + log_slope(u), -np.inf)
 
-    peaks = [climb(lambda u: float(stretched(u)[0]), u) for u in stretch(starts)[:, None]]
-    peaks = peaks[:1] if abs(peaks[0].at - peaks[-1].at) < peaks[0].se[0] else peaks
+    peaks = [_peak(lambda u: float(stretched(np.array([u]))[0]), u) for u in stretch(starts)]
+    peaks = peaks[:1] if abs(peaks[0].at - peaks[-1].at) < peaks[0].width else peaks
     spread = np.sinh(np.linspace(-7, 7, 1401))
-    u = np.unique([peak.at[0] + peak.se[0] * spread for peak in peaks])
+    u = np.unique([peak.at + peak.width * spread for peak in peaks])
     logs = stretched(u)
     u, logs = u[logs > -np.inf], logs[logs > -np.inf]
     density = np.exp(logs - logs.max())
@@ -85,7 +86,7 @@ def integrate(
     sd = math.hypot(*(np.sqrt(mass[mass > 0]) * (middles - mean)))
     low, median, high = np.interp([tail, 0.5, 1 - tail], np.cumulative_sum([0, *mass]), x)
     top = x[np.argmax(logs - log_slope(u))]
-    width = min(min(peak.se[0] for peak in peaks) / 10, 1)
+    width = min(min(peak.width for peak in peaks) / 10, 1)
     around = shrink(stretch(top) + np.array([-width, width]))
     shift = minimize_scalar(
         lambda by: -height(np.array([top + by]))[0],
@@ -93,10 +94,40 @@ def integrate(
         options={"xatol": 1e-9 * sd},
     ).x
     mode = next((end for end in limits if abs(top + shift - end) < 1e-7 * sd), top + shift)
-    steps = shrink(np.array(max(peaks, key=lambda peak: peak.height).path)[:, 0])
+    steps = shrink(np.array(max(peaks, key=lambda peak: peak.height).steps))
     steps = np.append(steps, top + shift)
     path = tuple(zip(steps.tolist(), height(steps).tolist(), strict=True))
     return _belief(mode, mean, median, sd, low, high), path
+
+
+class _Peak(NamedTuple):
+    at: float
+    height: float
+    width: float
+    steps: list[float]
+
+
+def _peak(f: Callable[[float], float], start: float) -> _Peak:
+    """The peak above `start`, by Brent's method, which does not mind a kink or a cliff."""
+    from scipy.optimize import minimize_scalar
+
+    steps, heights = [start], [f(start)]
+
+    def depth(u: float) -> float:
+        if (height := f(u)) > heights[-1]:
+            steps.append(u)
+            heights.append(height)
+        return min(-height, 1e300)
+
+    nudge = 1e-3 * (abs(start) or 1)
+    minimize_scalar(depth, (start, start + nudge), tol=1e-10)
+    at, height = steps[-1], heights[-1]
+    ends = [root_outward(lambda u: f(u) - height + 0.5, at, nudge, end) for end in UNBOUNDED]
+    if not 0 < (width := (ends[1] - ends[0]) / 2) < math.inf:
+        raise InputError(
+            "The fit did not converge: the posterior has no peak. Try another `prior=`."
+        )
+    return _Peak(at, height, width, steps)
 
 
 def _stretching(low: float, high: float) -> tuple[Callable[[Any], Any], ...]:

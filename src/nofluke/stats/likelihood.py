@@ -1,9 +1,9 @@
-"""The peak of any smooth log-likelihood, with standard errors and profile intervals."""
+"""The peak of any log-likelihood, with standard errors and profile intervals."""
 
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from nofluke.stats.roots import root_outward
 Height = Callable[[Floats], float]
 Path = tuple[tuple[float, ...], ...]
 
+# A simplex cannot be trusted to find a kink among more parameters than this.
+MOST_ROUGH = 5
 _STEPS = 100
 # In standard errors: a profile that has not fallen enough by then never will.
 _FAR = 1e9
@@ -28,6 +30,7 @@ class Peak(NamedTuple):
     height: float
     axes: Floats
     path: Path
+    smooth: bool = True
 
     @property
     def se(self) -> list[float]:
@@ -36,30 +39,75 @@ class Peak(NamedTuple):
 
 @np.errstate(all="ignore")
 def climb(f: Height, *starts: Floats) -> Peak:
-    """The highest maximum of `f` that Newton's method finds, or an error if it finds none."""
+    """The highest maximum of `f` found from these starts, or an error if none is."""
     paths = [[(*start.tolist(), f(start))] for start in starts]
-    peaks = [peak for path in paths if (peak := _newton(f, path) or _after_simplex(f, path))]
+    peaks = [peak for path in paths if (peak := _search(f, path))]
     if not peaks:
         raise InputError(
-            "The fit did not converge: the likelihood has no smooth peak near "
+            "The fit did not converge: the likelihood has no clear peak near "
             f"({', '.join(f'{value:.4g}' for value in paths[0][-1][:-1])}). It may rise for ever, "
             "as when classes are perfectly separated; be flat, as when one parameter can stand in "
-            "for another; or peak at an edge or a kink. Try another `start=`, fewer parameters, or "
-            "a `prior=`."
+            "for another; or peak at the edge of the possible values. Try another `start=`, fewer "
+            "parameters, or a `prior=`."
         )
     return max(peaks, key=lambda peak: round(peak.height, 4))
 
 
-def _after_simplex(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
+def _search(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
     """Newton's steps can run into the edge of the possible values. A simplex slides along it."""
+    if peak := _newton(f, path):
+        return peak
+    at = np.array(path[-1][:-1])
+    at, height = _simplex(f, at, _first_axes(at))
+    path.append((*at.tolist(), height))
+    return _newton(f, path) or (_rough(f, path) if len(at) <= MOST_ROUGH else None)
+
+
+def _first_axes(at: Floats) -> Floats:
+    return np.diag(np.maximum(np.abs(at), 0.1) / 10)
+
+
+def _simplex(f: Height, at: Floats, axes: Floats) -> tuple[Floats, float]:
+    """The highest point that Nelder and Mead's method finds along `axes`, and its height."""
     from scipy.optimize import minimize
 
-    def depth(at: Floats) -> float:
-        return -f(at)
+    def depth(shift: Floats) -> float:
+        return -f(at + axes @ shift)
 
-    found = minimize(depth, path[-1][:-1], method="Nelder-Mead")
-    path.append((*found.x.tolist(), -float(found.fun)))
-    return _newton(f, path)
+    corners = np.eye(axes.shape[1] + 1)[:, 1:]
+    options: Any = {"initial_simplex": corners, "xatol": 1e-5, "fatol": 1e-6}
+    found = minimize(depth, corners[0], method="Nelder-Mead", options=options)
+    return at + axes @ found.x, -float(found.fun)
+
+
+def _rough(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
+    """A peak with a kink, or with noise from single precision, measured a standard error wide.
+
+    It counts only if no way out stays nearly level, least of all the way that the search came.
+    """
+    at, height = np.array(path[-1][:-1]), path[-1][-1]
+    axes = _first_axes(at)
+    for step in range(1, 41):
+        curvature = _derivatives(f, at, height, axes, 1.0)[1]
+        if not np.isfinite(curvature).all():
+            axes = axes / 8
+            continue
+        sizes, turn = np.linalg.eigh(curvature)
+        axes = axes @ (turn / np.clip(np.abs(sizes), 1e-3, 1e6) ** 0.4) @ turn.T
+        if step % 10 == 0:
+            at, height = _simplex(f, at, axes)
+    if not np.abs(curvature - np.eye(len(at))).max() < 0.5:
+        return None
+
+    def on_ring(way: Floats) -> float:
+        return f(at + 8 * axes @ way / (np.linalg.norm(way) or np.nan))
+
+    unit = np.eye(len(at))
+    came = [np.linalg.lstsq(axes, way)[0] for way in (at - path[0][:-1], at)]
+    ways = [way / (np.linalg.norm(way) or 1) for way in came] + [max([*unit, *-unit], key=on_ring)]
+    if any(not _simplex(on_ring, way, unit / 3)[1] < height - 0.5 for way in ways):
+        return None
+    return Peak(at, height, axes, (*path, (*at.tolist(), height)), smooth=False)
 
 
 def _newton(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
@@ -69,9 +117,9 @@ def _newton(f: Height, path: list[tuple[float, ...]]) -> Peak | None:
     the curvature along those axes settles at 1.
     """
     at, height = np.array(path[-1][:-1]), path[-1][-1]
-    axes = np.diag(np.maximum(np.abs(at), 0.1) / 10)
+    axes = _first_axes(at)
     for _ in range(_STEPS):
-        slope, curvature = _derivatives(f, at, height, axes)
+        slope, curvature = _derivatives(f, at, height, axes, _stride(height))
         if not np.isfinite(curvature).all():
             axes = axes / 8
             continue
@@ -97,9 +145,10 @@ def _stride(height: float) -> float:
     return min(1e-5 * math.sqrt(abs(height) + 1e4), 0.1)
 
 
-def _derivatives(f: Height, at: Floats, height: float, axes: Floats) -> tuple[Floats, Floats]:
+def _derivatives(
+    f: Height, at: Floats, height: float, axes: Floats, h: float
+) -> tuple[Floats, Floats]:
     """The gradient and the negative Hessian along `axes`, by central differences."""
-    h = _stride(height)
     steps = h * axes.T
     up, down = (np.array([f(at + side * step) - height for step in steps]) for side in (1, -1))
     hessian = np.diag(up + down)
@@ -164,9 +213,14 @@ def profile(f: Height, peak: Peak, index: int, critical: float) -> tuple[float, 
             return min(peak.height - f(start + others @ shift), 1e9)
 
         none = np.zeros(len(unit) - 1)
-        options = {"gtol": 2e-3, "eps": _stride(peak.height) / 20}
-        least = minimize(fall, none, options=options).fun if len(none) else fall(none)  # type: ignore[call-overload]
-        gap = math.sqrt(2 * max(least, 0)) - critical
+        if not len(none):
+            least = fall(none)
+        elif peak.smooth:
+            options: Any = {"gtol": 2e-3, "eps": _stride(peak.height) / 20}
+            least = minimize(fall, none, options=options).fun
+        else:
+            least = peak.height - _simplex(f, _simplex(f, start, others)[0], others)[1]
+        gap = math.sqrt(2 * min(max(least, 0), 1e9)) - critical
         return gap if abs(gap) > 1e-5 * critical else 0.0
 
     def bound(side: int) -> float:

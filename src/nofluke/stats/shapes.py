@@ -107,20 +107,21 @@ class Skewed(Model):
     def _intervals(
         self, values: Sequence[float], errors: Sequence[float], tail: float
     ) -> list[Parameter]:
-        """Estimate ± t·se·√(n/df) on df = n − 2, on a log scale for a positive parameter.
+        """Estimate ± t·se·√(n/df) on df = n − 2, on a cube-root scale for a positive parameter.
 
-        The widening allows for small samples, in which a shape is overestimated as a precision is.
+        A shape or a rate errs much as a precision does, and the cube root of a chi-square is
+        nearly normal (Wilson and Hilferty 1931).
         """
         df = max(self.n - 2, 1)
         t = student.critical(tail, df) * math.sqrt(self.n / df)
         found = []
         for value, se, limits in zip(values, errors, self.limits.values(), strict=True):
             if limits is POSITIVE:
-                times = math.exp(min(t * se / value, 500))
-                bounds = value / times, value * times, "t interval on a log scale"
+                reach = t * se / value / 3
+                low, high = value * max(1 - reach, 0) ** 3, value * (1 + reach) ** 3
+                found.append(Parameter(value, se, low, high, "cube-root t interval"))
             else:
-                bounds = value - t * se, value + t * se, "t interval"
-            found.append(Parameter(value, se, *bounds))
+                found.append(Parameter(value, se, value - t * se, value + t * se, "t interval"))
         return found
 
 

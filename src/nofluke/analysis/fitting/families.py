@@ -156,14 +156,14 @@ class _Values(NamedTuple):
     def over_counts(self, term: Callable[[Any], Any], most: float = math.inf) -> float:
         """The sum of `term` over whole numbers up to `most`, by a tally where they repeat."""
         x = self.x
-        whole, largest = x.astype(np.int64), float(x.max())
+        whole, largest = np.floor(x), float(x.max())
         if largest > most:
             raise self.outside(x > most, f"no more successes than its {most:,} trials")
         if (bad := whole != x).any() or x.min() < 0:
             raise self.outside(bad | (x < 0), "whole numbers from 0 up")
         if largest > len(x):
             return _sum(term(x))
-        tally = np.bincount(whole)
+        tally = np.bincount(x.astype(np.intp))
         return float(tally @ term(np.arange(len(tally))))
 
     def outside(self, bad: Array, support: str) -> InputError:

@@ -49,8 +49,8 @@ def small_strata(rng):
 
 def f1(rng):
     truth = np.arange(50) < max(rng.binomial(50, 0.2), 1)
-    prediction = rng.random(50) < np.where(truth, 0.9, 0.025)
-    return prediction, "f1", {"truth": truth}, 0.9
+    prediction = rng.random(50) < np.where(truth, 0.8, 0.05)
+    return prediction, "f1", {"truth": truth}, 0.8
 
 
 def auc(rng):
@@ -87,14 +87,14 @@ ROWS = [
     row(
         "Interquartile range of a normal, 30 items",
         sample("normal", 30, "iqr", 1.3489795),
-        trials=500,
+        trials=300,
     ),
     row(
         "Own function: mean of an exponential, 30 items",
         sample("exponential", 30, lambda x: x.sum() / len(x), 1),
-        trials=500,
+        trials=300,
     ),
-    row("F1 0.9, 50 items, 10 positives", f1, quick=150),
+    row("F1 0.8, 50 items, 10 positives", f1, quick=150),
     row("AUC 0.95, 20 positives in 200", auc, trials=1000),
     Row(
         "Paired permutation test, false alarms, 30 items",

@@ -128,6 +128,12 @@ def test_row_order_changes_nothing_and_a_swap_mirrors(statistic, paired):
     assert np.array_equal(one.distribution.draws, -other.distribution.draws)
 
 
+def test_unequal_spread_and_size_is_pointed_out():
+    wide, narrow = np.random.default_rng(0).normal(size=(2, 100)) * [[5], [1]]
+    assert "varies more" in nf.permutation_test(wide[:15], narrow).notes[0]
+    assert not nf.permutation_test(wide, narrow[:15]).notes
+
+
 def test_bare_arrays_are_separate_unless_told_and_the_result_says_so():
     result = nf.permutation_test(A, B)
     assert result.p_value == nf.permutation_test(A, B, paired=False).p_value

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
 from nofluke.analysis.conclude import to_estimate
 from nofluke.analysis.designs import RESAMPLED, resampled
 from nofluke.analysis.options import Options
-from nofluke.analysis.statistics import of_values
+from nofluke.analysis.statistics import either, of_values
 from nofluke.analysis.study import Finding, Study, prepare
 from nofluke.data.dataset import Missing, Roles
 from nofluke.resampling.engine import resample
@@ -21,7 +21,7 @@ from nofluke.results.comparison import Alternative
 from nofluke.results.errors import InputError, check_choice
 from nofluke.results.estimate import Estimate
 from nofluke.stats.bootstrap import Drawn, Replicates, bca, percentile, studentized
-from nofluke.stats.evidence import Widest
+from nofluke.stats.evidence import Evidence, Student, Widest
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -73,12 +73,10 @@ def bootstrap(
         executor: Runs the resamples, in place of local threads. It changes no result.
         **roles: Which column is what, as in `compare`. With `cluster`, clusters are drawn whole.
     """
-    if statistic is not None and metric is not None:
-        raise InputError("`statistic=` and `metric=` mean the same. Give one of them.")
     if isinstance(method, str):
         method = method.lower()
     check_choice("method", method, ("auto", *RESAMPLED))
-    chosen = metric if statistic is None else statistic
+    chosen = either(statistic, metric)
     if isinstance(x, tuple) and x and all(np.ndim(part) == 1 for part in x):
         x, chosen = _paired(x, chosen)
     metric = of_values(chosen, positive, answers=roles.get("truth") is not None)
@@ -126,16 +124,23 @@ def _stratified(
     return study, sample.task.codes if sample.task and stratified else None
 
 
+class _Choice(NamedTuple):
+    """A bootstrap interval, and the one that it must be no narrower than unless it holds alone."""
+
+    evidence: Drawn
+    found: Replicates
+    notes: tuple[str, ...]
+    guard: Evidence | None
+
+
 def _auto(study: Study, strata: Ints | None) -> Finding:
     """The bootstrap that suits the statistic, no narrower than the default where it is frail."""
     source = resampled.Source(study.statistics(), study.samples[0], strata)
     usual = resampled.Usual(study)
     if source.statistics[0].foreign and strata is None and usual.finding.resamples:
         return usual.finding
-    if study.metric.quantile is None:
-        evidence, found, notes, sound = _corrected(study, source, usual)
-    else:
-        evidence, found, notes, sound = _of_quantile(study, source, usual)
+    choose = _corrected if study.metric.quantile is None else _of_quantile
+    evidence, found, notes, guard = choose(study, source, usual)
     finding = Finding(
         models=(evidence,),
         reason="many items share the uncertainty" if strata is None else "strata keep their sizes",
@@ -144,11 +149,10 @@ def _auto(study: Study, strata: Ints | None) -> Finding:
         percent=usual.percent,
     )
     if not resampled.usable(evidence, study.options):
-        reason = "the resamples vary too little to give an interval"
-        return replace(usual.finding, reason=reason, resamples=finding.resamples)
-    if sound:
+        reason = "the resamples are too few or too alike to give an interval"
+        return replace(usual.finding, reason=reason, notes=notes, resamples=finding.resamples)
+    if guard is None:
         return finding
-    guard = usual.finding.models[0]
     widest = Widest(
         value=evidence.value,
         se=evidence.se,
@@ -160,10 +164,8 @@ def _auto(study: Study, strata: Ints | None) -> Finding:
     return replace(finding, models=(widest,), reason=reason)
 
 
-def _corrected(
-    study: Study, source: resampled.Source, usual: resampled.Usual
-) -> tuple[Drawn, Replicates, tuple[str, ...], bool]:
-    """BCa, or bootstrap-t for a small mean; what it drew; notes; and whether it holds alone."""
+def _corrected(study: Study, source: resampled.Source, usual: resampled.Usual) -> _Choice:
+    """BCa, or bootstrap-t for a small mean."""
     units, ([second], [fourth]) = source.units, (source.power_sums(2), source.power_sums(4))
     many = second * second > _ENOUGH_UNITS * fourth
     untied = source.sample.cluster is None and 2 * len(units.count) > units.n
@@ -173,15 +175,18 @@ def _corrected(
     df = max(units.n - int(units.strata[-1]) - 1, 1)
     widened = {"df": df, "expansion": math.sqrt(units.n / df)}
     evidence = studentized(found) if small_mean else bca(found, **widened)
+    if many and abs(evidence.bias) < _MOST_BIAS:
+        return _Choice(evidence, found, notes, None)
     # The default knows nothing of strata, so for untied scores it would undo all that they gain.
-    gains = source.strata is not None and untied and study.metric.scores is not None
-    return evidence, found, notes, gains or (many and abs(evidence.bias) < _MOST_BIAS)
+    if source.strata is not None and untied and study.metric.scores and evidence.se:
+        se = evidence.se * evidence.expansion
+        guard = Student(value=found.value, se=se, df=df, method="t interval within strata")
+        return _Choice(evidence, found, notes, guard)
+    return _Choice(evidence, found, notes, usual.evidence[0])
 
 
-def _of_quantile(
-    study: Study, source: resampled.Source, usual: resampled.Usual
-) -> tuple[Drawn, Replicates, tuple[str, ...], bool]:
-    """As `_corrected`. A quantile's jackknife is inconsistent, but its draws need no correction."""
+def _of_quantile(study: Study, source: resampled.Source, usual: resampled.Usual) -> _Choice:
+    """The percentile interval: a quantile's jackknife is inconsistent, and its draws need none."""
     sample, options, q = source.sample, study.options, study.metric.quantile or 0.0
     drawn = resample(
         source.statistics,
@@ -195,4 +200,4 @@ def _of_quantile(
     plain = Replicates(source.statistics[0].value(sample.count), drawn.draws[:, 0])
     (found,) = resampled.settled(study, [plain], usual)
     many = sample.cluster is None and sample.n * min(q, 1 - q) > _ENOUGH_UNITS
-    return percentile(found), found, drawn.notes, many
+    return _Choice(percentile(found), found, drawn.notes, None if many else usual.evidence[0])

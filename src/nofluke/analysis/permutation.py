@@ -14,7 +14,7 @@ from nofluke.analysis.classical.question import Claims, alike
 from nofluke.analysis.designs import resampled
 from nofluke.analysis.options import Options
 from nofluke.analysis.reduce import item_scores
-from nofluke.analysis.statistics import is_of_two, of_values
+from nofluke.analysis.statistics import either, is_of_two, of_values
 from nofluke.analysis.study import Study, prepare
 from nofluke.data.dataset import Missing, Roles
 from nofluke.resampling.engine import resample
@@ -32,8 +32,10 @@ if TYPE_CHECKING:
 
     from nofluke.analysis.options import Seed
 
-# The interval of a user's function is a by-product, and gets no more resamples than this.
+# The interval of a user's function is a by-product, and needs no more resamples than this.
 _INTERVAL_RESAMPLES = 2000
+# A standard error this much above the permutations' doubles the false alarms about a difference.
+_UNEQUAL_SPREAD = 1.2
 
 
 def permutation_test(
@@ -45,6 +47,7 @@ def permutation_test(
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     data: Any = None,
+    metric: Any = None,
     positive: Any = None,
     missing: Missing | None = None,
     resamples: int = 10_000,
@@ -67,6 +70,7 @@ def permutation_test(
         alternative: The side or sides to test.
         level: The confidence level.
         data: A table or path that holds both samples.
+        metric: Another name for `statistic`.
         positive: The positive label, for metrics that have one.
         missing: What to do with an item that has no score: "error", "drop" or "zero".
         resamples: The number of random relabellings, where there are too many to list.
@@ -74,7 +78,7 @@ def permutation_test(
         executor: Runs them, in place of local threads. It changes no result.
         **roles: Which column is what, as in `compare`.
     """
-    answers = roles.get("truth") is not None
+    statistic, answers = either(statistic, metric), roles.get("truth") is not None
     joint = statistic if callable(statistic) and is_of_two(statistic) and not answers else None
     metric = of_values("mean" if joint else statistic, positive, answers)
     linked = data is not None or answers or any(role in roles for role in ("item", "cluster"))
@@ -93,6 +97,8 @@ def permutation_test(
         evidence = resampled.Usual(study.with_samples(second, first)).evidence[-1]
         found, null = _of_difference(study, evidence.value), 0.0
         claims = alike(study.metric.name, (first.name, second.name))
+        if not study.data.paired:
+            claims = claims._replace(null=_interchangeable(first.name, second.name).null)
     else:
         x, y = map(np.repeat, item_scores(study), map(exchange.counts, study.samples))
         balance = call(joint, x, y) + call_each(joint, [(y, x)])[0]
@@ -114,6 +120,15 @@ def permutation_test(
     if np.isinf([distribution.low, distribution.high]).all():
         few = "resamples" if chances is None else "distinct values"
         notes.append(f"With so few {few}, no outcome could reject at this level.")
+    spread = np.sqrt(np.cov(values, aweights=chances, ddof=0))
+    if not joint and first.n != second.n and evidence.se > _UNEQUAL_SPREAD * spread:
+        notes.append(
+            "The smaller sample varies more, which this test can take for a difference in "
+            f"{study.metric.name}. `compare` allows for unequal spread."
+        )
+    direction = claims.greater if found.observed > 0 else claims.less
+    pointed = p < 1 - level and alternative == "two-sided" and not joint
+    seed = study.options.rng
     fields: dict[str, Any] = {
         "name": "statistic" if joint else f"{first.name} − {second.name}",
         "n": first.n if study.data.paired else first.n + second.n,
@@ -125,6 +140,7 @@ def permutation_test(
         notes=tuple(notes),
         null_hypothesis=claims.null,
         alternative_hypothesis=getattr(claims, alternative.replace("-", "_")),
+        finding=direction if pointed else None,
         alternative=alternative,
         level=level,
         null=null,
@@ -135,6 +151,7 @@ def permutation_test(
         if null is None
         else agreeing(evidence, null, p, level, alternative, **fields),
         distribution=distribution,
+        rng=seed if chances is None and isinstance(seed, int) else None,
     )
 
 

@@ -53,7 +53,8 @@ def _variance(m: list[Floats], n: Floats) -> Floats:
 
 
 def iqr(x: Floats) -> float:
-    low, high = np.quantile(x, [0.25, 0.75])
+    """The interquartile range. `np.quantile` gives the same, at ten times the cost of a call."""
+    low, high = np.interp([0.25 * (len(x) - 1), 0.75 * (len(x) - 1)], np.arange(len(x)), np.sort(x))
     return float(high - low)
 
 
@@ -74,6 +75,13 @@ _NAMED = {
     )
 }
 _SYNONYMS = {"variance": "var", "sd": "std", "stdev": "std", "skew": "skewness"}
+
+
+def either(statistic: Any, metric: Any) -> Any:
+    """Whichever of the two spellings of the option was given."""
+    if statistic is not None and metric is not None:
+        raise InputError("`statistic=` and `metric=` mean the same. Give one of them.")
+    return metric if statistic is None else statistic
 
 
 def of_values(statistic: Any, positive: Any = None, answers: bool = False) -> Metric | None:

@@ -26,7 +26,7 @@ def with_errors(units: Units) -> Units:
     given = units.statistics
     sums = [each for each in given if isinstance(each, Sums) and each.dense]
     terms = sum(each.terms.shape[1] for each in sums)
-    few = terms <= _MOST_TERMS and terms * terms * len(units.count) <= 4 * _MOST_PRODUCTS
+    few = terms <= _MOST_TERMS and terms * terms * len(units.count) <= _MOST_PRODUCTS
     if len(sums) < len(given) or not few or units.strata[-1]:
         sums = [Sums(effect[:, None], lambda s, _: s[..., 0]) for effect in units.influence().T]
     errors = [_delta([each], units) for each in sums]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -108,7 +110,10 @@ def call_each(function: Callable[..., Any], arguments: Iterable[Sequence[Array]]
             return math.nan
 
     # The data as given have shown any warning once; thousands of resamples need not repeat it.
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+    # The filters are global, so threads that saved and restored them would leave them changed.
+    alone = threading.current_thread() is threading.main_thread()
+    quiet = warnings.catch_warnings(action="ignore") if alone else nullcontext()
+    with np.errstate(all="ignore"), quiet:
         return np.fromiter(map(attempt, arguments), dtype=float)
 
 

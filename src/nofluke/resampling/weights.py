@@ -32,22 +32,25 @@ class Urn:
         self._dtype = np.int32 if count.sum() < 2**31 else np.int64
         self._owner = np.repeat(np.arange(len(count), dtype=np.uint32), np.where(heavy, 0, count))
         stratum = strata[self._owner]
-        firsts = np.flatnonzero(np.diff(stratum, prepend=-1))
-        self._starts = np.union1d(firsts, np.arange(0, len(stratum), _BLOCK))
+        slot = np.arange(len(stratum))
+        firsts = np.maximum.accumulate(slot * (np.diff(stratum, prepend=-1) > 0))
+        self._starts = np.flatnonzero((slot - firsts) & (_BLOCK - 1) == 0)
         self._slots = np.diff(self._starts, append=len(stratum))
         self._sizes = np.concatenate([self._slots, count[heavy]])
         homes = np.concatenate([stratum[self._starts], strata[heavy]])
-        # A stratum of one block always gets its own size, and needs no multinomial.
-        shared = np.flatnonzero(np.bincount(homes) > 1)
-        self._shared = [np.flatnonzero(homes == home) for home in shared]
+        # Strata with equally many blocks share out together. A lone block keeps its own size.
+        order = np.argsort(homes, kind="stable")
+        blocks = np.bincount(homes)[homes[order]]
+        self._shared = [order[blocks == k].reshape(-1, k) for k in np.unique(blocks[blocks > 1])]
         self.cost = len(self._owner) + _HEAVY * len(self._sizes)
 
     def draw(self, resamples: int, rng: np.random.Generator) -> Ints:
         """A row of weights per resample."""
         shares = np.tile(self._sizes, (resamples, 1))
         for blocks in self._shared:
-            n = self._sizes[blocks].sum()
-            shares[:, blocks] = rng.multinomial(n, self._sizes[blocks] / n, resamples)
+            sizes = self._sizes[blocks]
+            n = sizes.sum(axis=1)
+            shares[:, blocks] = rng.multinomial(n, sizes / n[:, None], (resamples, len(n)))
         weights = np.zeros((resamples, self._cells), dtype=self._dtype)
         light = np.ascontiguousarray(shares[:, : len(self._slots)])
         if draws := int(light.sum()):
@@ -61,15 +64,15 @@ class Urn:
 @kernel
 def _fill(weights: Ints, shares: Ints, starts: Ints, slots: Ints, owner: Ints, bits: Array) -> None:
     """Give each block its share of draws. 32 random bits times a size, shifted, pick a slot."""
-    used = 0
+    # Unsigned indices spare Numba the check for negative ones.
+    used = np.uint64(0)
     for row in range(len(weights)):
         counts = weights[row]
         for block in range(len(starts)):
-            cells, size = owner[starts[block] :], np.uint64(slots[block])
-            words = bits[used : used + shares[row, block]]
-            for draw in range(len(words)):
-                counts[cells[(np.uint64(words[draw]) * size) >> np.uint64(32)]] += 1
-            used += len(words)
+            start, size = np.uint64(starts[block]), np.uint64(slots[block])
+            for _ in range(shares[row, block]):
+                counts[owner[start + (np.uint64(bits[used]) * size >> np.uint64(32))]] += 1
+                used += np.uint64(1)
 
 
 def _fill_at_once(

@@ -96,12 +96,7 @@ def infer(study: Study, strata: Ints | None = None) -> Finding:
             f"Give `resamples={needed}` at the very least; ten times as many give steady bounds."
         )
     statistics = study.statistics()
-    if len(statistics) == 1 or study.data.paired:
-        source = Source(statistics, study.samples[0], strata)
-        found, notes = source.replicates(options.method, options)
-    else:
-        sources = [Source([s], sample) for s, sample in zip(statistics, study.samples, strict=True)]
-        found, notes = _apart(sources, options)
+    found, notes = replicates(study, statistics, options.method, strata)
     usual = Usual(study)
     found = settled(study, found, usual)
     named: list[Evidence] = [METHODS[options.method](r) for r in found]
@@ -123,6 +118,16 @@ def infer(study: Study, strata: Ints | None = None) -> Finding:
         percent=usual.percent,
         sections=usual.finding.sections if study.metric.scores else {},
     )
+
+
+def replicates(
+    study: Study, statistics: Sequence[Statistic], method: str, strata: Ints | None = None
+) -> tuple[list[Replicates], tuple[str, ...]]:
+    """What `method` needs of each model and then of their difference, and notes."""
+    if len(statistics) == 1 or study.data.paired:
+        return Source(statistics, study.samples[0], strata).replicates(method, study.options)
+    sources = [Source([s], sample) for s, sample in zip(statistics, study.samples, strict=True)]
+    return _apart(sources, replace(study.options, method=method))
 
 
 def of_items(study: Study) -> Study:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -44,8 +45,10 @@ def understand(
     """The tidy table, and an account of how it was read."""
     if missing is not None:
         check_choice("missing", missing, ("error", "drop", "zero"))
-    named = None if metric is None else resolve(metric)
-    request = Request(set_roles(roles), named and named.needs, named and named.name, False, missing)
+    request = Request(set_roles(roles), paired=False, missing=missing)
+    if metric is not None:
+        named = resolve(metric)
+        request = replace(request, needs=named.needs, metric=named.name)
     listed = isinstance(path, list | tuple) and not any(isinstance(one, dict) for one in path)
     models = sources.everyone(path if listed else [path], request)
     numbering, facts = assemble.survey(models, request)

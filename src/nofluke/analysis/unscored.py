@@ -74,7 +74,7 @@ def _stated(study: Study, result: Result) -> list[str]:
 
 def _unscored(study: Study, result: R, answer: Callable[[Study], R]) -> list[str]:
     whole = study.data.unscored
-    gaps = {s.name: count for s in whole if (count := int(np.isnan(s.values["score"]).sum()))}
+    gaps = {s.name: rows for s in whole if (rows := int(np.isnan(s.values["score"]).sum()))}
     scores = np.concatenate([sample.values["score"] for sample in whole])
     bounds = study.options.bounds
     if bounds is None and np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1:
@@ -87,7 +87,8 @@ def _unscored(study: Study, result: R, answer: Callable[[Study], R]) -> list[str
     ):
         if refuse:
             raise InputError(
-                f"{count}. The score has no known bounds, so they could change the verdict. {_CHOICE}"
+                f"{count}. The score has no known bounds, so they could change the verdict. "
+                + _CHOICE
             )
         return ["The score has no known bounds, so the unscored items could move it anywhere."]
 

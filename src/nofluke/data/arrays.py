@@ -23,7 +23,7 @@ def as_array(x: Any, place: str) -> Array:
         x = x.detach().cpu()
         x = x.double() if x.is_floating_point() else x
     elif isinstance(x, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(x), None, x.data)
+        x = x.tolist()
     elif hasattr(x, "__next__") or type(x).__name__ == "dict_values":
         x = list(x)
     listed = isinstance(x, list | tuple) and len(x) > 0

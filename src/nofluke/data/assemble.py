@@ -19,7 +19,6 @@ BY_POSITION = "There are no item ids, so the items are paired by position."
 
 def assemble(models: Sequence[Rows], request: Request) -> Dataset:
     """Check the rows, pair them unless that is forbidden, and deal with the gaps."""
-    request = replace(request, metric=request.metric or models[0].origin.metric)
     numbering, facts = survey(models, request)
     blank = [gaps.find(rows, request) for rows in models]
     notes = [*facts.notes]
@@ -42,15 +41,15 @@ def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset
     """Settle the rows' labels and roles. Returns their numbering, and a dataset without samples."""
     _check_alike(models)
     origin = models[0].origin
-    if "truth" in models[0].values and not request.takes_text:
-        labels.unify(models)
+    notes = [note for rows in models for note in rows.origin.notes] + _unlike_scores(models)
+    if "truth" in models[0].values and not request.declared(origin).takes_text:
+        notes += labels.unify(models)
     together = request.paired is not False and len(models) > 1
     share = items.join_folds(models)
     items.settle(models, pairing=together)
     for rows in models:
         _check_duplicates(rows)
     numbering = items.number(models)
-    notes = [note for rows in models for note in rows.origin.notes] + _unlike_scores(models)
     return numbering, Dataset(
         samples=(),
         paired=together and (numbering.unit != "run" or bool(request.paired)),
@@ -119,6 +118,8 @@ def _check_duplicates(rows: Rows) -> None:
     if rows.repeats or rows.ids is None:
         return
     key = rows.ids.codes
+    if rows.ids.is_whole:
+        return
     passes = [rows.groups[r].codes for r in ("task", "repeat", "run", "fold") if r in rows.groups]
     if rows.position is not None:
         passes.append(np.arange(len(key)) - np.searchsorted(rows.position, rows.position))

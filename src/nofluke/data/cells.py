@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from nofluke.data.dataset import Groups
+from nofluke.data.keys import as_integers, encode
 from nofluke.data.rows import grouped
 from nofluke.results.arrays import Array, Floats, Ints
 from nofluke.results.errors import InputError, quote
@@ -124,7 +125,7 @@ def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array
         return (column.cast(pl.Float64) if column.has_nulls() else column).to_numpy()
     if column.dtype.is_numeric():
         return numbers(column, locate)
-    cells = text(column).str.strip_chars()
+    cells = _normal(text(column))
     present = cells.replace(["", "NA", "NaN", "nan", "N/A", "#N/A", "null"], None)
     # A leading zero or very many digits mark a code, which a float would change.
     figure = r"^[+-]?((0|[1-9]\d{0,14})([.,]\d*)?|\.\d+)([eE][+-]?\d+)?%?$"
@@ -136,29 +137,18 @@ def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array
     return found
 
 
-def encode(column: pl.Series) -> tuple[Ints, pl.Series]:
-    """Each cell's number, and the distinct cells in order of first appearance. None may be null."""
-    head = column.head(2000)
-    if head.n_unique() == len(head):
-        hashes = np.sort((column if column.dtype.is_integer() else column.hash()).to_numpy())
-        if (hashes[1:] != hashes[:-1]).all():
-            return np.arange(len(column)), column
-    names = column.unique(maintain_order=True)
-    return lookup(column, names), names
-
-
-def lookup(column: pl.Series, names: pl.Series) -> Ints:
-    """Each cell's place among the distinct `names`, or -1."""
-    places = names.to_frame("key").with_row_index("place")
-    joined = column.to_frame("key").join(places, on="key", how="left", maintain_order="left")
-    return joined["place"].cast(pl.Int64).fill_null(-1).to_numpy()
-
-
 def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]:
-    """`encode` for ids and labels of groups, which lose their padding and may not be blank."""
+    """Each row's number and the distinct ids or labels, which may not be blank."""
     if not column.dtype.is_integer():
-        column = text(column).str.strip_chars()
-    blank = column.is_null() if column.dtype.is_integer() else column.fill_null("") == ""
+        column = as_integers(text(column))
+    blank = column.is_null()
+    if not column.dtype.is_integer():
+        column = _normal(column)
+        if (column[0] or "").endswith(".0") and column.str.contains(r"^(0|[1-9]\d*)\.0$").all():
+            column = column.str.strip_suffix(
+                ".0"
+            )  # As pandas writes integers once it has had a gap.
+        blank |= (column == "").fill_null(True)
     if blank.any():
         raise InputError(
             f"{locate(int(blank.arg_true()[0]))}: {quote(column.name)} is blank, but every row "
@@ -166,6 +156,13 @@ def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]
             f'`{role}=` (`{role}="none"` for none).'
         )
     return encode(column)
+
+
+def _normal(column: pl.Series) -> pl.Series:
+    """Text without padding, and with one spelling of each accented letter."""
+    if column.str.contains(r"[^ -~]|^ | $").any():
+        return column.str.strip_chars().str.normalize("NFC")
+    return column
 
 
 def groups(column: pl.Series, locate: Locate, role: str) -> Groups:

@@ -69,7 +69,7 @@ class Groups:
         return Groups((np.cumsum(used) - 1)[codes], names)
 
     def name(self, index: int) -> str:
-        return self.names[self.codes[index]]
+        return self.names[int(self.codes[index])]
 
 
 @dataclass(frozen=True, kw_only=True)

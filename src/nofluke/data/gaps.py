@@ -21,8 +21,10 @@ BLANK = "blank"
 def find(rows: Rows, request: Request) -> Array | None:
     """Which rows are blank, if any, provided that `missing` or the format allows it."""
     found, missing = None, request.missing
+    if request.declared(rows.origin).takes_text:
+        return None
     for role, column in rows.values.items():
-        if role == "human" or request.takes_text or not (blank := labels.blanks(column)).any():
+        if role == "human" or not (blank := labels.blanks(column)).any():
             continue
         fillable = role == "score" or (role == "prediction" and labels.is_text(column))
         if missing == "zero" and fillable:

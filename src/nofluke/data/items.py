@@ -29,7 +29,7 @@ class Numbering:
 
     keys: Sequence[Ints]
     size: int
-    names: Sequence[str] | None
+    names: Names | Array | None
     unit: Unit = "item"
 
     def is_distinct(self, key: Ints) -> bool:
@@ -97,7 +97,8 @@ def _drop_constants(models: Sequence[Rows], pairing: bool) -> None:
     """A column with one value says nothing, unless it says that the models had different tasks."""
     for role in ("task", "run", "fold", "repeat"):
         found = [rows.groups[role] for rows in models if role in rows.groups]
-        if any(len(groups) > 1 for groups in found):
+        named = role in ("run", "fold") and role in models[0].chosen
+        if named or any(len(groups) > 1 for groups in found):
             continue
         if role == "task" and pairing and len(names := shared(found)[1] if found else ()) > 1:
             raise InputError(
@@ -151,7 +152,7 @@ def _drop_misfits(rows: Rows) -> None:
 
 
 def _shared_ids(models: Sequence[Rows]) -> tuple[list[Ints], Names]:
-    from nofluke.data import cells
+    from nofluke.data.keys import lookup
 
     ids = [rows.ids for rows in models if rows.ids is not None]
     names, codes = ids[0].names, []
@@ -162,11 +163,11 @@ def _shared_ids(models: Sequence[Rows]) -> tuple[list[Ints], Names]:
         theirs = own.names
         if theirs.dtype != names.dtype:
             names, theirs = names.cast(str), theirs.cast(str)
-        places = cells.lookup(theirs, names)
+        places = lookup(theirs, names)
         if (new := places < 0).any():
             places = np.where(new, len(names) + np.cumsum(new) - 1, places)
             names = names.clone().append(theirs.filter(new))
-        codes.append(places[own.codes])
+        codes.append(places if own.is_whole else places[own.codes])
     return codes, Names(names)
 
 
@@ -212,7 +213,7 @@ def _by_labels(models: Sequence[Rows], unit: Unit) -> Numbering:
             rows.groups[unit] = grouped(np.arange(len(rows)), list(map(str, range(len(rows)))))
     roles = [*dict.fromkeys(r for r in ("task", unit) if all(r in m.groups for m in models))]
     codes, names = shared([label(rows, roles) for rows in models])
-    return Numbering(codes, len(names), np.array(names, dtype=object), unit)  # type: ignore[arg-type]
+    return Numbering(codes, len(names), np.array(names, dtype=object), unit)
 
 
 def _positions(rows: Rows) -> Ints:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 
 from nofluke.data.rows import Rows
 from nofluke.results.arrays import Array
+from nofluke.results.errors import quote
 
 # A leading zero or very many digits mark a code, which a float would change.
 NUMBER = r"^[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"
@@ -27,8 +29,11 @@ def blanks(array: Array) -> Array:
     return np.asarray(blank.all(axis=1) if is_text(array) else blank.any(axis=1))
 
 
-def unify(models: Sequence[Rows]) -> None:
-    """Make all labels numbers if all can be, else text. Scores beside text truth stay numbers."""
+def unify(models: Sequence[Rows]) -> list[str]:
+    """Make all labels numbers if all can be, else text, and remark on near misses.
+
+    Probabilities beside text truth stay numbers.
+    """
     slots = [(rows.values, role) for rows in models for role in ("truth", "prediction")]
     arrays = {id(values[role]): values[role] for values, role in slots}
     spellings = {key: _spellings(array) for key, array in arrays.items() if is_text(array)}
@@ -50,6 +55,16 @@ def unify(models: Sequence[Rows]) -> None:
             arrays[key] = array.astype(np.int64 if integer else np.float64, copy=False)
     for values, role in slots:
         values[role] = arrays[id(values[role])]
+    return _lookalikes({s for key in worded for s in spellings[key].values() if isinstance(s, str)})
+
+
+def _lookalikes(labels: set[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for label in sorted(labels):
+        other = first.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if other != label:
+            return [f"The labels {quote(other)} and {quote(label)} count as different."]
+    return []
 
 
 def _spellings(array: Array) -> dict[str, str | float]:

@@ -138,7 +138,7 @@ def _plain(inputs: Mapping[str, Any], request: Request) -> Dataset | None:
             x = as_array(x, name)
         if type(x) is not np.ndarray or x.ndim != 1 or len(x) < 2 or x.dtype.kind not in "biuf":
             return None
-        if x.dtype.kind == "f" and np.count_nonzero(np.isfinite(x)) < len(x):
+        if x.dtype.kind == "f" and not np.isfinite(x).all():
             return None
         samples.append(Sample(name=name, values={"score": x.astype(np.float64, copy=False)}))
     if request.paired is False or len(samples) == 1:

@@ -37,8 +37,8 @@ def paired(
     for own, key in zip(has, numbering.keys, strict=True):
         own[key] = True
     common, anywhere = has.all(axis=0), has.any(axis=0)
-    wanted = common
-    if (lacking := int(anywhere.sum() - common.sum())) > 0:
+    wanted = np.asarray(common)
+    if (lacking := np.count_nonzero(anywhere) - np.count_nonzero(common)) > 0:
         fillable = models[0].values.keys() <= {"score", "human"} and numbering.names is not None
         fill = (
             missing == "zero"
@@ -47,14 +47,15 @@ def paired(
         )
         if not (fill or missing == "drop") or numbering.names is None or not common.any():
             raise InputError(_unmatched(models, numbering, has))
-        wanted = anywhere if fill else common
+        wanted = np.asarray(anywhere if fill else common)
         fate = "count as 0 where they lack" if fill else "were left out"
         notes.append(
-            f"{lacking:,} of {anywhere.sum():,} {numbering.unit}s are not in every input, and {fate}."
+            f"{lacking:,} of {anywhere.sum():,} {numbering.unit}s are not in every input, "
+            f"and {fate}."
         )
-    everyone = numbering.keys[0] if wanted is common else np.concatenate(numbering.keys)
-    if len(everyone) == has[0].sum():
-        order = everyone[wanted[everyone]]
+    everyone = np.concatenate(numbering.keys) if (wanted & ~has[0]).any() else numbering.keys[0]
+    if len(everyone) == np.count_nonzero(has[0]):
+        order = everyone[wanted[everyone]] if lacking else everyone
     else:
         order = everyone[np.sort(first_rows(everyone, numbering.size)[wanted])]
     built = [
@@ -70,53 +71,57 @@ def paired(
 
 
 def _unmatched(models: Sequence[Rows], numbering: Numbering, has: Array) -> str:
-    odd = has.any(axis=0) & ~has.all(axis=0)
     poorest = int(has.sum(axis=1).argmin())
     richest = int((has & ~has[poorest]).sum(axis=1).argmax())
-    rich, poor = models[richest], models[poorest]
-    ours, theirs = (
-        quote(m.name)
-        if rich.origin.place == poor.origin.place
-        else m.origin.place.replace("The input", "input")
-        for m in (rich, poor)
+    places = [models[richest].origin, models[poorest].origin]
+    by_place = all(origin.sources for origin in places) and places[0].place != places[1].place
+    rich, poor = (
+        models[i].origin.place if by_place else quote(models[i].name) for i in (richest, poorest)
     )
-    unit, counts = numbering.unit, has.sum(axis=1)
     apart = "To treat them as separate test sets, pass `paired=False`."
-    if numbering.names is None:
+    if (names := numbering.names) is None:
         return (
-            f"There are no item ids, and {ours} has {counts[richest]:,} items while {theirs} has "
-            f"{counts[poorest]:,}, so they cannot be paired. Give ids with `item=`. {apart}"
+            f"There are no item ids, and {rich} has {has[richest].sum():,} items while {poor} has "
+            f"{has[poorest].sum():,}, so they cannot be paired. Give ids with `item=`. {apart}"
         )
-    only = np.flatnonzero(has[richest] & ~has[poorest])
-    found = f"{ours} has {len(only):,} that {theirs} lacks: {listing(numbering.names[only], 3)}"  # type: ignore[call-overload]
-    if not has.all(axis=0).any():
+    sides = ((rich, has[richest] & ~has[poorest]), (poor, has[poorest] & ~has[richest]))
+    found = "; ".join(
+        f"{name} has {only.sum():,} that {poor if name == rich else rich} lacks: "
+        + listing(names[np.flatnonzero(only)], 3)
+        for name, only in sides
+        if only.any()
+    )
+    unit, common, anywhere = numbering.unit, has.all(axis=0).sum(), has.any(axis=0).sum()
+    if not common:
         return (
-            f"No {unit} is in every input: {found}. Name the right ids with `item=`, or pair by "
-            f'position with `item="none"`. {apart}'
+            f"No {unit} is in every input, so none is matched: {found}. Name the right ids with "
+            f'`item=`, or pair by position with `item="none"`. {apart}'
         )
     return (
-        f"{odd.sum():,} of {has.any(axis=0).sum():,} {unit}s are not in every input: {found}. Pass "
-        f'`missing="drop"` to use the shared ones only, or `missing="zero"` to score the rest as 0. {apart}'
+        f"{anywhere - common:,} of {anywhere:,} {unit}s are unmatched: {found}. Pass "
+        '`missing="drop"` to use the shared ones only, or `missing="zero"` to score the rest as '
+        f"0. {apart}"
     )
 
 
 def _sample(
     rows: Rows, key: Ints, order: Ints, numbering: Numbering, blank: Array | None
 ) -> tuple[Sample, Ints]:
-    """The sample whose items are `order`, and each item's first row, or -1 if it has none."""
+    """The sample whose items are `order`, and a row of each item, or -1 if it has none."""
     item: Ints | None = None
     index: Any = slice(None)
-    first = np.arange(len(order))
+    first: Ints = np.arange(len(order))
     if key is not order and not np.array_equal(key, order):
-        place = np.full(numbering.size, -1)
-        place[order] = first
-        item = place[key]
-        kept = np.flatnonzero(item >= 0)
-        first = np.full(len(order), -1)
-        first[item[kept]] = kept
-        if len(kept) == np.count_nonzero(first >= 0):
-            index, item = first, None
+        row = np.full(numbering.size, -1, dtype=np.int32)
+        row[key] = np.arange(len(key), dtype=np.int32)
+        first = row[order]
+        if np.count_nonzero(row >= 0) == len(key):
+            index = first
         else:
+            place = np.full(numbering.size, -1)
+            place[order] = np.arange(len(order))
+            item = place[key]
+            kept = np.flatnonzero(item >= 0)
             index = np.concatenate([kept, np.full(np.count_nonzero(first < 0), -1)])
             item = np.concatenate([item[kept], np.flatnonzero(first < 0)])
             _check_within_items(rows, kept, first[item[: len(kept)]])
@@ -132,7 +137,7 @@ def _sample(
         name=rows.name,
         values=values,
         item=item,
-        ids=None if numbering.names is None else numbering.names[order],  # type: ignore[call-overload]
+        ids=None if numbering.names is None else numbering.names[order],
         cluster=groups.get("cluster"),
         task=groups.get("task"),
         run=groups.get("run"),

@@ -9,6 +9,7 @@ from typing import Any
 
 from nofluke.data import roles
 from nofluke.data.dataset import Missing, Roles
+from nofluke.data.rows import Origin
 from nofluke.results.errors import InputError, check_choice, quote
 
 _OF_TEXT = ("bleu", "chrf", "wer", "cer")
@@ -24,6 +25,10 @@ class Request:
     metric: str | None = None
     paired: bool | None = None
     missing: Missing | None = None
+
+    def declared(self, origin: Origin) -> Request:
+        """The request with the input's own metric, if the user named none."""
+        return replace(self, metric=self.metric or origin.metric)
 
     @property
     def takes_text(self) -> bool:
@@ -51,6 +56,17 @@ class Request:
                 # Sets of references are nested too, and are for every model.
                 if nested and not (role == "truth" and self.takes_text):
                     given[role] = value[keys.index(key)]
+        shared = given.get("human", False)
+        if (
+            len(keys) > 1
+            and hasattr(shared, "__len__")
+            and not isinstance(shared, str)
+            and shared is self.given["human"]
+        ):
+            raise InputError(
+                "A human label grades one model's answer, so `human=` takes an array for each "
+                "model: a pair of them, or a dict by the models' names."
+            )
         return replace(self, given=given)
 
     def fields(self, own: Mapping[str, str], place: str) -> dict[str, str]:

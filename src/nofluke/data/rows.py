@@ -20,7 +20,7 @@ GROUPS = ("cluster", "task", "run", "fold", "repeat")
 
 
 class Names(Sequence[str]):
-    """Ids that stay in a Polars column until they are looked at. An integer array can index them."""
+    """Ids that stay in a Polars column until they are looked at. An array can index them."""
 
     def __init__(self, column: pl.Series, order: Array | None = None) -> None:
         self._column, self._order = column, order
@@ -61,6 +61,12 @@ class Ids:
     codes: Ints
     names: pl.Series
     basis: str = "named"
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether row i simply has `names[i]`."""
+        rising = len(self.codes) == len(self.names) and (self.codes[1:] > self.codes[:-1]).all()
+        return bool(rising)
 
 
 @dataclass(frozen=True, kw_only=True)

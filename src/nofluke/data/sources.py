@@ -28,9 +28,9 @@ def each(
     found = []
     for key, x in inputs.items():
         tables = layouts(x, requests[key], f"The table {quote(key)}")
-        if len(tables) > 1:
+        if len(tables) > 1 and any(t.table.columns or t.table.name for t in tables):
             raise InputError(several_models(str(x), _names(tables)))
-        found += tables
+        found.append(_whole(tables, str(x)) if len(tables) > 1 else tables[0])
     names = _names(found, [*inputs]) if rename else inputs
     return {k: _completed(t.single(n), t) for k, t, n in zip(inputs, found, names, strict=True)}
 
@@ -41,13 +41,15 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
         raise InputError("With `data=`, each input is the name of a column or of a model in it.")
     names = [str(name) for name in wanted]
     table = tables[0]
+    if len(tables) > 1 and not table.table.columns and set(names) <= set(table.columns):
+        tables = [table := _whole(tables, str(source))]
     if len(tables) > 1 or table.table.name:
         known = dict(zip(_names(tables), tables, strict=True))
-        names = [_match(name, [*known], str(source)) for name in names]
+        names = [match(name, [*known], str(source)) for name in names]
         return [_completed(known[name].single(name), known[name]) for name in names]
     columns = [roles.find(name, table.columns) for name in names]
     if table.models and (len(table.models) > 1 or not all(columns)):
-        found = table.long([_match(name, table.models, table.place) for name in names])
+        found = table.long([match(name, table.models, table.place) for name in names])
     else:
         found = table.wide([roles.require(name, table.columns, table.place) for name in names])
     return [_completed(rows, table) for rows in found]
@@ -71,6 +73,14 @@ def everyone(sources: Sequence[Any], request: Request) -> list[Rows]:
     return found
 
 
+def _whole(parts: Sequence[Layout], place: str) -> Layout:
+    """A folder's files as one table."""
+    table = readers.whole([part.table for part in parts], place)
+    note = f"The {len(parts):,} files in {place} were read as parts of one table."
+    origin = replace(table.origin, notes=(*table.origin.notes, note))
+    return Layout(replace(table, origin=origin, alias=table.alias[1:]), parts[0].request)
+
+
 def _completed(rows: Rows, layout: Layout) -> Rows:
     if layout.beside:
         rows = replace(rows, values=dict(rows.values))
@@ -78,7 +88,7 @@ def _completed(rows: Rows, layout: Layout) -> Rows:
     return rows
 
 
-def _match(name: str, known: Sequence[str], place: str) -> str:
+def match(name: str, known: Sequence[str], place: str) -> str:
     """The model of this name, or the only one that has it as a part."""
     if name in known:
         return name

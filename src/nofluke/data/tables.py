@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nofluke.data import cells, roles
+from nofluke.data import cells, keys, roles
 from nofluke.data.dataset import Groups
 from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, VALUES, Ids, Rows
@@ -33,6 +33,9 @@ class Layout:
         self.table, self.request, self.place = table, request, table.origin.place
         self.needs, given = request.needs, request.given
         self.columns = table.frame.columns
+        human = given.get("human")
+        if isinstance(human, str) and "," in human and human not in self.columns:
+            given = {**given, "human": human.split(",")}
         self.beside = {role: v for role, v in given.items() if self._is_beside(role, v)}
         self.given = {role: False if role in self.beside else v for role, v in given.items()}
         if not table.columns and self.given.pop("filter", None):
@@ -100,11 +103,27 @@ class Layout:
         self.chosen.add(role)
         first = self._rows(names[0], self._measured(), skip=names)
         found = []
-        for name in names:
-            values = first.values | ({} if name == names[0] else {role: self._values(role, name)})
-            own = {"groups": dict(first.groups), "columns": first.columns | {role: name}}
-            found.append(replace(first, name=name, values=values, **own))
+        for name, human in zip(names, self._humans(names), strict=True):
+            own = {role: name} | ({"human": human} if human else {})
+            values = first.values | {
+                role: self._values(role, column) for role, column in own.items()
+            }
+            groups, columns = dict(first.groups), first.columns | own
+            found.append(replace(first, name=name, values=values, groups=groups, columns=columns))
         return found
+
+    def _humans(self, names: Sequence[str]) -> list[str | None]:
+        """Each model's own column of human labels: as given, or called such as "old_human"."""
+        given = self.beside.get("human")
+        if isinstance(given, Mapping):
+            given = [given.get(name) for name in names] if names[0] in given else [*given.values()]
+        listed = isinstance(given, list | tuple) and len(given) == len(names)
+        if given is not None and listed and all(isinstance(column, str) for column in given):
+            del self.beside["human"]
+            return [roles.require(column, self.columns, self.place, "human") for column in given]
+        free = [] if "human" in self.request.given else self.free
+        usual = [roles.find(f"{n}_human", free) or roles.find(f"human_{n}", free) for n in names]
+        return usual if all(usual) else [None] * len(names)
 
     def wide_models(self) -> list[str]:
         """The columns that may each hold a model."""
@@ -112,7 +131,7 @@ class Layout:
             return []
         if roles.called(self.free, roles.SCORES):
             return []
-        names = [c for c in self.free if not self._may_be_id(c)]
+        names = [c for c in self.free if not self._may_be_id(c) and "human" not in roles.words(c)]
         if self.needs and "prediction" in self.needs:
             return names
         numeric = [c for c in names if self.table.is_numeric(c)]
@@ -154,9 +173,7 @@ class Layout:
 
     def _values(self, role: str, column: str) -> Array:
         if role in ("prediction", "truth"):
-            as_text = (
-                self.request.takes_text or Request({}, metric=self.table.origin.metric).takes_text
-            )
+            as_text = self.request.declared(self.table.origin).takes_text
             return cells.labels(self.table.frame[column], self.table.locate, as_text=as_text)
         return self.table.numbers(column)
 
@@ -208,7 +225,7 @@ class Layout:
             leading = name == self.columns[0] and cells.text(column).str.contains(r"^\d+$").all()
             worded = not (leading or table.is_numeric(name) or column.dtype.is_temporal())
             if self._may_be_id(name) or leading or worded:
-                codes, names = cells.encode(cells.text(column).str.strip_chars())
+                codes, names = keys.encode(cells.text(column).str.strip_chars())
                 if np.bincount(codes).max() <= copies and len(names) > 1:
                     return name, Ids(codes, names, "guess")
         if table.index is None:

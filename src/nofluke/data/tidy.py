@@ -62,7 +62,7 @@ def encoded(frame: pl.DataFrame, suffix: str) -> bytes:
 
 
 def _workbook(frame: pl.DataFrame, out: io.BytesIO) -> None:
-    from xlsxwriter import Workbook
+    from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
     texts = frame.select(pl.col(pl.String).str.len_chars().max()).row(0)
     if len(frame) >= 1 << 20 or max(length or 0 for length in texts) >= 1 << 15:

@@ -43,7 +43,7 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
 
 def _joined(source: Any, rows: Rows, request: Request) -> Array:
     """The truth in a table, by id if the predictions have ids too."""
-    from nofluke.data import cells, readers
+    from nofluke.data import cells, keys, readers
 
     table = readers.only(source, Request({}), "The table of truth")
     place, columns = table.origin.place, table.frame.columns
@@ -59,7 +59,7 @@ def _joined(source: Any, rows: Rows, request: Request) -> Array:
     _, names = cells.keys(table.frame[taken["item"]], table.locate, "item")
     if len(names) < len(truth):
         raise InputError(f"{place} has duplicate ids. Give it one row for each item.")
-    places = cells.lookup(rows.ids.names.cast(str), names.cast(str))[rows.ids.codes]
+    places = keys.lookup(rows.ids.names.cast(str), names.cast(str))[rows.ids.codes]
     if (places < 0).any():
         raise InputError(f"{rows.describe(int(places.argmin()))} is not in {place}. Add its truth.")
     found: Array = truth[places]

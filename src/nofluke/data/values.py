@@ -85,7 +85,8 @@ def column(x: Any, *, data: Any = None) -> Array:
     names = found.frame.columns
     if data is None and len(names) > 1:
         raise InputError(
-            f"{found.origin.place} has the columns {listing(names)}. Name one, and give the table as `data=`."
+            f"{found.origin.place} has the columns {listing(names)}. Name one, and "
+            "give the table as `data=`."
         )
     name = names[0] if data is None else roles.require(x, names, found.origin.place)
     return cells.labels(found.frame[name], found.locate)
@@ -143,7 +144,7 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
             return f"{place}, position {row}"
 
         return _Column(name, arrays.as_numbers(array, locate, "value"), locate)
-    from nofluke.data import sources
+    from nofluke.data import sources, tables
 
     given: dict[str, Any] = {"score": score} if score else {}
     layouts = sources.layouts(x if data is None else data, Request(given))
@@ -163,7 +164,7 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
         free = [c for c in first.columns if c != grouping and c not in labels] or first.columns
         own = roles.only_score(free, first.columns, found.is_numeric, first.place)
     if by is None and len(first.models) > 1:
-        raise InputError(sources.several_models(first.place, first.models))
+        raise InputError(tables.several_models(first.place, first.models))
     return _Column(
         found.name or next(iter(found.alias), own), found.numbers(own), found.locate, found
     )

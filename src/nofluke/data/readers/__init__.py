@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from nofluke.data import roles
-from nofluke.data.readers import delimited, files, folds, stored
+from nofluke.data.readers import delimited, files
 from nofluke.data.readers.files import File
 from nofluke.data.request import Request
 from nofluke.data.rows import Origin
@@ -25,17 +25,28 @@ _SUFFIXES = ".csv .tsv .json .jsonl .ndjson .parquet .arrow .feather .xlsx .xls 
 
 def read(source: Any, request: Request, title: str) -> list[Table]:
     """The tables in a source: one for each file or, in logs, for each model."""
-    if hasattr(source, "cv_results_"):
-        return [folds.fitted(source, request)]
     if not isinstance(source, str | PathLike):
+        from nofluke.data.readers import folds, stored
+
+        if hasattr(source, "cv_results_"):
+            return [folds.fitted(source, request)]
         tables = [stored.frame(source, title)]
     elif not files.exists(source) and "*" in str(source) and (paths := glob.glob(str(source))):  # noqa: PTH207
         tables = _files([File(Path(path)) for path in sorted(paths)], request, str(source))
     elif (file := File.at(source)).path.is_dir():
-        tables = _files(_within(file.path), request, file.place)
+        tables = _files(within(file.path), request, file.place)
     else:
         tables = _files([file], request, file.place)
-    return [folds.melt(table, request) if folds.is_search(table) else table for table in tables]
+    return [_melted(table, request) for table in tables]
+
+
+def _melted(table: Table, request: Request) -> Table:
+    """A table as it is, unless it is scikit-learn's `cv_results_`."""
+    if not any(re.fullmatch(r"split\d+_test_.+", name) for name in table.frame.columns):
+        return table
+    from nofluke.data.readers import folds
+
+    return folds.melt(table, request)
 
 
 def only(source: Any, request: Request, title: str) -> Table:
@@ -49,7 +60,7 @@ def only(source: Any, request: Request, title: str) -> Table:
     return first
 
 
-def _within(folder: Path) -> list[File]:
+def within(folder: Path) -> list[File]:
     found = [File(path) for path in sorted(folder.rglob("*")) if path.is_file()]
     found = [f for f in found if not any(p[0] in "._~" for p in f.path.relative_to(folder).parts)]
     tables = [file for file in found if file.suffix in _SUFFIXES.split()]
@@ -73,16 +84,17 @@ def _files(found: Sequence[File], request: Request, place: str) -> list[Table]:
 def _is_json(file: File) -> bool:
     start = file.head[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if file.suffix in (".json", ".jsonl", ".ndjson"):
-        return start[:1] in (b"{", b"[")
+        return start[:1] in (b"{", b"[", b"/", b"#", b"`")
     return bool(re.match(rb'\{\s*"|\[\s*(\{|\[|[\d.]+\s*,|true|false)', start))
 
 
 def _file(file: File, request: Request) -> list[Table]:
     head = file.head
-    if head.startswith((b"PAR1", b"ARROW1")):
-        return [stored.parquet(file)]
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return stored.workbook(file)
+    is_workbook = head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    if is_workbook or head.startswith((b"PAR1", b"ARROW1")):
+        from nofluke.data.readers import stored
+
+        return stored.workbook(file) if is_workbook else [stored.parquet(file)]
     if head.startswith(b"version https://git-lfs"):
         raise InputError(f"{file.place} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
     if head.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"\x93NUMPY")):
@@ -93,7 +105,7 @@ def _file(file: File, request: Request) -> list[Table]:
     if _is_json(file):
         from nofluke.data.readers import promptfoo, records, shapes
 
-        values = records.decode(file.utf8, file.place)
+        values = records.decode(files.unfenced(file.utf8), file.place) or [[]]
         if promptfoo.is_output(values[0]):
             return promptfoo.read(values, file, request)
         return [shapes.read(values, file)]
@@ -110,7 +122,12 @@ def _file(file: File, request: Request) -> list[Table]:
                 columns=columns,
             )
         ]
-    return [folds.blocks(file) if folds.is_blocks(head) else delimited.read(file)]
+    # A model's name, then lines of a data set's name and its many scores.
+    if re.match(rb"\s*[^\s,;]+ *\r?\n *[^\s\d,;][^\s,;]*( +[\d.]+){10}", head):
+        from nofluke.data.readers import folds
+
+        return [folds.blocks(file)]
+    return [delimited.read(file)]
 
 
 def _has_references(request: Request) -> bool:
@@ -119,20 +136,24 @@ def _has_references(request: Request) -> bool:
 
 
 def _stacked(tables: list[Table], place: str) -> list[Table]:
-    """Files that are parts of one table, as one: they are named so, or they name their models."""
+    """Files that name their models are parts of one table. Others may be a model each."""
     if len(tables) < 2 or any(table.columns or table.name for table in tables):
         return tables
     tables = [_partitioned(table, place) for table in tables]
-    parts = all(re.match(r"part|shard|chunk|data_\d|\d+$|.*\d-of-\d", t.alias[0]) for t in tables)
+    parts = all(re.match(r"(part|shard|chunk)[-_.]?\d|.*\d-of-\d", t.alias[0]) for t in tables)
+    parts &= len({table.alias[1] for table in tables}) == 1
     named = all(roles.called(table.frame.columns, "model") for table in tables)
-    if not (parts and (named or len({table.alias[1] for table in tables}) == 1)) and not named:
-        return tables
+    return [whole(tables, place)] if parts or named else tables
+
+
+def whole(tables: Sequence[Table], place: str) -> Table:
+    """The table of which these files are the parts."""
     if len(shapes := {frozenset(table.frame.columns) for table in tables}) > 1:
         odd = frozenset.union(*shapes) - frozenset.intersection(*shapes)
         raise InputError(
             f"Only some files in {place} have {listing(sorted(odd))}. Give all the same columns."
         )
-    return [Table.stack(tables, place)]
+    return Table.stack(tables, place)
 
 
 def _partitioned(table: Table, place: str) -> Table:

@@ -25,6 +25,7 @@ def read(file: File) -> Table:
     data = file.utf8
     if b"\r" in data[:4096] and b"\n" not in data[:4096]:
         data = data.replace(b"\r", b"\n")
+    data = files.unfenced(data)
     if re.match(rb"NIST/ITL StRD|File Name: ", data) and (found := _STRD.search(data)):
         # Blank lines stand in for the description, so that line numbers stay true.
         data = b"\n" * data.count(b"\n", 0, found.start()) + found[1] + data[found.end() :]
@@ -32,7 +33,7 @@ def read(file: File) -> Table:
     sample = io.StringIO(data[: 1 << 20].decode(errors="ignore"), newline="\n")
     lines = list(islice(sample, 20 * grid.TOP))
     lead = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    separator = _separator(lines[lead : lead + grid.TOP])
+    separator = separator_of(lines[lead : lead + grid.TOP])
     quoted = b'"' in data and not (separator == "\t" and _is_plain_tsv(data))
     rows = list(
         islice(
@@ -55,19 +56,19 @@ def read(file: File) -> Table:
     return grid.table(frame, top, file, _FORMS[separator], at, comma=separator == ";")
 
 
-def _separator(lines: Sequence[str]) -> str:
+def separator_of(lines: Sequence[str]) -> str:
     if lines and (declared := re.fullmatch(r'"?sep=([,;|\t])"?\s*', lines[0])):
         return declared[1]
     sample = "".join(line[:2000] for line in lines)
     present = [separator for separator in ",\t;|" if separator in sample]
     used = [line.strip() for line in lines if line.strip()]
-    if present == [","] and "," not in used[0]:
-        if all(re.fullmatch(r"[+-]?\d+(,\d+)?%?", line) for line in used[1:]):
-            return "\x1f"
+    decimals = all(re.fullmatch(r"[+-]?\d+(,\d+)?%?", line) for line in used[1:])
+    if present == [","] and "," not in used[0] and decimals:
+        return "\x1f"
     if len(present) > 1 or (present and present[0] not in used[-1]):
         from clevercsv import Sniffer
 
-        dialect = Sniffer().sniff(sample[:20_000], delimiters=present)
+        dialect = Sniffer().sniff(sample[:20_000].replace("\0", ""), delimiters=present)
         present = [dialect.delimiter if dialect and dialect.delimiter else present[0]]
     if present:
         return present[0]

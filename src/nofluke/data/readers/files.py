@@ -77,7 +77,7 @@ class File:
             return ()
         stem = Path(self.path.name.removesuffix(".gz")).stem
         folders = [folder.name for folder in self.path.absolute().parents]
-        return (stem, *(folders + ["", ""])[:2], self.path.name, str(self.path))
+        return (stem, *[*folders, "", ""][:2], self.path.name, str(self.path))
 
     @cached_property
     def _piped(self) -> bytes | None:
@@ -121,15 +121,16 @@ class File:
     def utf8(self) -> bytes:
         """The whole text as UTF-8 without a byte-order mark."""
         data = self.content()
-        if data.isascii() and b"\0" not in self.head:
+        # A NUL is valid UTF-8, but many of them are the other halves of UTF-16 characters.
+        wide = self.head.count(b"\0") > len(self.head) / 50
+        if data.isascii() and not wide:
             return data
         from charset_normalizer import from_bytes
 
-        # A NUL is valid UTF-8, but in a text file it is half of a UTF-16 character.
-        encodings = _ENCODINGS[b"\0" in self.head :]
+        encodings = _ENCODINGS[1:-1] if wide else _ENCODINGS
         matches = from_bytes(data, cp_isolation=encodings, threshold=9, preemptive_behaviour=False)
         match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
-        if match is None or "\0" in str(match)[: 1 << 16]:
+        if match is None or str(match)[: 1 << 16].count("\0") > len(self.head) / 50:
             raise InputError(
                 f"{self.place} is not text in UTF-8, UTF-16 or Windows-1252, nor in a format that "
                 "nofluke reads: Parquet, xlsx or an Inspect log. Save it as CSV in UTF-8."
@@ -151,3 +152,10 @@ def lines(path: str | PathLike[str] | File) -> list[str]:
     if not (text := file.utf8.decode()):
         raise InputError(f"{file.place} is empty. Give it a line for each item.")
     return [line.rstrip() for line in text.removesuffix("\n").split("\n")]
+
+
+def unfenced(text: bytes) -> bytes:
+    """The text without a Markdown code fence around it, on the same lines as before."""
+    if not text.startswith(b"```"):
+        return text
+    return text[max(text.find(b"\n"), 0) :].rstrip().removesuffix(b"```")

@@ -21,10 +21,6 @@ from nofluke.results.errors import InputError, listing
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 
 
-def is_search(table: Table) -> bool:
-    return any(map(_SPLIT.fullmatch, table.frame.columns))
-
-
 def fitted(search: Any, request: Request) -> Table:
     """A fitted GridSearchCV or its kin, which also knows how its folds were cut."""
     refit = getattr(search, "refit", None)
@@ -106,12 +102,8 @@ def _distinct(names: list[str]) -> list[str]:
     return names if len(set(names)) == len(names) else [f"{n} #{i}" for i, n in enumerate(names)]
 
 
-def is_blocks(head: bytes) -> bool:
-    """Whether a model's name is followed by lines of a data set's name and many scores."""
-    return bool(re.match(rb"\s*[^\s,;]+ *\r?\n *[^\s\d,;][^\s,;]*( +[\d.]+){10}", head))
-
-
 def blocks(file: File) -> Table:
+    """A model's name on a line, then a line for each data set: its name and its scores."""
     rows, model = [], ""
     seen: Counter[tuple[str, str]] = Counter()
     for number, line in enumerate(file.utf8.decode().splitlines(), 1):

@@ -19,7 +19,14 @@ from nofluke.results.errors import InputError, quote
 TOP = 60
 
 _FIGURE = re.compile(r"[+−-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s?%?|true|false", re.IGNORECASE).fullmatch
-_MARKS = {"yes", "no", "fail", "failed", "incorrect", "wrong", "failure", "unresolved"}
+_OPPOSITES = {
+    "correct": {"incorrect", "wrong"},
+    "pass": {"fail"},
+    "passed": {"failed"},
+    "success": {"fail", "failure"},
+    "resolved": {"unresolved"},
+    "y": {"n"},
+}
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "overall"}
 _USUAL = " ".join([roles.SCORES, *(roles.SYNONYMS[r] for r in ("item", "prediction", "truth"))])
 
@@ -41,7 +48,7 @@ def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
     width = max(sizes, key=lambda size: (sizes[size], size))
     seen = Counter(cell.lower() for row in filled for cell in row)
     # "correct" and "pass" can also be scores, and then recur or have an opposite.
-    marks = {w for w in cells.WORDS if seen[w] > 1 or (seen.keys() & _MARKS)}
+    marks = {w for w in cells.WORDS if seen[w] > 1 or seen.keys() & _OPPOSITES.get(w, ())}
     spanning = [
         i
         for i, row in enumerate(filled)
@@ -73,8 +80,11 @@ def _names_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
         return True  # As pandas heads a Series without a name.
     for number, cell in enumerate(cell.strip() for cell in row):
         column = [other[number].strip() for other in below if len(other) > number]
-        mark = cell.lower() in _MARKS or (cell.lower() == "pass" and not any(map(_FIGURE, column)))
-        if _FIGURE(cell) or mark or (cell and cell in column):
+        if cell.lower() in cells.WORDS:
+            # Above other such words it is a score. Above numbers it names a count.
+            if any(other.lower() in cells.WORDS for other in column):
+                return False
+        elif _FIGURE(cell) or (cell and cell in column):
             return False
     return True
 
@@ -97,11 +107,13 @@ def table(
         header = [str(number + 1) for number in range(grid.width)]
         notes.append(f"{place} has no header, so its first row is data.")
     body = grid[int(top.named) :]
-    blank = _all(body, [""] * body.width)
+    blank = _rows_where(body, _is_blank)
     if body.width == 1 and (used := (~blank).arg_true()).len():
         # In a lone column, a blank line between values is an item without a score.
         blank = blank.scatter(pl.int_range(used[0], used[-1], eager=True), False)
-    again = _all(body, header) if top.named and body.width > 1 else blank & False
+    again = blank & False
+    if top.named and body.width > 1:  # Files that were joined end to end repeat the header.
+        again = _rows_where(body, lambda column: _is_like(column, grid[column.name][0])) & ~blank
     skipped = blank | again
     for count, what in ((blank.sum(), "blank rows"), (again.sum(), "repeats of the header")):
         notes += [f"{place}: {what} were skipped: {count:,}."] * bool(count)
@@ -123,14 +135,23 @@ def table(
     )
 
 
-def _all(body: pl.DataFrame, texts: Sequence[str]) -> pl.Series:
-    """Which rows hold just these texts."""
-    same = pl.repeat(True, len(body), eager=True)
-    for column, text in reversed([*zip(body, texts, strict=True)]):
-        same &= column.str.strip_chars(" \t\xa0\ufeff").fill_null("") == text
-        if not same.any():
+def _rows_where(body: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Which rows pass a test in every column. Nearly all fail in the first that is tried."""
+    found = pl.repeat(True, len(body), eager=True)
+    for column in body.get_columns()[::-1]:
+        found &= test(column)
+        if not found.any():
             break
-    return same
+    return found
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    blank = (column < "!").fill_null(True)
+    return column.str.strip_chars().fill_null("") == "" if blank.any() else blank
+
+
+def _is_like(column: pl.Series, name: str | None) -> pl.Series:
+    return column.eq_missing(name) | column.eq_missing(f"\ufeff{name}")
 
 
 def _total(body: pl.DataFrame) -> str | None:

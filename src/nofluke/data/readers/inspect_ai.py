@@ -227,7 +227,7 @@ def _samples(log: Log, place: str) -> list[_Sample]:
 
 def _flat(sample: _Sample) -> dict[str, Any]:
     """Each scorer's value. A dict gives a score per key, such as "scorer.key"."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, score in (sample.scores or ({"score": sample.score} if sample.score else {})).items():
         if isinstance(score.value, dict):
             found |= {f"{name}.{key}": value for key, value in score.value.items()}
@@ -287,7 +287,8 @@ def _check(
     if not claims:
         own = [name for entry in results.scores if entry.name == scorer for name in entry.metrics]
         return "Inspect AI", [f"{place} is incomplete: {cut}."] * bool(cut) + [
-            f"The log's own metrics ({listing(own, 3)}) are its task's, so the mean of {score} was not checked against them."
+            f"The log's own metrics ({listing(own, 3)}) are its task's, so the mean "
+            f"of {score} was not checked against them."
         ] * bool(own)
     reducer, value = min(claims, key=lambda claim: claim[0] != "mean")
     if logs.agrees(means, value):

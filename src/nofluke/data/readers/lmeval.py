@@ -2,31 +2,26 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import polars as pl
 
-from nofluke.data import cells
-from nofluke.data.readers import logs, records
+from nofluke.data.readers import lmeval_metrics, logs, records
 from nofluke.data.readers.files import File
 from nofluke.data.request import Request
 from nofluke.data.rows import Origin
 from nofluke.data.table import Table
-from nofluke.results.errors import InputError, listing, quote
+from nofluke.results.errors import InputError
 
-_STANDARD = "doc_id doc target arguments resps filtered_resps filter metrics doc_hash prompt_hash target_hash"
-# The harness's aggregations under our names, and the aggregation of each of its own metrics.
-_LABELS = {"f1": "f1", "matthews_corrcoef": "mcc", "bleu": "bleu", "chrf": "chrf"}
-_RATIOS = {"weighted_perplexity": "perplexity", "bits_per_byte": "bits_per_byte"}
-_DEFAULTS = {"mcc": "matthews_corrcoef"} | dict.fromkeys(
-    ("word_perplexity", "byte_perplexity"), "weighted_perplexity"
+_STANDARD = (
+    "doc_id doc target arguments resps filtered_resps filter metrics doc_hash prompt_hash "
+    "target_hash"
 )
 
 
@@ -51,9 +46,9 @@ class Results(msgspec.Struct, rename={"sizes": "n-samples"}):
         local = re.match(r"[/.~]|\w:", name)
         return (re.split(r"[/\\]", name.rstrip("/\\"))[-1] if local else name) or None
 
-    def listed(self, task: str | None, what: str, key: str) -> dict[str, dict[str, Any]]:
+    def listed(self, task: str, what: str, key: str) -> dict[str, dict[str, Any]]:
         """A task's metrics or filters, by name, in the harness's order."""
-        entries = self.configs.get(task or "", {}).get(what)
+        entries = self.configs.get(task, {}).get(what)
         entries = entries if isinstance(entries, list) else []
         return {str(entry.get(key)): entry for entry in entries if isinstance(entry, dict)}
 
@@ -62,100 +57,91 @@ class LacksScore(InputError):
     """The task does not have the score that was asked for. Other tasks of the run may."""
 
 
-@dataclass(frozen=True)
-class _Values:
-    """A metric's field as columns for roles. `metric` is None for a plain mean."""
-
-    columns: dict[str, pl.Series]
-    metric: str | None = None
-
-
 def read(
     file: File, task: str | None, candidates: Sequence[tuple[Path, Results]], request: Request
 ) -> tuple[Table, Path | None]:
     """The file's rows for one metric and filter, and which results file they belong to."""
-    place = file.place
+    place, name, first = file.place, task or "", _first(file)
     results = candidates[0][1] if candidates else Results({})
-    first = _first(file)
-    configured = results.listed(task, "metric_list", "metric")
+    configured = results.listed(name, "metric_list", "metric")
     score, notes = _score(first, configured, request, place)
-    own = {"item": "doc_id", "filter": ""} | ({"task": "task"} if task else {})
-    fields = request.fields(own, place)
+    own = {"item": "doc_id"} | ({"task": "task"} if task else {})
+    fields = request.fields(own | {"filter": ""}, place)
+    fields = {role: "doc." + field.removeprefix("doc.") for role, field in fields.items()}
     frame, raw = _scan(file, first, score, fields)
-    names = [*results.listed(task, "filter_list", "name")]
-    rows, chosen, more = _filter(frame, names, request.name("filter"), place)
-    frame, raw = frame[rows], [raw[row] for row in rows.tolist()]
+    filters = [*results.listed(name, "filter_list", "name")]
+    rows, chosen, more = _filter(frame, filters, request.name("filter"), place)
 
     def at(row: int) -> str:
         return f"record {rows[row] + 1:,}"
 
-    aggregation = str(configured.get(score, {}).get("aggregation") or _DEFAULTS.get(score, score))
-    values = _values(raw, score, aggregation, request, lambda row: f"{place}, {at(row)}")
-    key, scores = f"{score},{chosen}", values.columns.get("score")
-    claims = [(p, r, r.results[task or ""].get(key)) for p, r in candidates]
-    plain = values.metric is None and scores is not None
-    if len(claims) > 1:
-        claims = [claim for claim in claims if plain and logs.agrees(scores, claim[2])]
-    source, results, stated = claims[0] if claims else (None, Results({}), None)
-    stated = stated if isinstance(stated, int | float) else None
-    size = results.sizes.get(task or "", {})
-    form = "lm-evaluation-harness"
-    expected = size.get("effective")
-    cut = (
-        f"the file has {len(raw):,} of the run's {expected} items"
-        if expected not in (None, len(raw))
-        else ""
+    setting = configured.get(score, {})
+    raw = [raw[row] for row in rows.tolist()]
+    found = lmeval_metrics.values(
+        raw, score, setting.get("aggregation"), request, lambda row: f"{place}, {at(row)}"
     )
-    if plain and stated is not None and not logs.agrees(scores, stated):
-        other = (
-            "the file was edited"
-            if aggregation in ("mean", score)
-            else "the task has an aggregation of its own, and this is the mean"
-        )
-        notes.append(logs.mismatch(f"{score} on {task} in {place}", scores, stated, cut or other))
-    elif cut:
-        notes.append(f"{place} was cut or edited: {cut}.")
-    elif plain and stated is not None:
-        form += f", matching the stated {stated:.4g}"
-    if results.config.get("limit") and size.get("original") != expected:
-        notes.append(
-            "The harness ran with --limit, which takes a task's first items and not a random sample."
-        )
-    if invalid := frame["invalid"].sum():
-        notes.append(
-            f"In {place}, the filter found no answer for {invalid:,} of {len(raw):,} items, which count as wrong."
-        )
-    columns = {role: column.name for role, column in values.columns.items()}
-    columns |= {r: own[r] for r in ("item", "task") if r in own} | {
-        r: f"doc.{n.removeprefix('doc.')}" for r, n in fields.items()
-    }
+    frame = frame[rows].with_columns(*found.columns.values(), task=pl.lit(name))
     if "task" in fields and task:
         # Ids restart in every file, so they must name it once it is no longer the task.
         frame = frame.with_columns(doc_id=task + "/" + frame["doc_id"].cast(str))
-    higher = results.higher_is_better.get(task or "", {}).get(score)
-    higher = configured.get(score, {}).get("higher_is_better", higher)
+    scores = found.columns.get("score") if found.metric is None else None
+    claims = [(path, one, one.results[name].get(f"{score},{chosen}")) for path, one in candidates]
+    if len(claims) > 1:  # Renamed files of several runs, which only the score tells apart.
+        claims = [claim for claim in claims if scores is not None and logs.agrees(scores, claim[2])]
+    source, results, stated = claims[0] if claims else (None, Results({}), None)
+    stated = stated if isinstance(stated, int | float) and math.isfinite(stated) else None
+    form, checks = _check(frame, scores, stated, results, name, place)
+    higher = setting.get("higher_is_better", results.higher_is_better.get(name, {}).get(score))
+    origin = Origin(
+        place=place,
+        sources=(f"{place} ({form})",),
+        notes=(*notes, *more, *checks),
+        log=True,
+        metric=found.metric,
+        stated=stated if found.metric else None,
+        lower_is_better=not higher if isinstance(higher, bool) else None,
+    )
+    measured = {role: column.name for role, column in found.columns.items()}
+    hashes = [column for column in ("doc_hash", "document") if column in frame]
     table = Table(
-        frame=frame.with_columns(
-            *values.columns.values(), *[pl.lit(task).alias("task")] * bool(task)
-        ),
-        origin=Origin(
-            place=place,
-            sources=(f"{place} ({form})",),
-            notes=(*notes, *more),
-            log=True,
-            metric=values.metric,
-            stated=None if values.metric is None else stated,
-            lower_is_better=not higher if isinstance(higher, bool) else None,
-        ),
+        frame=frame,
+        origin=origin,
         at=at,
         name=results.model,
         alias=file.alias,
-        columns=request.columns(columns),
-        contents=()
-        if request.name("item")
-        else tuple(c for c in ("doc_hash", "document") if c in frame),
+        columns=request.columns(own | fields) | measured,
+        contents=() if request.name("item") else tuple(hashes),
     )
     return table, source
+
+
+def _check(
+    frame: pl.DataFrame,
+    scores: pl.Series | None,
+    stated: float | None,
+    results: Results,
+    task: str,
+    place: str,
+) -> tuple[str, list[str]]:
+    """Compare the rows with what the results file says. Returns the format's name and notes."""
+    form, notes, size = "lm-evaluation-harness", [], results.sizes.get(task, {})
+    expected = size.get("effective", len(frame))
+    cut = f"the file has {len(frame):,} of the run's {expected} items" * (expected != len(frame))
+    if scores is not None and stated is not None and not logs.agrees(scores, stated):
+        why = cut or "the task has an aggregation other than the mean, or the file was edited"
+        notes.append(logs.mismatch(f"{scores.name} in {place}", scores, stated, why))
+    elif cut:
+        notes.append(f"{place} was cut or edited: {cut}.")
+    elif scores is not None and stated is not None:
+        form += f", matching the stated {stated:.4g}"
+    if results.config.get("limit") and size.get("original") != expected:
+        notes.append("The run had a limit, which takes a task's first items, not a random sample.")
+    if invalid := frame["invalid"].sum():
+        notes.append(
+            f"The filter found no answer for {invalid:,} of {len(frame):,} items in {place}. They "
+            "count as wrong."
+        )
+    return form, notes
 
 
 def _first(file: File) -> dict[str, Any]:
@@ -170,7 +156,7 @@ def _score(
     first: dict[str, Any], configured: dict[str, Any], request: Request, place: str
 ) -> tuple[str, list[str]]:
     own = [name for name in first if name not in _STANDARD.split()]
-    listed = first.get("metrics") if isinstance(first.get("metrics"), list) else []
+    listed = first["metrics"] if isinstance(first.get("metrics"), list) else []
     known = [*dict.fromkeys(name for name in (*configured, *listed, *own) if name in own)]
     if known in ([], ["bypass"]):
         raise InputError(
@@ -260,56 +246,3 @@ def _filter(
     known = [*dict.fromkeys(name for name in (*names, *present) if name in present)]
     chosen, notes = logs.choose("filter", wanted, known, place)
     return (labels == chosen).arg_true().to_numpy(), chosen, notes
-
-
-def _values(
-    raw: list[Any], score: str, aggregation: str, request: Request, locate: cells.Locate
-) -> _Values:
-    """The columns for a metric's field, by its aggregation and its shape."""
-
-    def numbers(name: str, column: Sequence[Any]) -> pl.Series:
-        return pl.Series(
-            name, cells.numbers(records.column(name, column), locate), nan_to_null=True
-        )
-
-    if not any(isinstance(value, list | dict) for value in raw):
-        if aggregation == "perplexity":
-            ones = numbers("items", [1] * len(raw))
-            return _Values({"score": numbers(score, raw), "denominator": ones}, "perplexity")
-        return _Values(
-            {"score": numbers(score, raw)}, "median" if aggregation == "median" else None
-        )
-    lists = all(isinstance(value, list) for value in raw)
-    if lists and all(type(entry) is bool for value in raw for entry in value):
-        sums, sizes = numbers(score, [*map(sum, raw)]), numbers("instructions", [*map(len, raw)])
-        return _Values({"score": sums, "denominator": sizes}, "ratio")
-    if lists and all(len(value) == 2 for value in raw):
-        left, right = zip(*raw, strict=True)
-        if aggregation in _RATIOS:
-            columns = {"score": numbers(score, left), "denominator": numbers("length", right)}
-            return _Values(columns, _RATIOS[aggregation])
-        if aggregation == "brier_score":
-            return _Values({"score": numbers(score, [_brier(*value) for value in raw])})
-        averaged = re.search(r"""average=["'](macro|micro|weighted)""", aggregation)
-        metric = (
-            f"f1_{averaged[1]}" if averaged and "f1" in aggregation else _LABELS.get(aggregation)
-        )
-        if metric or "prediction" in (request.needs or ()):
-            outputs = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in right]
-            truth = records.column(f"{score} gold", left)
-            return _Values({"prediction": records.column(score, outputs), "truth": truth}, metric)
-    raise InputError(
-        f"{locate(0)}: {quote(score)} holds {listing(raw[:1])}, which the task aggregates in a way "
-        "that nofluke does not know. Choose another `score=`, or for pairs of gold and prediction, "
-        "name the `metric=`."
-    )
-
-
-def _brier(gold: Any, probabilities: Any) -> Any:
-    """The harness's Brier score is the mean of this sum over the classes."""
-    try:
-        return float(
-            np.square(np.eye(len(probabilities))[gold] - np.array(probabilities, float)).sum()
-        )
-    except (TypeError, ValueError, IndexError):
-        return str([gold, probabilities])

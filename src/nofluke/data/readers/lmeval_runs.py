@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from nofluke.data.readers import lmeval, logs, records
 from nofluke.data.readers.files import File
@@ -47,7 +45,15 @@ class _Link:
 
 
 def _beside(folder: Path) -> list[File]:
-    return [File(path) for path in sorted(folder.glob("*.json*")) if path.is_file()]
+    return [File(path) for path in sorted(folder.glob("*.json*"))]
+
+
+def _starts(file: File, test: Callable[[bytes], bool]) -> bool:
+    """Whether a neighbour is of a kind. One that cannot be read is not what the user asked for."""
+    try:
+        return file.path.is_file() and test(file.head)
+    except InputError:
+        return False
 
 
 def _link(file: File, nearby: dict[Path, dict[Path, Results | None]]) -> _Link:
@@ -55,7 +61,7 @@ def _link(file: File, nearby: dict[Path, dict[Path, Results | None]]) -> _Link:
     folder, time = file.path.parent, stamp(file.path)
     if folder not in nearby:
         paths = sorted(folder.glob("*.json")) if file.alias else []
-        nearby[folder] = dict.fromkeys(p for p in paths if p.is_file() and is_results(File(p).head))
+        nearby[folder] = dict.fromkeys(p for p in paths if _starts(File(p), is_results))
     known = nearby[folder]
     name = re.sub(rf"^samples_|_{_STAMP}.*", "", file.alias[0] if file.alias else "")
     found = []
@@ -77,7 +83,7 @@ def _link(file: File, nearby: dict[Path, dict[Path, Results | None]]) -> _Link:
 
 def read_results(file: File, request: Request) -> list[Table]:
     """The run that a results file describes."""
-    samples = [other for other in _beside(file.path.parent) if is_samples(other.head)]
+    samples = [other for other in _beside(file.path.parent) if _starts(other, is_samples)]
     samples = [
         other
         for other in samples
@@ -114,33 +120,21 @@ def read(
             runs.setdefault(run, []).append((table, results))
     if lacking and not runs:
         raise InputError(str(lacking[0][1]))
-    left = [
-        f"These tasks lack that score, and were left out: {listing({t: 0 for t, _ in lacking})}."
-    ]
-    setups = []
+    left = listing({task: None for task, _ in lacking})
+    notes = [f"These tasks lack that score, and were left out: {left}."] * bool(lacking)
+    several = len({folder for folder, _ in runs}) > 1
+    setups: list[tuple[object, Table]] = []
     for (folder, _), parts in runs.items():
-        results = parts[0][1]
-        title = str(folder) if len({run[0] for run in runs}) > 1 else place
+        results, title = parts[0][1], str(folder) if several else place
         for table in logs.by_model([(None, table) for table, _ in parts], title):
-            notes = left * bool(lacking)
-            if (results and place != table.origin.place) or (only and results):
-                notes += _run_notes(table, results)
-            table = replace(
-                table, origin=replace(table.origin, notes=(*table.origin.notes, *notes))
-            )
-            if len(table.origin.sources) > 1:
-                table = replace(
-                    table,
-                    alias=(
-                        folder.absolute().name,
-                        *table.alias[1:2],
-                        stamp(Path(table.alias[0] + ".x")),
-                        *table.alias[2:],
-                    ),
-                )
-            setups.append(
-                ((folder, results and msgspec.json.encode(results.config.get("model_args"))), table)
-            )
+            # Someone who gives one samples file knows that it is not the whole run.
+            more = _run_notes(table, results) if results and place != samples[0].place else []
+            origin = replace(table.origin, notes=(*table.origin.notes, *notes, *more))
+            alias = table.alias
+            if len(origin.sources) > 1:
+                alias = (alias[1], stamp(Path(alias[3])), *alias[2:])
+            setup = folder, results and repr(results.config.get("model_args"))
+            setups.append((setup, replace(table, origin=origin, alias=alias)))
     return logs.by_model(setups, place)
 
 

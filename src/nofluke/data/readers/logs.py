@@ -14,6 +14,9 @@ from nofluke.data import roles
 from nofluke.data.table import Table
 from nofluke.results.errors import InputError, listing, nearest, quote
 
+# How the notes start that each of fifty tasks could repeat.
+_PER_TASK = {"The log states": "The two also differ in", "The filter found": "So do some in"}
+
 
 def choose(
     option: str, wanted: str | None, known: Sequence[str], place: str
@@ -79,12 +82,10 @@ def joined(tables: Sequence[Table], place: str) -> Table:
                 f"{listing(scores)}. Choose one with `score=`, or give the file of one task."
             )
         notes.append(f"The tasks have different scores, which are averaged: {listing(scores)}.")
-    checks = [note for note in notes if note.startswith("The log states")]
-    if len(checks) > 2:
-        notes = [note for note in notes if note not in checks[1:]]
-        notes.append(
-            f"The rows of {len(checks) - 1:,} more tasks also differ from the log's score."
-        )
+    for start, rest in _PER_TASK.items():
+        if len(alike := [note for note in notes if note.startswith(start)]) > 1:
+            notes = [note for note in notes if note not in alike[1:]]
+            notes[notes.index(alike[0])] += f" {rest} {len(alike) - 1:,} more of its tasks."
     if len(scores) > 1:
         tables = [replace(t, frame=t.frame.rename({t.columns["score"]: scores[0]})) for t in tables]
     whole = Table.stack(tables, place)

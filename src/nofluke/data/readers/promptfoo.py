@@ -118,7 +118,7 @@ def _table(
     place, notes, form = file.place, [], "promptfoo"
     own = {"item": "test"}
     fields = request.fields(own, place)
-    # A row's index is only a position, and differs between repeats, so the test's content is its id.
+    # An index is only a position, and differs between repeats, so a test's content is its id.
     columns = {"test": records.column("test", [_identity(row) for row in rows])}
     for role, field in fields.items():
         items = ((row.test_case.metadata or {}) | (row.vars or {}) for row in rows)

@@ -1,0 +1,225 @@
+"""One table in the many forms that people save it in, and damaged ones."""
+
+import contextlib
+import csv
+import gzip
+import io
+import json
+import sys
+import zipfile
+
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import nofluke as nf
+from nofluke.data.readers import files
+
+IDS = ["007", "7", "café, x", 'say "a"', "b;c", "Über"]
+SCORES = [0.5, 0.25, 1.0, 0.0, 0.125, 0.85]
+ROWS = list(zip(IDS, SCORES, strict=True))
+FRAME = pl.DataFrame({"id": IDS, "score": SCORES})
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forms")
+
+    def read(content, name="t.csv", **roles):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return nf.read(folder / name, **roles).drop("model").rows()
+
+    return read
+
+
+@settings(max_examples=150)
+@given(
+    separator=st.sampled_from(",;\t|"),
+    number=st.sampled_from([str, lambda x: str(x).replace(".", ","), lambda x: f"{100 * x:g}%"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    header=st.sampled_from([["id", "score"], [" Question ID", "SCORE "], ["exampleId", "Acc"]]),
+    title=st.sampled_from([[], [["Results of May"]], [["Results", ""], []], [["Run", "12"], []]]),
+    footer=st.sampled_from([[], [[]], [["Average", "0.45"]]]),
+    flags=st.sets(st.sampled_from(["blank", "index", "gzip"])),
+)
+def test_delimited_text_in_any_form(
+    read, separator, number, encoding, ending, quoting, header, title, footer, flags
+):
+    rows = [header, *([item, number(score)] for item, score in ROWS)]
+    if "index" in flags:
+        rows = [[str(i - 1) if i else "", *row] for i, row in enumerate(rows)]
+        footer = [["", *row] for row in footer]
+    if "blank" in flags:
+        rows[3:3] = [[], [""] * len(rows[0])]
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting)
+    writer.writerows(title + rows + footer)
+    content = text.getvalue().encode(encoding)
+    assert read(gzip.compress(content) if "gzip" in flags else content) == ROWS
+
+
+def written(method):
+    out = io.BytesIO()
+    getattr(FRAME, f"write_{method}")(out)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("method", ["csv", "json", "ndjson", "parquet", "ipc", "excel"])
+def test_the_content_tells_the_format(read, method):
+    assert read(written(method), "results") == ROWS
+
+
+@pytest.mark.parametrize("orient", ["columns", "records", "split", "index", "table"])
+def test_json_as_pandas_writes_it(read, orient):
+    assert read(FRAME.to_pandas().to_json(orient=orient), "t.json") == ROWS
+
+
+def test_other_shapes_of_json(read):
+    records = [{"id": item, "eval": {"score": score}} for item, score in ROWS]
+    assert read(json.dumps({"name": "x", "rows": records}), "t.json", score="score") == ROWS
+    assert read(json.dumps(dict(ROWS)), "t.json") == ROWS
+    assert read("[1, 0, true]", "t.json") == [(1,), (0,), (1,)]
+    assert read('{"id": 1, "score": NaN}\n{"id": 2,\n"score": 1}') == [("1", None), ("2", 1)]
+
+
+def test_types_and_keys_come_from_all_rows(read):
+    records = [{"id": i, "score": 1} for i in range(3000)] + [{"id": "x", "score": 0.5, "task": 1}]
+    lines = "\n".join(json.dumps(record) for record in records)
+    assert read(lines, "t.jsonl", task=False)[-1] == ("x", 0.5)
+    with pytest.raises(nf.InputError, match=r'record 1: "task" is blank'):
+        read(lines, "t.jsonl")
+
+
+def test_a_workbook_keeps_every_digit_and_finds_its_header(read):
+    from xlsxwriter import Workbook
+
+    out = io.BytesIO()
+    with Workbook(out) as book:
+        book.add_worksheet("About").write_column(0, 0, ["Some", "remarks"])
+        sheet = book.add_worksheet("Results")
+        rows = [["Title"], [], ["id", "score"], ["007", 1 / 3], [7, 1e-12], ["1.10", True]]
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 1, row)
+    assert read(out.getvalue(), "t.xlsx") == [("007", 1 / 3), ("7", 1e-12), ("1.10", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1\n0\n0.5\n", [1, 0, 0.5]),
+        ("score\n0,5\n1\n", [0.5, 1]),
+        ("pass\nfail\npass\n", [1, 0, 1]),
+        ("Title\ncorrect\n1\n0\n", [1, 0]),
+        ("correct\nTRUE\nfalse\n", [1, 0]),
+        ("correct\nyes\nno\n", [1, 0]),
+        ("passed\npass\nfail\n", [1, 0]),
+        ("correct\nincorrect\ncorrect\n", [1, 0, 1]),
+        ("a,1\nb,0\n", [1, 0]),
+        ("score\n1\n\n0\n\n", [1, None, 0]),
+        ("id,ok\na,TRUE\nb,no\nc, Pass \nd,FAIL\n", [1, 0, 1, 0]),
+        ('id,score\na,"1,234.5"\nb,"2,000"\n', [1234.5, 2000]),
+        ("id;score\na;1.234,5\nb;2.000\n", [1234.5, 2000]),
+        ('id,text,score\na,5" disk,1\nb,x,0\nc,3" disk,1\n', [1, 0, 1]),
+        ('id\tscore\ttext\na\t1\t"open\nb\t0\tx\nc\t1\tshut"\n', [1, 0, 1]),
+        ('id, text, score\na, "x, y", 1\nb, z, 0\n', [1, 0]),
+        ("id,score\na,1\nid,score\nb,0\n", [1, 0]),
+        ("sep=;\nid;score\na;1\nb;0\n", [1, 0]),
+        ("```csv\nid,score\na,1\nb,0\n```\n", [1, 0]),
+        ("id  score\na   1\nb   0\n", [1, 0]),
+        (",0\n0,0.5\n1,0.25\n", [0.5, 0.25]),
+    ],
+)
+def test_scores_as_people_write_them(read, text, expected):
+    assert [row[-1] for row in read(text)] == expected
+
+
+def test_an_index_that_pandas_wrote_pairs_when_it_is_meaningful(tmp_path):
+    frame = pd.DataFrame({"correct": [1, 1, 0, 0]})
+    frame.to_csv(tmp_path / "a.csv")
+    frame[::-1].to_csv(tmp_path / "b.csv")
+    changes = nf.compare(tmp_path / "a.csv", tmp_path / "b.csv").changes
+    assert (changes.fixed, changes.broken) == (0, 0)
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(written("csv"))))
+    assert nf.read("-").drop("model").rows() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "t.csv is empty"),
+        ("id,score\n", "a header but no rows"),
+        ('id,note,score\n\na,"x\ny",1\nb,z,oops\n', 't.csv, line 5: "score" is "oops"'),
+        ("id,score\na,1\nb,0,5\n", "line 3 has 3 cells"),
+        ('id,score\na,1\n"b,0\nc,1\n', "line 3: a quotation mark"),
+        ('id,score\na,"1,234"\nb,5\n', "decimal mark or a thousands mark"),
+        ("id;score\na;0,5\nb;0.25\n", "another decimal mark"),
+        ("id,score\na,85%\nb,90\n", "other cells are percentages"),
+        ("id,score,score\na,1,0\n", "two columns called"),
+        ("id,a,b\n1,1,0\n2,0,x\n3,1,1\n", 'line 3: "b" is "x"'),
+        ("id,score\n,1\nb,0\n", 'line 2: "id" is blank'),
+        ('{"score": 1}\n{"score": 0}\n{"sco', "line 3: the JSON is cut short"),
+        (b"\x80\x04pickle", "never loads"),
+        ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ('{"a":' * 5000 + "1" + "}" * 5000, "levels deep"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_file_names_the_place_and_the_cause(read, content, message):
+    with pytest.raises(nf.InputError, match=message):
+        read(content)
+
+
+PACKED = [written(m) for m in ("json", "parquet", "excel")] + [gzip.compress(written("csv"))]
+
+
+@settings(max_examples=80)
+@given(st.sampled_from(PACKED), st.floats(0, 1, exclude_max=True))
+def test_a_cut_file_is_refused(read, content, share):
+    with pytest.raises(nf.InputError):
+        read(content[: 8 + int(share * (len(content) - 9))], "t.json")
+
+
+@settings(max_examples=200)
+@given(st.sampled_from([*PACKED, written("csv"), written("ndjson")]), st.data())
+def test_a_corrupted_file_gives_no_traceback(read, content, data):
+    spot = data.draw(st.integers(0, len(content) - 1))
+    with contextlib.suppress(nf.InputError):
+        rows = read(
+            content[:spot] + data.draw(st.binary(min_size=1, max_size=1)) + content[spot + 1 :]
+        )
+        assert len(rows) >= len(ROWS) - (content == written("csv"))
+
+
+def test_limits_on_unpacking(read, monkeypatch):
+    monkeypatch.setattr(files, "MOST_RECORD", 1 << 20)
+    with pytest.raises(nf.InputError, match="unpacks to more than"):
+        read(gzip.compress(b"1\n" * (1 << 22)))
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("header.json", b" " * (1 << 23))
+    with pytest.raises(nf.InputError, match="unpacks to more than"):
+        read(out.getvalue(), "t.eval")
+    with pytest.raises(nf.InputError, match="a record of more than 1 MiB"):
+        read('{"doc_id": 0, "doc": "' + "x" * (1 << 22) + '", "acc": 1}', "t.jsonl")
+
+
+def test_a_missing_file_suggests_its_neighbour(tmp_path):
+    (tmp_path / "results.csv").write_text("1\n0\n")
+    with pytest.raises(nf.InputError, match=r"no file or folder.*Did you mean"):
+        nf.read(tmp_path / "result.csv")
+
+
+def test_parts_of_one_table(tmp_path):
+    for model in "ab":
+        (tmp_path / f"model={model}").mkdir()
+        FRAME[:2].write_parquet(tmp_path / f"model={model}" / "x.parquet")
+        FRAME[2:].write_parquet(tmp_path / f"model={model}" / "y.parquet")
+    assert nf.read(tmp_path).rows() == [(model, *row) for model in "ab" for row in ROWS]
+    assert nf.estimate(tmp_path / "model=a").n == 6

@@ -169,6 +169,18 @@ def test_row_order_changes_nothing(binary):
     )
 
 
+def test_rounding_is_not_variance():
+    board = nf.leaderboard(named(np.linspace(0.9, 1, 12)[:, None] * np.ones(5)), fold=True)
+    assert not board.beats.any()
+
+
+def test_a_perfect_model_takes_its_scale_from_the_others():
+    board = nf.leaderboard(named([np.full(40, 100), *(100 * (LATENT[:, :40] > 0))]))
+    perfect = board.rows[0].estimate
+    assert (perfect.low, perfect.high) == pytest.approx((91.2378, 100))
+    assert board.winner.high == 100
+
+
 def test_a_loss_mirrors_a_score():
     up, down = nf.leaderboard(named(LATENT)), nf.leaderboard(named(-LATENT), lower_is_better=True)
     assert down.best_set == up.best_set
@@ -223,6 +235,7 @@ def test_the_result_stands_alone():
         (named(LATENT), {"baseline": "m00"}, 'mean "m0"'),
         (named(LATENT), {"alternative": "greater"}, "needs `baseline=`"),
         (named(LATENT), {"method": "percentile", "resamples": 100}, "resamples=400"),
+        (named(LATENT[:, :10]), {"fold": True, "method": "5x2cv"}, "Use `compare`"),
         (named(LATENT[:, :1]), {}, "only one item"),
         (named(LATENT), {"run": np.zeros(N)}, "only one run"),
         (named([[0, 1]] * 2001), {}, "limit is 2,000"),

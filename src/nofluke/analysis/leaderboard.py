@@ -14,7 +14,7 @@ from nofluke.analysis.designs import infer
 from nofluke.analysis.leaderboard_joint import joint
 from nofluke.analysis.leaderboard_pairs import SIDE_SHARE, Pairs, decide
 from nofluke.analysis.options import Options, TaskWeights
-from nofluke.analysis.study import Study, prepare
+from nofluke.analysis.study import Finding, Study, prepare
 from nofluke.analysis.unscored import guard
 from nofluke.data.dataset import Missing, Roles, Sample
 from nofluke.data.load import load_many
@@ -80,6 +80,10 @@ def leaderboard(
         raise InputError(
             f'`alternative="{alternative}"` needs `baseline=`: among all pairs, no side is special.'
         )
+    if method == "5x2cv":
+        raise InputError(
+            '`method="5x2cv"` gives no scores to rank by. Use `compare` for two models.'
+        )
     options = replace(options, rng=fixed_seed(options.rng))
     study = prepare(models, data, roles, options, load_many)
     if len(study.samples) == 1:
@@ -131,7 +135,7 @@ def _board(study: Study, baseline: Any) -> Leaderboard:
         for i in range(len(names))
     )
     contenders = np.flatnonzero(lows == 1)
-    alone = infer(_alone(study, study.samples[0])).models[0]
+    alone = _finding(study, study.samples[0], estimates).models[0]
     evidence = picked(
         alone, gains, contenders, errors, sign, found.df + 1 if found.df else estimates[0].n
     )
@@ -173,7 +177,22 @@ def _estimates(study: Study) -> list[Estimate]:
     cells = len(studies) * len(study.samples[0].task or ())
     brief = cells > _MOST_CELLS or study.has_one_score_per_task
     each = tracked(studies, len(studies), "Scoring models")
-    return [to_estimate(one, infer(one)) if brief else answer(one) for one in each]
+    found: list[Estimate] = [to_estimate(one, infer(one)) if brief else answer(one) for one in each]
+    for i, one in enumerate(studies):
+        if not found[i].se:
+            scaled = to_estimate(one, _finding(study, study.samples[i], found))
+            found[i] = replace(scaled, tasks=found[i].tasks)
+    return found
+
+
+def _finding(study: Study, sample: Sample, estimates: Sequence[Estimate]) -> Finding:
+    """The finding on one model. If its scores never vary, another model tells their scale."""
+    finding = infer(_alone(study, sample))
+    varied = max(range(len(estimates)), key=lambda i: (estimates[i].se, estimates[i].name))
+    if finding.models[0].se or not estimates[varied].se:
+        return finding
+    beside = infer(study.with_samples(sample, study.samples[varied]))
+    return replace(finding, models=beside.models[:1], percent=beside.percent)
 
 
 def _across_datasets(study: Study, sign: int) -> tuple[Floats | None, Friedman | None]:

@@ -58,7 +58,7 @@ def joint(study: Study, estimates: Sequence[Estimate]) -> Joint:
 def _of_columns(table: Floats) -> Floats:
     """The covariance of the rows' means, if columns are independent."""
     n = table.shape[1]
-    return gram(table - np.sort(table).mean(axis=1, keepdims=True)) / (n * (n - 1))
+    return gram((table - np.sort(table).mean(axis=1, keepdims=True)) / math.sqrt(n * (n - 1)))
 
 
 def _normal(old: Ints, new: Ints, variance: Floats) -> Shape:

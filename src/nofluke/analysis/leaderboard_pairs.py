@@ -123,6 +123,8 @@ def decide(
 ) -> Pairs:
     """Test and adjust all pairs. No p-value ends below `least_p`, that of an overall test."""
     k = len(values)
+    old: Ints
+    new: Ints
     old, new = np.triu_indices(k, 1)
     plans: list[tuple[Ints, Ints, Alternative, float]] = [(old, new, "two-sided", 1.0)]
     if baseline is not None:
@@ -161,7 +163,7 @@ def _test(
         high, low, both = np.where(rises, new, old), np.where(rises, old, new), joint.both[old, new]
         p = sides * tango_tails(joint.both[high, high] - both, joint.both[low, low] - both)
     elif joint.shape is not None and len(old) > FEW_PAIRS:
-        p = _screen(joint, old, new, gaps, np.where(rises, 1, -1), sides, 1 - study.options.level)
+        p = _screen(joint, values, old, new, np.where(rises, 1, -1), sides, 1 - study.options.level)
     left = np.flatnonzero(np.isnan(p))
     for i in tracked(left, len(left), "Comparing pairs"):
         evidence = infer(_two(study, old[i], new[i], alternative)).difference
@@ -172,7 +174,7 @@ def _test(
 
 
 def _screen(
-    joint: Joint, old: Ints, new: Ints, gaps: Floats, signs: Ints, sides: int, alpha: float
+    joint: Joint, values: Floats, old: Ints, new: Ints, signs: Ints, sides: int, alpha: float
 ) -> Floats:
     """The p-values that difference / se settles, and NaN for the pairs that need more care.
 
@@ -180,7 +182,9 @@ def _screen(
     that is far beyond any critical value.
     """
     variance, own = contrast_variance(joint.covariance, old, new), joint.covariance.diagonal()
-    known = variance > 1e-6 * (own[old] + own[new])
+    # Below this, a variance may be nothing but rounding.
+    known = variance > 1e-6 * (own[old] + own[new]) + (1e-14 * np.abs(values).max()) ** 2
+    gaps = values[new] - values[old]
     t = gaps / np.sqrt(np.where(known, variance, np.inf))
     assert joint.shape is not None
     shape = joint.shape(old, new, variance)

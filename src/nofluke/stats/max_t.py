@@ -52,7 +52,7 @@ class Errors:
     def definite(self) -> Floats:
         """The covariance with a trace of independent noise, so that no contrast is constant."""
         scaled = self.covariance / (self.unit or 1) ** 2
-        return scaled + np.diag(1e-8 * scaled.diagonal() + 1e-20)
+        return np.asarray(scaled + np.diag(1e-8 * scaled.diagonal() + 1e-20))
 
     @cached_property
     def draws(self) -> Array:

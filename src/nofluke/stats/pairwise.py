@@ -79,7 +79,7 @@ def separate_shape(
         heavy = x * x if count is None else x * x * count
         n = len(x) if count is None else count.sum()
         sums.append((n, heavy.sum(), heavy @ x, heavy @ (x * x)))
-    sizes, second, third, fourth = np.transpose(sums)
+    sizes, second, third, fourth = np.array(sums, float).T
     moments = second[new] + second[old], third[new] - third[old], fourth[new] + fourth[old]
     return _shape(sizes[new] + sizes[old], *moments, variance / unit**2)
 

@@ -21,9 +21,7 @@ def view(result: Leaderboard) -> View:
     if result.design.percent:
         # A model at 0% or 100% has a narrow interval, which should not set the digits of all.
         scale = Scale.of(result.rows[len(result.rows) // 2].estimate, percent=True)
-    names = _short([row.name for row in result.rows])
-    table = (_ranks if result.baseline is None else _against_baseline)(result, names, scale)
-    blocks: list[Table | str] = [_top(table), *_tasks(result, names, scale)]
+    blocks: list[Table | str] = [_table(result, scale), *_tasks(result, scale)]
     blocks += [_reading(result), *_winner(result, scale), *_friedman(result), _extent(result)]
     blocks += common.columns(result.design)
     sided = result.against_baseline[0].alternative if result.against_baseline else "two-sided"
@@ -31,15 +29,23 @@ def view(result: Leaderboard) -> View:
     return View(_headline(result), blocks)
 
 
-def _top(table: Table) -> Table:
-    if len(table.rows) <= ROWS_SHOWN:
+def _table(result: Leaderboard, scale: Scale) -> Table:
+    """The rows that fit a screen, with long names cut."""
+    make, names = (
+        _ranks if result.baseline is None else _against_baseline,
+        [row.name for row in result.rows],
+    )
+    short = _short(names)
+    table = make(result, short, scale)
+    if len(names) <= ROWS_SHOWN and short == names:
         return table
+    cut = f"The first {ROWS_SHOWN} of {len(names):,} models. " * (len(names) > ROWS_SHOWN)
     return replace(
         table,
-        title=f"The first {ROWS_SHOWN} of {len(table.rows):,} models:",
+        title=cut + table.title,
         rows=table.rows[:ROWS_SHOWN],
         intervals=table.intervals[:ROWS_SHOWN],
-        whole=lambda: table,
+        whole=lambda: make(result, names, scale),
     )
 
 
@@ -56,7 +62,7 @@ def _short(names: Sequence[str]) -> list[str]:
 def _headline(result: Leaderboard) -> str:
     first, count, rivals = result.rows[0].name, len(result.rows), len(result.best_set) - 1
     if result.baseline is not None:
-        verdicts = Counter(pair.verdict for pair in result.against_baseline)
+        verdicts: Counter[str] = Counter(pair.verdict for pair in result.against_baseline)
         order = ("better", "worse", "equivalent", "inconclusive")
         told = (f"{verdicts[v]:,} {v}" for v in order if verdicts[v] or v == "better")
         return f"Against {result.baseline}: {', '.join(told)}."
@@ -87,6 +93,7 @@ def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
         for row, name in zip(result.rows, names, strict=True)
     ]
     return Table(
+        title="True ranks hold together; * may be the best.",
         header=("", "model", "score", "", *["mean rank"] * ranked, "true rank", ""),
         rows=rows,
         align="rlrl" + "r" * ranked + "rl",
@@ -109,37 +116,44 @@ def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -
         rows.append((*start, *figures, p, pair.verdict.replace("inconclusive", "")))
         bars.append((gap.low, gap.value, gap.high))
     header = ("", "model", "score", "gap", "", "", "")
-    return Table(header=header, rows=rows, align="rlrrlll", intervals=bars, reference=0.0)
+    return Table(
+        title="All gaps hold together.",
+        header=header,
+        rows=rows,
+        align="rlrrlll",
+        intervals=bars,
+        reference=0.0,
+    )
 
 
-def _tasks(result: Leaderboard, names: Sequence[str], scale: Scale) -> list[Table]:
+def _tasks(result: Leaderboard, scale: Scale) -> list[Table]:
     """The score on each task, when the table is small enough to take in."""
-    tasks = [task.name for task in result.rows[0].estimate.tasks]
+    models, tasks = len(result.rows), [task.name for task in result.rows[0].estimate.tasks]
     alike = all([task.name for task in row.estimate.tasks] == tasks for row in result.rows)
-    if not (alike and 0 < len(tasks) <= common.TASKS_SHOWN and len(names) <= MODEL_COLUMNS):
+    if not (alike and 0 < len(tasks) <= common.TASKS_SHOWN and models <= MODEL_COLUMNS):
         return []
     rows = [
         (task, *(scale.value(row.estimate.tasks[i].value) for row in result.rows))
         for i, task in enumerate(tasks)
     ]
-    header = ("task", *(f"#{i + 1}" for i in range(len(names))))
+    header = ("task", *(f"#{i + 1}" for i in range(models)))
     return [
         Table(
             title="By task, in the order above:",
             header=header,
             rows=rows,
-            align="l" + "r" * len(names),
+            align="l" + "r" * models,
         )
     ]
 
 
 def _reading(result: Leaderboard) -> str:
     if result.baseline is not None:
-        return f"All gaps hold together. May be the best: {listing(result.best_set, 3)}."
+        return f"May be the best: {listing(result.best_set, 3)}."
     pairs = len(result.rows) * (len(result.rows) - 1) // 2
     return (
-        f"* may be the best. All true ranks hold together. {int(result.beats.sum()):,} of "
-        f"{plural(pairs, 'pair')} differ by more than luck; the rest may differ too."
+        f"Pairs that differ by more than luck: {int(result.beats.sum()):,} of {pairs:,}."
+        + " The rest may differ too." * int(result.beats.sum() < pairs)
     )
 
 

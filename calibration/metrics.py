@@ -153,7 +153,7 @@ def rows(metric, world, n, design="", *, quick=0, peer=None, label=None, **optio
 
 ROWS = [
     *rows("f1", "1 in 5 positive", 50, quick=150, peer="percentile"),
-    *rows("f1", "near-perfect", 30, peer="percentile"),
+    *rows("f1", "near-perfect", 30),
     *rows("f1", "1 in 5 positive", 30, "unpaired"),
     *rows("f1", "1 in 5 positive", 40, "3 repeats"),
     *rows("f1", "1 in 5 positive", 240, "8 unequal clusters", quick=100),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nofluke.analysis.designs import smooth
 from nofluke.analysis.study import Finding, Study
 from nofluke.data.dataset import Sample
 from nofluke.metrics.binding import unpooled
@@ -40,8 +41,6 @@ def infer(study: Study, statistics: Sequence[Statistic]) -> Finding:
         found.append(_student(new.value - old.value, variance, df, (-1.0, 1.0)))
     notes: tuple[str, ...] = ()
     if not all(evidence.se for evidence in found):
-        from nofluke.analysis.designs import smooth
-
         usual = smooth.infer(study, statistics)
         defaults = [*usual.models, *filter(None, [usual.difference])]
         found = [own if own.se else other for own, other in zip(found, defaults, strict=True)]

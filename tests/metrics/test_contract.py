@@ -1,0 +1,209 @@
+"""Every metric gives its reference's value, and obeys the rules that every result obeys."""
+
+import json
+import math
+from dataclasses import replace
+from functools import partial
+
+import jiwer
+import numpy as np
+import pytest
+import sacrebleu
+from pytest import approx
+from scipy import stats
+from sklearn import metrics as sk
+
+import nofluke as nf
+from nofluke.analysis.designs import infer
+from nofluke.analysis.influence import pseudo_values
+from nofluke.analysis.options import Options
+from nofluke.analysis.study import prepare
+from nofluke.metrics.registry import NAMES, resolve
+
+N = 48
+rng = np.random.default_rng(5)
+CLUSTER = rng.integers(0, 9, N)
+
+
+def _labels(names):
+    truth = rng.choice(names, N)
+    guesses = [np.where(rng.random(N) < p, truth, rng.choice(names, N)) for p in (0.4, 0.7)]
+    return guesses, {"truth": truth}
+
+
+def _sentences(truth, kept):
+    return np.array([" ".join(w for w in s.split() if rng.random() < kept) + " x" for s in truth])
+
+
+BINARY, CLASSES = _labels([0, 1]), _labels(["cat", "dog", "emu", "fox"])
+SCORES = (
+    [(0.3 * g * BINARY[1]["truth"] + rng.uniform(0.05, 0.6, N)).round(1) for g in (0.5, 1)],
+    BINARY[1],
+)
+y = rng.normal(5, 2, N)
+NUMBERS = [(y + rng.normal(0, sd, N)).round(1) for sd in (2, 1)], {"truth": y}
+VALUES = [rng.lognormal(mean, 1, N) for mean in (0, 0.3)], {}
+tokens = {"denominator": rng.integers(1, 30, N)}
+LOGS = [-x * tokens["denominator"] / 2 for x in VALUES[0]], tokens
+references = np.array([" ".join(rng.choice(["a", "big", "cat", "ran"], 12)) for _ in range(N)])
+TEXTS = [_sentences(references, kept) for kept in (0.7, 0.9)], {"truth": references}
+
+
+def specificity(truth, prediction, average):
+    tn, fp, fn, tp = sk.multilabel_confusion_matrix(truth, prediction).reshape(-1, 4).T
+    weights = {"macro": None, "weighted": tp + fn, "micro": tn + fp}[average]
+    return np.average(tn / (tn + fp), weights=weights)
+
+
+RATES = {"precision": sk.precision_score, "recall": sk.recall_score, "f1": sk.f1_score}
+# Each metric's data, and its value by an independent function of the roles and the input.
+CASES = {
+    **{name: (BINARY, f) for name, f in RATES.items()},
+    **{
+        f"{name}_{how}": (CLASSES, partial(f, average=how))
+        for name, f in {**RATES, "specificity": specificity}.items()
+        for how in ("macro", "micro", "weighted")
+    },
+    "specificity": (BINARY, partial(sk.recall_score, pos_label=0)),
+    "accuracy": (CLASSES, sk.accuracy_score),
+    "balanced_accuracy": (CLASSES, sk.balanced_accuracy_score),
+    "mcc": (CLASSES, sk.matthews_corrcoef),
+    "kappa": (CLASSES, sk.cohen_kappa_score),
+    "roc_auc": (SCORES, sk.roc_auc_score),
+    "roc_auc_ovr": (SCORES, sk.roc_auc_score),
+    "average_precision": (SCORES, sk.average_precision_score),
+    "log_loss": (SCORES, sk.log_loss),
+    "brier": (SCORES, sk.brier_score_loss),
+    "mae": (NUMBERS, sk.mean_absolute_error),
+    "mse": (NUMBERS, sk.mean_squared_error),
+    "rmse": (NUMBERS, sk.root_mean_squared_error),
+    "r2": (NUMBERS, sk.r2_score),
+    "pearson": (NUMBERS, lambda a, b: stats.pearsonr(a, b).statistic),
+    "spearman": (NUMBERS, lambda a, b: stats.spearmanr(a, b).statistic),
+    "mean": (VALUES, np.mean),
+    "median": (VALUES, np.median),
+    "p90": (VALUES, partial(np.quantile, q=0.9)),
+    "quantile(0.25)": (VALUES, partial(np.quantile, q=0.25)),
+    "iqm": (VALUES, partial(stats.trim_mean, proportiontocut=0.25)),
+    "pass@1": ((BINARY[0], {}), np.mean),
+    "ratio": ((VALUES[0], tokens), lambda d, x: x.sum() / d.sum()),
+    "perplexity": (LOGS, lambda d, x: math.exp(-x.sum() / d.sum())),
+    "bits_per_byte": (LOGS, lambda d, x: -x.sum() / d.sum() / math.log(2)),
+    "bleu": (TEXTS, lambda r, h: sacrebleu.corpus_bleu(h.tolist(), [r.tolist()]).score),
+    "chrf": (TEXTS, lambda r, h: sacrebleu.corpus_chrf(h.tolist(), [r.tolist()]).score),
+    "wer": (TEXTS, lambda r, h: jiwer.wer(r.tolist(), h.tolist())),
+    "cer": (TEXTS, lambda r, h: jiwer.cer(r.tolist(), h.tolist())),
+}
+USERS = {
+    "own labels": (CLASSES, lambda t, p: (t == p)[t != "cat"].mean()),
+    "own scores": (SCORES, lambda t, p: p[t == 1].mean() - p[t == 0].mean()),
+    "own values": (VALUES, lambda x: np.log(x).std()),
+}
+CASES |= USERS
+DESIGNS = {"paired": {}, "unpaired": {"paired": False}, "clusters": {"cluster": CLUSTER}}
+every_metric = pytest.mark.parametrize("name", CASES)
+
+
+def options(name):
+    return {"metric": CASES[name][1], "resamples": 200} if name in USERS else {"metric": name}
+
+
+def figures(estimate):
+    return estimate.value, estimate.low, estimate.high, estimate.se
+
+
+def test_every_metric_has_a_case():
+    assert set(NAMES) <= set(CASES)
+
+
+@every_metric
+@pytest.mark.parametrize("design", DESIGNS)
+def test_comparison(name, design):
+    ((old, new), roles), reference = CASES[name]
+    given = {**roles, **DESIGNS[design]}
+    found = nf.compare(old, new, **given, **options(name))
+    json.dumps(found.to_dict(), allow_nan=False)
+    least, most = resolve(options(name)["metric"]).limits
+    for estimate, x in ((found.old, old), (found.new, new)):
+        assert estimate.value == approx(reference(*roles.values(), x), rel=1e-9)
+        assert least <= estimate.low < estimate.value < estimate.high <= most
+    d = found.difference
+    assert d.value == approx(found.new.value - found.old.value)
+    assert least - most <= d.low < d.high <= most - least
+
+    # At the level 1 − p, the interval just reaches 0.
+    if 1e-9 < found.p_value < 0.9:
+        edge = nf.compare(old, new, level=1 - found.p_value, **given, **options(name)).difference
+        assert min(abs(edge.low), abs(edge.high)) < 1e-6 * (d.high - d.low)
+
+    swapped = nf.compare(new, old, **given, **options(name))
+    assert figures(swapped.difference) == approx((-d.value, -d.high, -d.low, d.se), rel=1e-9)
+    assert swapped.p_value == approx(found.p_value, rel=1e-9)
+
+    order = np.random.default_rng(0).permutation(N)
+    moved = {role: x if role == "paired" else x[order] for role, x in given.items()}
+    shuffled = nf.compare(old[order], new[order], **moved, **options(name))
+    assert figures(shuffled.difference) == approx(figures(d), rel=1e-8)
+
+    same = nf.compare(new, new, **given, **options(name))
+    assert (same.difference.value, same.p_value, same.verdict) == (0, 1, "inconclusive")
+    assert same.difference.low < -1e-4
+    assert same.difference.high == approx(-same.difference.low)
+
+
+@every_metric
+def test_tally_equals_its_rows(name):
+    ((old, new), roles), _ = CASES[name]
+    count = np.arange(N) % 3 + 1
+    chosen = Options(**options(name))
+    cells = prepare({"old": old, "new": new}, None, roles, chosen)
+    tallied = cells.with_samples(*(replace(sample, count=count) for sample in cells.samples))
+    inputs = {"old": old.repeat(count), "new": new.repeat(count)}
+    rows = prepare(inputs, None, {role: x.repeat(count) for role, x in roles.items()}, chosen)
+    a, b = infer(tallied), infer(rows)
+    assert a.difference.interval(0.95) == approx(b.difference.interval(0.95), rel=1e-7)
+    assert a.models[0].interval(0.95) == approx(b.models[0].interval(0.95), rel=1e-7)
+
+
+@every_metric
+def test_repeated_answers_are_not_more_items(name):
+    ((_, x), roles), _ = CASES[name]
+    once = nf.estimate(x, **roles, **options(name))
+    rows = {role: np.tile(column, 4) for role, column in roles.items()}
+    ids = {"item": np.tile(np.arange(N), 4), "repeat": np.arange(4).repeat(N)}
+    repeated = nf.estimate(np.tile(x, 4), **rows, **ids, **options(name))
+    assert repeated.n == N
+    assert repeated.high - repeated.low > 0.8 * (once.high - once.low)
+
+
+@every_metric
+def test_pseudo_values_stand_in_for_scores(name):
+    ((_, x), roles), reference = CASES[name]
+    (found,) = pseudo_values(prepare({"x": x}, None, roles, Options(**options(name))))
+    assert found.mean() == approx(reference(*roles.values(), x))
+    se = nf.estimate(x, **roles, **options(name)).se
+    assert stats.sem(found) == approx(se, rel=0.2)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in USERS])
+def test_jackknife_equals_recomputing(name):
+    ((_, x), roles), _ = CASES[name]
+    (statistic,) = prepare({"x": x}, None, roles, Options(metric=name)).statistics()
+    for cluster in (None, CLUSTER):
+        unit = np.arange(N) if cluster is None else cluster
+        kept = (unit != np.unique(unit)[:, None]).astype(int)
+        assert statistic.leave_out(cluster) == approx(statistic.weighted(kept))
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if CASES[name][0] is not TEXTS])
+def test_many_items_give_the_textbook_width(name):
+    ((old, new), roles), _ = CASES[name]
+    draws = np.random.default_rng(1)
+    picks = draws.integers(0, N, 1000)
+    roles = {role: column[picks] for role, column in roles.items()}
+    old, new = old[picks], new[picks]
+    if CASES[name][0][0] is VALUES[0]:
+        old, new = draws.gamma(8, size=(2, 1000))
+    found = nf.compare(old, new, **roles, **options(name) | {"resamples": 2000})
+    for each in (found.new, found.difference):
+        assert each.high - each.low == approx(2 * 1.96 * each.se, rel=0.05)

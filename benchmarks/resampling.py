@@ -8,14 +8,14 @@ from benchmarks.harness import Race
 ITEMS = 100_000
 
 
-def values(statistic):
+def values(ours, theirs):
     def setup(_):
         from foostrap import foostrap
 
         x = np.random.default_rng(1).normal(size=ITEMS)
         return (
-            lambda: nf.bootstrap(x, statistic, resamples=2000),
-            lambda: foostrap(x, statistic=statistic, boot_samples=2000),
+            lambda: nf.bootstrap(x, ours, resamples=2000),
+            lambda: foostrap(x, statistic=theirs, boot_samples=2000),
         )
 
     return setup
@@ -59,8 +59,15 @@ def permutation(_):
 
 
 RACES = [
-    Race("Bootstrap a mean, 100,000 floats, 2,000 resamples", "foostrap", 5, values("mean")),
-    Race("Bootstrap a median, 100,000 floats, 2,000 resamples", "foostrap", 300, values("median")),
+    Race(
+        "Bootstrap a mean, 100,000 floats, 2,000 resamples", "foostrap", 5, values("mean", "mean")
+    ),
+    Race(
+        "Bootstrap a median, 100,000 floats, 2,000 resamples",
+        "foostrap",
+        300,
+        values("median", "quantile"),
+    ),
     Race("Bootstrap F1, 100,000 items, 500 resamples", "rapidstats", 100, f1),
     Race("Bootstrap AUC, 100,000 items, 500 resamples", "rapidstats", 40, auc),
     Race("Paired permutation test, 100,000 floats, 2,000 draws", "evalci", 200, permutation),

@@ -36,7 +36,8 @@ class Exchange(NamedTuple):
 def of_paired_means(study: Study) -> Exchange:
     """Flip the sign of each difference, or of each cluster's. Only their sizes matter."""
     (a, b), sample = item_scores(study), study.samples[0]
-    d, count, noise = a - b, counts(sample), float(rounding(a, b).max())
+    d: Floats = a - b
+    count, noise = counts(sample), float(rounding(a, b).max())
     step = 2 * noise
     if sample.cluster is not None:
         d = group_sums(sample.cluster.codes, d * count)

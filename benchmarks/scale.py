@@ -24,7 +24,8 @@ def write(folder, rows, binary):
 def streamed(rows, binary, query, *flags):
     def setup(folder):
         write(folder, rows, binary)
-        bare = f"import polars as pl; pl.scan_parquet({str(folder)!r}).{query}.collect(engine='streaming')"
+        scan = f"pl.scan_parquet({str(folder)!r})"
+        bare = f"import polars as pl; {scan}.{query}.collect(engine='streaming')"
         ours = command("nofluke", "compare", "a", "b", "--data", folder, *flags)
         return ours, command("python", "-c", bare)
 

@@ -104,7 +104,8 @@ def test_an_installation_where_nothing_can_be_cached(tmp_path):
     code = (
         "import sys, numpy as np, nofluke as nf;"
         "x = np.random.default_rng(0).lognormal(size=200_000);"
-        "print(nf.permutation_test(x, x[::-1] + 1, paired=True).p_value, 'numba' in sys.modules, nf.__file__)"
+        "p = nf.permutation_test(x, x[::-1] + 1, paired=True).p_value;"
+        "print(p, 'numba' in sys.modules, nf.__file__)"
     )
     places = {"HOME": nowhere, "XDG_CACHE_HOME": nowhere, "PYTHONPATH": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", code], env=places, capture_output=True, text=True)

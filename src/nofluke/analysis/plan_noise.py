@@ -46,7 +46,7 @@ def _stated(
         if paired is not False:
             raise InputError(
                 "`baseline=` alone fits separate test sets: add `paired=False`. On the same items, "
-                "the noise depends on how often the models differ: give `disagreement=` or `pilot=`."
+                "the noise depends on how often they differ: give `disagreement=` or `pilot=`."
             )
         share = check_number("baseline", baseline, 0, 1)
         return Noise(item=2 * share * (1 - share), baseline=share, items_per_unit=0.5)

@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 
 from nofluke.data import readers
+from nofluke.data.arrays import is_table
 from nofluke.data.readers import delimited, files
 from nofluke.data.readers.files import File
 from nofluke.results.errors import InputError
@@ -45,9 +46,8 @@ class Scan:
 
 def is_lazy(source: Any) -> bool:
     library = type(source).__module__.split(".")[0]
-    return isinstance(source, pl.LazyFrame) or (
-        library in _LAZY_LIBRARIES and hasattr(type(source), "columns")
-    )
+    lazy = library in _LAZY_LIBRARIES and type(source).__name__ != "Series" and is_table(source)
+    return lazy or isinstance(source, pl.LazyFrame)
 
 
 def scan(source: Any) -> Scan | None:

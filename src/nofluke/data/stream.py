@@ -235,7 +235,7 @@ def _side_by_side(parts: Sequence[Part], missing: Missing | None, notes: list[st
         raise InputError(
             f"{parts[0].scan.place}: the models have {sizes[0]:,} and {sizes[1]:,} rows, but their "
             f"ids match in {shared:,}, so some are duplicates or lack a partner. Pass "
-            '`missing="drop"` to use the shared ones only, or `paired=False` for separate test sets.'
+            '`missing="drop"` to use the shared ones only, or `paired=False`.'
         )
     if shared < max(sizes):
         notes.append(

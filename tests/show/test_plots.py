@@ -6,6 +6,8 @@ from itertools import combinations
 import matplotlib as mpl
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -119,6 +121,13 @@ def test_a_long_name_keeps_both_its_ends(lines):
     assert max(map(inches, shown)) <= 1.5
     assert shown[0].startswith("start_")
     assert shown[-1].endswith("end")
+
+
+@given(st.lists(st.floats(-1e9, 1e9).map(lambda x: round(x, 9)), min_size=1, max_size=8))
+def test_a_histogram_of_a_few_values_holds_them_all(values):
+    heights, _ = binned(np.array(values))
+    assert heights.sum() == len(values)
+    assert len(heights) < 100
 
 
 def test_a_flat_grid_of_values_gives_a_flat_histogram():

@@ -47,7 +47,7 @@ def test_every_medium_gives_the_headline(result):
     headline = view(result).headline
     assert str(result).startswith(headline)
     assert f"<strong>{headline}</strong>" in unescape(GITHUB.render(result.to_markdown()))
-    assert latex.escape(headline) in result.to_latex()
+    assert f"\\caption{{{latex.escape(headline)}" in result.to_latex()
     assert f"<strong>{headline}</strong>" in unescape(result._repr_html_())
 
 
@@ -65,12 +65,12 @@ def test_a_bar_shows_whether_the_interval_holds_zero():
         intervals=[(-1, 1, 3), (2, 3, 4), (1, 2, float("inf"))],
         reference=0.0,
     )
-    assert in_terminal(View("", [table]), 19).splitlines()[2:] == [
-        "  a   ├─┼─●───┤",
-        "  b     ┊   ├─●─┤",
-        "  c     ┊ ├─●─────▸",
+    assert in_terminal(View("", [table]), 18).splitlines()[2:] == [
+        "  a  ├─┼─●───┤",
+        "  b    ┊   ├─●─┤",
+        "  c    ┊ ├─●─────▸",
     ]
-    assert "[-+-o---]" in in_terminal(View("", [table]), 19, "ascii")
+    assert "[-+-o---]" in in_terminal(View("", [table]), 18, "ascii")
 
 
 def test_colour_is_ours_alone_and_obeys_no_color():
@@ -127,15 +127,16 @@ def test_latex_lists_every_task_over_several_floats(example):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(example, tmp_path):
     parts = [example(name).to_latex() for name in ("estimate", "tasks", "far", "ledger")]
-    body = "\n\\clearpage\n".join([*parts, latex.render(names_view(*AWKWARD))])
+    body = "\n\\clearpage\n".join([*parts, latex.render(example("plan"), names_view(*AWKWARD))])
     (tmp_path / "paper.tex").write_text(
-        "\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n"
+        "\\documentclass{article}\\usepackage{booktabs,graphicx}\\begin{document}\n"
         f"{body}\n\\end{{document}}",
         "utf-8",
     )
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stdout[-800:]
+    assert b"Float too large" not in run.stdout
 
 
 def test_every_result_has_a_flat_table(result):

@@ -63,7 +63,7 @@ def emit(result: Result, output: Output | None, inputs: object = ()) -> None:
     elif output.latex:
         from nofluke.show import latex
 
-        say(latex.render(_view(result)), document=True)
+        say(latex.render(result, _view(result)), document=True)
     else:
         display(_view(result))
 

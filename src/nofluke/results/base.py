@@ -50,7 +50,7 @@ class Result:
         return str(_show().as_markdown(self))
 
     def to_latex(self) -> str:
-        """The result as a LaTeX table, with the verdict in its caption. It needs booktabs."""
+        """The result as a LaTeX table, with the verdict in its caption."""
         return str(_show().as_latex(self))
 
     def plot(self, ax: Axes | None = None, *, kind: str | None = None) -> Axes:

@@ -36,7 +36,7 @@ def as_markdown(result: Result) -> str:
 def as_latex(result: Result) -> str:
     from nofluke.show.latex import render
 
-    return render(view(result))
+    return render(result, view(result))
 
 
 def as_table(result: Result) -> pl.DataFrame:

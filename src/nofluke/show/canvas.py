@@ -95,7 +95,7 @@ class Canvas:
         size, lines = SIZE - (self.narrow or count > _FEW_ROWS), 3 if self.narrow else 2
         if not self.own:
             spare = ax.bbox.height / ax.figure.dpi * 72 / (count + 0.4)
-            size, lines = min(size, 0.8 * spare), min(lines, max(int(spare / 12), 1))
+            size, lines = min(size, 0.7 * spare), min(lines, max(int(spare / 12), 1))
         labels = [fitted(name, 0.42 * self.width, 1, size) for name in names]
         if self.narrow or count <= _FEW_ROWS or len(set(labels)) < len(set(names)):
             labels = [fitted(name, 0.38 * self.width, lines, size) for name in names]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -55,7 +56,7 @@ def on_axes(result: Result, ax: Axes | None, kind: str | None) -> Axes:
         picture.draw(canvas)
         ax.set_title(fitted(picture.title, room, 3, 10), size=10, color=INK, loc="left", pad=16)
         if canvas.keys:
-            ax.legend(**_legend(canvas), framealpha=0.85, edgecolor="none")
+            _legend_inside(canvas)
         return ax
 
 
@@ -110,11 +111,9 @@ def fill(figure: Figure, picture: Picture, headline: str | None, width: float) -
         top += (text.count("\n") + 1) * size * 1.25 / 72 + 0.07
     height = top + canvas.height
     if canvas.keys:
-        legend = _legend(canvas)
-        widths = sorted((inches(label) + 0.55 for label in legend["labels"]), reverse=True)
-        columns = max(n for n in range(1, len(widths) + 1) if n == 1 or sum(widths[:n]) < room)
-        figure.legend(**legend, loc="outside lower center", ncols=columns, frameon=False)
-        height += 0.15 + 0.2 * -(-len(widths) // columns)
+        legend, tall = _legend(canvas, room)
+        figure.legend(**legend, loc="outside lower center", frameon=False)
+        height += tall
     figure.set_size_inches(width, height)
     figure.set_layout_engine(
         "constrained", rect=(0, 0, 1, 1 - top / height), w_pad=_EDGE, h_pad=0.06
@@ -122,12 +121,30 @@ def fill(figure: Figure, picture: Picture, headline: str | None, width: float) -
     return canvas.ax
 
 
-def _legend(canvas: Canvas) -> dict[str, Any]:
-    return {
+def _legend(canvas: Canvas, room: float) -> tuple[dict[str, Any], float]:
+    """The arguments of a legend in as few lines of `room` inches as will do, and its height."""
+    labels = [fitted(label, 0.8 * room, 1) for label in canvas.keys]
+    widths = sorted((inches(label) + 0.5 for label in labels), reverse=True)
+    columns = max(n for n in range(1, len(widths) + 1) if n == 1 or sum(widths[:n]) < room)
+    arguments = {
         "handles": list(canvas.keys.values()),
-        "labels": [fitted(label, 0.8 * canvas.width, 1) for label in canvas.keys],
+        "labels": labels,
+        "ncols": columns,
         "fontsize": SIZE,
         "labelcolor": INK,
         "handlelength": 1.6,
         "columnspacing": 1.4,
     }
+    return arguments, 0.15 + 0.2 * math.ceil(len(labels) / columns)
+
+
+def _legend_inside(canvas: Canvas) -> None:
+    """Raise the top of a caller's axes to hold the legend, since there may be no room outside."""
+    ax, (bottom, top) = canvas.ax, canvas.ax.get_ylim()
+    legend, tall = _legend(canvas, canvas.width)
+    ax.legend(
+        **legend, loc="upper left", mode="expand", borderaxespad=0, framealpha=1, edgecolor="none"
+    )
+    ax.set_yticks([y for y in ax.get_yticks() if min(bottom, top) <= y <= max(bottom, top)])
+    share = min(tall * ax.figure.dpi / ax.bbox.height, 0.5)
+    ax.set_ylim(bottom, bottom + (top - bottom) / (1 - share))

@@ -1,8 +1,11 @@
-"""A view as a LaTeX table, for a paper. It needs the package booktabs and no other."""
+"""A view as a LaTeX table, for a paper."""
 
 from collections.abc import Sequence
 
-from nofluke.show.plain import greek, printable
+from nofluke.results.base import Result
+from nofluke.results.estimate import Estimate
+from nofluke.show.numbers import Scale, level
+from nofluke.show.plain import greek, padded, printable
 from nofluke.show.view import Table, View
 
 _COMMANDS = {
@@ -33,19 +36,42 @@ _COMMANDS = {
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 _COMMANDS |= {letter: f"$\\{greek(letter)}$" for letter in _GREEK}
 # A float cannot break across pages, so a long table goes on in another.
-_ROWS_A_PAGE = 40
+_ROWS_A_PAGE = 30
+# A wider table is shrunk if it overruns the line.
+_CHARACTERS_A_LINE = 64
+_SHRINK = r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
-def render(view: View) -> str:
-    sentences = [block for block in view.blocks if isinstance(block, str)]
-    caption = " ".join([view.headline, *sentences, *view.notes])
+def render(result: Result, view: View) -> str:
+    """The notes speak to the author, not the reader, so they are comments."""
+    caption = " ".join([view.headline, *(b for b in view.blocks if isinstance(b, str))])
+    tables = [block for block in view.uncut().blocks if isinstance(block, Table)]
+    if isinstance(result, Estimate):
+        tables.insert(0, _estimate(result))
     floats: list[str] = []
-    for table in (block for block in view.uncut().blocks if isinstance(block, Table)):
-        title = table.title.removesuffix(":") + "." * bool(table.title)
+    for table in tables:
+        title = table.title.rstrip(".:") + "." * bool(table.title)
         for start in range(0, len(table.rows), _ROWS_A_PAGE):
             words = f"{title} Continued." if start else title if floats else f"{caption} {title}"
             floats.append(_float(table, table.rows[start : start + _ROWS_A_PAGE], words.strip()))
-    return "\n\n".join(["% Needs \\usepackage{booktabs}.", *(floats or [escape(caption)])])
+    packages = "booktabs" + ",graphicx" * any(map(_is_wide, tables))
+    opening = f"% Needs \\usepackage{{{packages}}}.\n"
+    opening += "".join(f"% Note: {escape(note)}\n" for note in view.notes)
+    return opening + "\n\n".join(floats or [escape(caption)])
+
+
+def _estimate(found: Estimate) -> Table:
+    """An estimate's view has its figures in the headline alone."""
+    scale = Scale.of(found, percent=bool(found.design and found.design.percent))
+    return Table(
+        header=("", "n", "estimate", f"{level(found.level)} interval"),
+        rows=[(found.name, f"{found.n:,}", scale.value(found.value), scale.interval(found))],
+        align="lrrl",
+    )
+
+
+def _is_wide(table: Table) -> bool:
+    return any(len("  ".join(row)) > _CHARACTERS_A_LINE for row in padded(table)[:1])
 
 
 def escape(text: str) -> str:
@@ -64,12 +90,13 @@ def _float(table: Table, rows: Sequence[Sequence[str]], caption: str) -> str:
             r"\begin{table}[htbp]",
             r"  \centering",
             *[f"  \\caption{{{escape(caption)}}}", r"  \smallskip"] * bool(caption),
+            *[_SHRINK] * _is_wide(table),
             f"  \\begin{{tabular}}{{{table.align}}}",
             r"    \toprule",
             *[line(table.header), r"    \midrule"] * bool(table.header),
             *map(line, rows),
             r"    \bottomrule",
-            r"  \end{tabular}",
+            r"  \end{tabular}" + "}" * _is_wide(table),
             r"\end{table}",
         ]
     )

@@ -115,6 +115,7 @@ def _leaderboard(board: Leaderboard) -> list[str]:
 
 def _hypothesis(test: HypothesisTest) -> list[str]:
     found, scale, draws = test.estimate, Scale.of(test.estimate), test.distribution.draws
+    drawn = "" if draws is None else plural(len(draws), "resample")
     dfs = () if test.df is None else test.df if isinstance(test.df, tuple) else (test.df,)
     symbol = test.symbol + f"({', '.join(map(number, dfs))})" * bool(dfs)
     sided = f", {_sided(test.alternative)}" * (test.alternative != "two-sided")
@@ -124,7 +125,7 @@ def _hypothesis(test: HypothesisTest) -> list[str]:
         f"{number(100 * (1 - test.level))}% level: {symbol} = {number(test.statistic, 4)}, "
         f"{numbers.p_value(test.p_value, test.level)}.",
         f"The estimate ({found.name}) was {scale.value(found.value)} ({_interval(found, scale)}).",
-        *([] if draws is None else [f"The null distribution rests on {len(draws):,} resamples."]),
+        *[f"The null distribution rests on {drawn}."] * (drawn not in test.method),
     ]
 
 
@@ -133,8 +134,8 @@ def _fit(fit: Fit) -> list[str]:
     priors = "; ".join(f"{name} ~ {prior}" for name, prior in fit.priors.items())
     return [
         f"We fitted the {fit.family} model{f' to {fit.n:,} values' * bool(fit.n)} ({fit.method}), "
-        f"with {numbers.level(first.level)} intervals ({first.method}).",
-        *[f"The priors were {priors}."] * bool(priors),
+        f"at a level of {numbers.level(first.level)} ({first.method}).",
+        *[f"We took {priors} a priori."] * bool(priors),
     ]
 
 

@@ -10,7 +10,7 @@ from nofluke.show.plain import GAP, INDENT, encodable, padded, printable, spaced
 from nofluke.show.view import Interval, Table, View
 
 _STYLES = {"better": "blue", "worse": "red", "equivalent": "green", "inconclusive": "yellow"}
-_WIDEST_PROSE, _WIDEST_BAR, _NARROWEST_BAR = 100, 29, 11
+_WIDEST_PROSE, _WIDEST_BAR, _NARROWEST_BAR = 100, 25, 9
 # A bar's line, ends, open ends, estimate, and the reference beside and under it.
 _MARKS, _ASCII_MARKS = "─├┤◂▸●┊┼", "-[]<>o:+"
 
@@ -48,32 +48,36 @@ def _lines(view: View, console: Console) -> Iterator[Text]:
 
 
 def _table(table: Table, console: Console) -> Iterator[Text]:
-    """In a narrow window the bars go first, then the gaps, then names take a line of their own."""
+    """In a narrow window the gaps shrink, then the bars go, then long names take their own line."""
     header, *body = (
         [encodable(printable(cell), console.file) for cell in row]
         for row in (table.header, *table.rows)
     )
     rows = padded(Table(header=header, rows=body, align=table.align))
-    widths = [width(cell) for cell in rows[0]] if rows else []
-    room = console.width - len(INDENT) - sum(widths)
-    gaps = sum(map(bool, widths))
-    size = min(room - len(GAP) * gaps, _WIDEST_BAR)
-    gap = GAP if size >= _NARROWEST_BAR else "  "
-    size = min(room - len(gap) * gaps, _WIDEST_BAR)
-    names = table.align.find("l") + 1 if room < len(gap) * (gaps - 1) else 0
+    widths = [width(cell) for cell in rows[0] if cell] if rows else []
+    free = console.width - len(INDENT) - sum(widths)
+    gap = GAP if free - len(GAP) * len(widths) >= _WIDEST_BAR else "  "
+    free -= len(gap) * (len(widths) - 1)
     bars, reference = table.bars()
-    marks = _MARKS if encodable(_MARKS, console.file) == _MARKS else _ASCII_MARKS
+    # A lone bar with no room beside its row goes under it.
+    below = free - len(gap) < _NARROWEST_BAR and sum(map(bool, bars)) == 1
+    size = min(console.width - len(INDENT) if below else free - len(gap), _WIDEST_BAR)
+    name = table.align.find("l")
     for number, row in enumerate(rows, -bool(header)):
-        style = "dim" * (number < 0)
         verdict = _STYLES.get(row[-1].strip(), "") if len(row) > 1 else ""
-        cells = [Text(cell, style) for cell in row]
+        cells = [Text(cell, "dim" * (number < 0)) for cell in row]
         cells[-1].stylize(verdict)
-        if 0 < names < len(row):
-            yield _joined(cells[:names], gap)
-            cells = [Text(" "), *cells[names:]]
+        if free < 0 <= name < len(row) - 1:
+            room = max(width(row[name]) + free, 0)
+            if width(row[name].rstrip()) > room:
+                yield _joined(cells[: name + 1], gap)
+                cells[: name + 1] = (Text(" " * cell.cell_len) for cell in cells[: name + 1])
+            cells[name].truncate(room)
         if number >= 0 and (bar := bars[number]) and size >= _NARROWEST_BAR:
-            cells.append(Text(_bar(bar, reference, size, marks), verdict or "cyan"))
-            cells[-1].highlight_regex(re.escape(marks[-2]), "dim default")
+            if below:
+                yield _joined(cells, gap)
+                cells = []
+            cells.append(_bar(bar, reference, size, verdict or "cyan", console))
         yield _joined(cells, gap)
 
 
@@ -83,7 +87,10 @@ def _joined(cells: list[Text], gap: str) -> Text:
     return line
 
 
-def _bar(interval: Interval, reference: float | None, size: int, marks: str) -> str:
+def _bar(
+    interval: Interval, reference: float | None, size: int, style: str, console: Console
+) -> Text:
+    marks = _MARKS if encodable(_MARKS, console.file) == _MARKS else _ASCII_MARKS
     line, left, right, open_left, open_right, point, beside, crossing = tuple(marks)
 
     def cell(x: float) -> int:
@@ -97,4 +104,6 @@ def _bar(interval: Interval, reference: float | None, size: int, marks: str) -> 
         inside = interval[0] <= reference <= interval[2]
         cells[cell(reference)] = crossing if inside else beside
     cells[value] = point
-    return "".join(cells)
+    bar = Text("".join(cells), style)
+    bar.highlight_regex(re.escape(beside), "dim default")
+    return bar

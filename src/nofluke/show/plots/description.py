@@ -47,15 +47,18 @@ def _histogram(canvas: Canvas, result: Description) -> None:
     ax = canvas.ax
     heights, edges = values.binned(result.values, result.weights)
     ax.bar(edges[:-1], heights, edges[1] - edges[0], align="edge", color=SKY, alpha=0.6, ec="white")
-    canvas.mark(result.mean, f"mean {number(result.mean)}", RED)
+    ax.set_xlim(ax.get_xlim())
+    beyond = "" if edges[0] <= result.mean <= edges[-1] else " (off the chart)"
+    canvas.mark(result.mean, f"mean {number(result.mean)}{beyond}", RED)
     canvas.mark(result.median, f"median {number(result.median)}", INK, "--")
     if 0 < len(modes := result.modes) <= _MOST_MODES:
         label = f"mode {number(modes[0])}" if len(modes) == 1 else f"{len(modes)} modes"
-        marks = ax.plot(modes, [0] * len(modes), "^", color=GREEN, ms=8, clip_on=False, zorder=4)
+        seen = [mode for mode in modes if edges[0] <= mode <= edges[-1]]
+        marks = ax.plot(seen, [0] * len(seen), "^", color=GREEN, ms=8, clip_on=False, zorder=4)
         canvas.key(label, marks)
     canvas.x(result.name + values.strays(result.values, edges))
     canvas.y("count" if result.weights is None else "weight")
-    ax.locator_params(axis="y", integer=True, nbins=6)
+    ax.locator_params(axis="y", integer=result.weights is None, nbins=6)
 
 
 def _groups(canvas: Canvas, result: Description) -> None:

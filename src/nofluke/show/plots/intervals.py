@@ -80,8 +80,8 @@ def single(
     canvas.height = 1.6
     places = [
         (found.value, 0, 17, "center"),
-        (found.low, -5, 0, "right"),
-        (found.high, 5, 0, "left"),
+        (found.low, -9, 0, "right"),
+        (found.high, 9, 0, "left"),
     ]
     for x, across, up, side in places:
         if np.isfinite(x):

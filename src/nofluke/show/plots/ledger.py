@@ -33,7 +33,7 @@ def pictures(ledger: Ledger) -> Pictures:
 def _looks(canvas: Canvas, looks: list[Entry]) -> None:
     signed, percent = bool(looks[0].verdict), looks[0].percent
     estimates = [
-        Estimate(value=e.value, low=e.low, high=e.high, level=e.level, n=e.n, se=0, method="")
+        Estimate(value=e.value, low=e.low, high=e.high, level=e.level, n=e.n, se=e.se, method="")
         for e in looks
     ]
     scale = Scale.of(*estimates, percent=percent)

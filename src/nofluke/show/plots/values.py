@@ -30,13 +30,13 @@ def binned(
     gaps = np.diff(distinct)
     gaps = gaps[gaps > max(1e-9 * (high - low), 64 * np.spacing(max(abs(low), abs(high))))]
     if len(gaps) == 0:
-        edges = np.array([-0.5, 0.5]) * max(high - low, 1e-3 * abs(low) or 1.0) + (low + high) / 2
+        edges = distinct[0] + (abs(distinct[0]) / 20 or 0.1) * (np.arange(10) - 4.5)
     else:
-        step, span = gaps.min(), distinct[-1] - distinct[0]
-        width = step * max(1, round(span / step / min(max(2 * len(values) ** 0.4, 8), 50)))
-        edges = (
-            distinct[0] - step / 2 + width * np.arange(math.ceil((span + step) / width - 1e-6) + 1)
-        )
+        span = distinct[-1] - distinct[0]
+        # A few values far apart stand as bars with room between them.
+        step = gaps.min() / math.ceil(8 * gaps.min() / span)
+        width = step * max(1, round(span / step / min(max(2 * len(values) ** 0.4, 12), 50)))
+        edges = distinct[0] - step / 2 + width * np.arange((span + step / 2) // width + 2)
     return np.histogram(values, edges, weights=weights)[0].astype(float), edges
 
 

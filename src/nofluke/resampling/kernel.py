@@ -4,6 +4,7 @@ Kernels are serial and release the GIL. `chunks.run_chunks` spreads them over th
 Numba's own threads survive neither a fork nor a threaded Dask worker.
 """
 
+import sys
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -11,8 +12,9 @@ from typing import Any, Generic, ParamSpec, TypeVar
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Roughly what it takes to import Numba and load a kernel from its cache.
-_LOADING_SECONDS = 0.4
+# Roughly what it takes to import Numba, and then to load a kernel from its cache.
+_IMPORT_SECONDS = 0.35
+_LOADING_SECONDS = 0.05
 _INTERPRETED_STEP_SECONDS = 1e-6
 
 
@@ -35,7 +37,7 @@ class Kernel(Generic[P, T]):
         depends on what ran before, so both ways must give the very same result.
         """
         self._forgone += seconds
-        return self._forgone > _LOADING_SECONDS
+        return self._forgone > _LOADING_SECONDS + _IMPORT_SECONDS * ("numba" not in sys.modules)
 
     def sized(self, steps: float) -> Callable[P, T]:
         """The kernel, or the plain Python function while its `steps` are too few to pay for it."""

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _GROUPS = 256
 _STEPS_PER_CHUNK = 1 << 22
 _RESAMPLES_AT_ONCE = 4096
-_NUMPY_SECONDS_PER_LOOKUP = 4e-9
+# Without the kernel, on one thread, and weighed for a test that is seldom run only once.
+_NUMPY_SECONDS_PER_LOOKUP = 2e-8
 
 
 def coin_sums(values: Floats, resamples: int, seed: int, executor: Executor | None) -> Floats:
@@ -42,7 +43,9 @@ def coin_sums(values: Floats, resamples: int, seed: int, executor: Executor | No
 
     # A table takes 256 steps to make, so a chunk should use it several times as often.
     size = min(max(_STEPS_PER_CHUNK // len(groups), 1000), _RESAMPLES_AT_ONCE)
-    parts = run_chunks(job, resamples, size, rng=seed, executor=executor, label="Permuting")
+    parts = run_chunks(
+        job, resamples, size, rng=seed, executor=executor, threads=compiled, label="Permuting"
+    )
     return np.concatenate(parts) * unit
 
 

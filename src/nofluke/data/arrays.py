@@ -16,12 +16,17 @@ from nofluke.data.rows import Ids, grouped
 from nofluke.results.arrays import Array, Floats
 from nofluke.results.errors import InputError, quote
 
+# Names that a column may have and a model or an item hardly would.
+_ONLY_COLUMNS = "params prediction y_pred loss error latency seed run fold epoch repeat task"
+
 
 def as_array(x: Any, place: str) -> Array:
     """Any sequence as an array. One with mixed types or uneven rows holds objects."""
     if hasattr(x, "detach"):
         x = x.detach().cpu()
         x = x.double() if x.is_floating_point() else x
+    elif hasattr(x, "npartitions"):
+        x = x.compute()
     elif isinstance(x, np.ma.MaskedArray):
         x = x.tolist()
     elif hasattr(x, "__next__") or type(x).__name__ == "dict_values":
@@ -105,7 +110,7 @@ def as_ids(array: Array, locate: Callable[[int], str]) -> Ids:
 
 def index_of(x: Any) -> Any:
     """The index of a pandas Series, or None."""
-    return x.index if hasattr(x, "iloc") else None
+    return x.index if hasattr(x, "iloc") and not hasattr(x, "npartitions") else None
 
 
 def has_ids(x: Any) -> bool:
@@ -121,10 +126,12 @@ def is_table(x: Any) -> bool:
     if isinstance(x, np.ndarray):
         return x.dtype.names is not None
     if isinstance(x, Mapping):  # Of columns, as opposed to models or items.
-        usual = f"{roles.SYNONYMS['item']} {roles.SCORES} model params prediction y_pred"
+        usual = f"{roles.SYNONYMS['item']} {roles.SCORES} {_ONLY_COLUMNS}"
         names = [name for name in islice(x, 1000) if isinstance(name, str)]
         return any(hasattr(x[name], "__len__") for name in roles.called(names, usual))
-    # Looking at the type leaves out a Series with such an entry, and computes nothing.
+    if type(x).__name__ == "Series":
+        return False
+    # Asking the type, and not the object, computes nothing in a lazy frame.
     known = {*getattr(x, "__dict__", ())}
     marks = ("columns", "column_names", "cv_results_")
     return isinstance(x, str | PathLike) or any(hasattr(type(x), m) or m in known for m in marks)

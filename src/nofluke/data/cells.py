@@ -16,7 +16,7 @@ Locate = Callable[[int], str]
 _YES = "true yes y t pass passed correct right success resolved ✓ ✔ ✅ wahr vrai verdadero vero"
 _NO = "false no n f fail failed incorrect wrong failure unresolved ✗ ✘ ❌ falsch faux falso"
 WORDS = dict.fromkeys(_YES.split(), "1") | dict.fromkeys(_NO.split(), "0")
-_BLANKS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "\\n"]
+BLANKS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "\\n"]
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
 
 
@@ -58,7 +58,7 @@ def is_numeric(column: pl.Series) -> bool:
 
 
 def _tidied(column: pl.Series) -> pl.Series:
-    cells = column.str.strip_chars().str.to_lowercase().replace(_BLANKS, None).replace(WORDS)
+    cells = column.str.strip_chars().str.to_lowercase().replace(BLANKS, None).replace(WORDS)
     return cells.str.replace_all(r"(\d)[\s'’](\d{3}\b|%)", "${1}${2}").str.replace("^−", "-")
 
 
@@ -139,7 +139,7 @@ def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array
 
 def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]:
     """Each row's number and the distinct ids or labels, which may not be blank."""
-    if not column.dtype.is_integer():
+    if not column.dtype.is_integer() or column.dtype in (pl.Int128, pl.UInt128):
         column = as_integers(text(column))
     blank = column.is_null()
     if not column.dtype.is_integer():

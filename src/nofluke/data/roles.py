@@ -67,6 +67,11 @@ def called(columns: Collection[str], synonyms: str) -> list[str]:
     return sorted((c for c in columns if plain(c) in rank), key=lambda c: rank[plain(c)])
 
 
+def scores_among(columns: Collection[str]) -> list[str]:
+    """The columns with a usual name for a score, or else such fields of nested records."""
+    return called(columns, SCORES) or [c for c in columns if called(c.split(".")[1:][-1:], SCORES)]
+
+
 def find(name: str, columns: Collection[str]) -> str | None:
     """The column of this name: exactly, or but for case and punctuation, or as a nested field."""
     if name in columns:
@@ -143,7 +148,7 @@ def measured(
     found = dict(taken)
     if needs is None:
         asked = "score" not in chosen and ("prediction" in chosen or "truth" in chosen)
-        scored = "score" in taken or called(free, SCORES)
+        scored = "score" in taken or scores_among(free)
         predicted = "prediction" in taken and "truth" in taken
         needs = ("prediction", "truth") if predicted and (asked or not scored) else ("score",)
     if "prediction" in needs and "prediction" not in found:
@@ -167,7 +172,7 @@ def only_score(
     free: Sequence[str], columns: Sequence[str], is_numeric: IsNumeric, place: str
 ) -> str:
     """The one column among `free` that can be the score."""
-    found = called(free, SCORES)
+    found = scores_among(free)
     if not found:
         numeric = [column for column in free if is_numeric(column)]
         telling = [c for c in numeric if lower_is_better(c) is not None]

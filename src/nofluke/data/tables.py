@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -49,7 +50,7 @@ class Layout:
         if role == "truth" and isinstance(value, str) and not roles.find(value, self.columns):
             from nofluke.data.readers.files import exists
 
-            return exists(value)
+            return exists(value) or bool(re.search(r"[/\\]|\.[a-z]{2,3}$", value))
         if role in ("run", "fold", "task") and roles.is_rows(value, self.columns):
             return True
         return not isinstance(value, str | int)
@@ -129,7 +130,7 @@ class Layout:
         """The columns that may each hold a model."""
         if self.table.columns or {"score", "prediction"} & self.taken.keys():
             return []
-        if roles.called(self.free, roles.SCORES):
+        if roles.scores_among(self.free):
             return []
         names = [c for c in self.free if not self._may_be_id(c) and "human" not in roles.words(c)]
         if self.needs and "prediction" in self.needs:
@@ -210,8 +211,10 @@ class Layout:
             return Groups(np.zeros(len(column), dtype=np.intp), [""])
         return cells.groups(column, self.table.locate, role)
 
-    @staticmethod
-    def _may_be_id(column: str) -> bool:
+    def _may_be_id(self, column: str) -> bool:
+        if column == self.columns[0] == "1":  # Without a header: does it number the rows?
+            steps = self.table.frame[column].cast(pl.Int64, strict=False).sort().diff()[1:]
+            return len(steps) > 1 and bool(steps.eq_missing(1).all())
         parts = roles.words(column)
         return column == "#" or bool(parts and parts <= _ID_WORDS) or "id" in parts
 

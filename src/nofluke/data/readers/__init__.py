@@ -109,7 +109,7 @@ def _file(file: File, request: Request) -> list[Table]:
         if promptfoo.is_output(values[0]):
             return promptfoo.read(values, file, request)
         return [shapes.read(values, file)]
-    if file.suffix not in _SUFFIXES.split() and _has_references(request):
+    if file.suffix not in _SUFFIXES.split() and _is_segments(file, request):
         origin = Origin(place=file.place, sources=(f"{file.place} (one segment a line)",))
         frame = pl.DataFrame({"line": files.lines(file)})
         columns = {"prediction": "line"}
@@ -130,9 +130,11 @@ def _file(file: File, request: Request) -> list[Table]:
     return [delimited.read(file)]
 
 
-def _has_references(request: Request) -> bool:
+def _is_segments(file: File, request: Request) -> bool:
+    """Whether a text file has a prediction on each line, with the truth given apart from it."""
     truth = request.given.get("truth", False)
-    return files.exists(truth) if isinstance(truth, str) else truth is not False
+    apart = files.exists(truth) if isinstance(truth, str) else truth is not False
+    return apart or (request.takes_text and b"\t" not in file.head)
 
 
 def _stacked(tables: list[Table], place: str) -> list[Table]:

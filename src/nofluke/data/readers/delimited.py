@@ -43,16 +43,25 @@ def read(file: File) -> Table:
     top = grid.find_top([row for _, row in rows], file.place)
     line, first = rows[top.start]
     skip = sum(len(text.encode()) for text in lines[: line - 1])
-    frame = _parse(data[skip:], separator, quoted, len(first), file.place, line)
+    data = data[skip:]
+    if separator == "|":  # The rule below a Markdown table's header.
+        data = re.sub(rb"(?m)^(\| *:?-+:? *)+\|", b"", data, count=1)
+    frame = _regular(data, separator, quoted, len(first))
+    if frame is None:
+        frame = _irregular(data, separator, quoted, first, file.place, line)
 
     if b"'" in data:
         # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
         frame = frame.select(pl.all().str.replace(r"^'([=+@\t\r-])", "${1}"))
 
     def at(row: int) -> str:
-        breaks = sum(int(c[:row].str.count_matches("\n", literal=True).sum()) for c in frame)
-        return f"line {line + row + breaks:,}"
+        return f"line {line + row + _count(frame[:row], chr(10)):,}"
 
+    if quoted and (row := _swallowing(frame, separator)) is not None:
+        file.notes.append(
+            f"{file.place}, {at(row)}: a quoted cell holds lines that look like rows. If they are "
+            "rows, a quotation mark is astray and they were not counted."
+        )
     return grid.table(frame, top, file, _FORMS[separator], at, comma=separator == ";")
 
 
@@ -110,35 +119,67 @@ def _records(
         ) from None
 
 
-def _parse(
-    data: bytes, separator: str, quoted: bool, width: int, place: str, line: int
-) -> pl.DataFrame:
-    """Polars reads regular files. The csv module reads the rest, or says which line is wrong."""
+def _regular(data: bytes, separator: str, quoted: bool, width: int) -> pl.DataFrame | None:
+    """The cells by Polars, if the quoting is by the book and every row has `width` cells."""
+    if separator == " " or (quoted and f'{separator} "'.encode() in data):
+        return None
     schema = {str(number): pl.String for number in range(width)}
-    if separator != " " and not (quoted and f'{separator} "'.encode() in data):
-        try:
-            frame = pl.read_csv(
-                data,
-                has_header=False,
-                separator=separator,
-                quote_char='"' if quoted else None,
-                schema=schema,
-            )
-        except pl.exceptions.PolarsError:
-            pass
-        else:
-            if quoted or b'"' not in data:
-                return frame
-            cell, inside = pl.all(), pl.all().str.extract(r'^"((?:[^"]|"")*)"$')
-            return frame.select(inside.str.replace_all('""', '"').fill_null(cell))
-    rows = []
+    quote = '"' if quoted else None
+    try:
+        frame = pl.read_csv(
+            data, has_header=False, separator=separator, quote_char=quote, schema=schema
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    if width > 1 and frame[:, -1].has_nulls():
+        # Polars pads a short row, whose cells may then be under the wrong names.
+        inside = _count(frame, separator) if quoted else 0
+        empty = len(re.findall(rb"\n\r?(?=\n)", data))
+        if data.count(separator.encode()) - inside != (len(frame) - empty) * (width - 1):
+            return None
+    if quoted or b'"' not in data:
+        return frame
+    unquoted = pl.all().str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"')
+    return frame.select(unquoted.fill_null(pl.all()))
+
+
+def _irregular(
+    data: bytes, separator: str, quoted: bool, header: Sequence[str], place: str, line: int
+) -> pl.DataFrame:
+    """The cells by the csv module, which allows more, or says which line is wrong."""
+    rows, width = [], len(header)
+    needed = max(number + 1 for number, name in enumerate(header) if name.strip())
     text = io.StringIO(data.decode(), newline="")
     for number, row in _records(text, separator, quoted, place, line):
-        if "".join(row[width:]).strip():
+        short = len(row) < needed and "".join(row).strip() and not any(map(grid.is_total, row))
+        if short or "".join(row[width:]).strip():
+            advice = "Put a cell that holds the separator, or a decimal comma, in quotes."
+            if short:
+                advice = (
+                    "A cell is missing, or the file is cut short. Give every row all its cells."
+                )
+            elif width == 1:
+                advice += " For a line of text per item, give the references as `truth=`."
             raise InputError(
-                f"{place}, line {number:,} has {len(row):,} cells, but line {line:,} has "
-                f"{width:,}. Put a cell that holds the separator, such as a number with a decimal "
-                "comma, in quotes, and name every column."
+                f"{place}, line {number:,} has {len(row):,} cell{'s' * (len(row) > 1)}, but line "
+                f"{line:,} has {width:,}. {advice}"
             )
         rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    return pl.DataFrame(rows, {str(number): pl.String for number in range(width)}, orient="row")
+
+
+def _count(frame: pl.DataFrame, text: str) -> int:
+    return sum(int(column.str.count_matches(text, literal=True).sum()) for column in frame)
+
+
+def _swallowing(frame: pl.DataFrame, separator: str) -> int | None:
+    """The first row with a quoted cell whose further lines all look like rows of the table."""
+    mark = re.escape(separator)
+    pattern = rf"^[^\n]*(\n([^\n{mark}]*{mark}){{{frame.width - 1}}}[^\n{mark}]*){{2,}}$"
+    for column in frame if 2 < frame.width < 100 else ():
+        if (
+            column.str.contains("\n", literal=True).any()
+            and (odd := column.str.contains(pattern)).any()
+        ):
+            return int(odd.arg_true()[0])
+    return None

@@ -66,7 +66,12 @@ def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
     first = wide[0]
     if len(wide) > 2 and wide[1] > first + 1 and not any(map(_FIGURE, filled[wide[1]])):
         first = wide[1] if any(map(_FIGURE, filled[wide[2]])) else first
-    return Top(first, _names_columns(rows[first], [rows[i] for i in wide if i > first]))
+    if _names_columns(rows[first], [rows[i] for i in wide if i > first]):
+        return Top(first, named=True)
+    # Without a header, a row just above that is as long is data with a blank, not a title.
+    while first and filled[first - 1] and len(rows[first - 1]) == len(rows[first]):
+        first -= 1
+    return Top(first, named=False)
 
 
 def _indexed(row: Sequence[str]) -> bool:
@@ -74,6 +79,8 @@ def _indexed(row: Sequence[str]) -> bool:
 
 
 def _names_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    if len(row) > 1 and roles.called(row[:1], "name model") and row[0] not in (o[0] for o in below):
+        return True
     if _indexed(row) and all(other[0].strip() for other in below):
         return True
     if list(row) == ["0"] and len(below) > 2 and all("." in other[0] for other in below):
@@ -86,6 +93,8 @@ def _names_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
                 return False
         elif _FIGURE(cell) or (cell and cell in column):
             return False
+        elif len(row) == 1 and (cell.lower() in cells.BLANKS or re.match(r"-?\d*[.,]\d", cell)):
+            return False  # A first value that is missing or mistyped.
     return True
 
 
@@ -158,9 +167,16 @@ def _total(body: pl.DataFrame) -> str | None:
     """The label of the last row, if it is a total or an average and labels no other row."""
     for column in body:
         if label := (column[-1] or "").strip():
-            closing = roles.plain(label) in _TOTALS and (column == column[-1]).sum() == 1
-            return label if closing else None
+            closing = is_total(label) and (column == column[-1]).sum() == 1
+            # An item may be called "mean". Its other cells are then like those above it.
+            rest = [other for other in body if other.name != column.name] if closing else []
+            usual = all(other[-1] and 1 < (other == other[-1]).sum() < len(other) for other in rest)
+            return label if closing and not usual else None
     return None
+
+
+def is_total(label: str) -> bool:
+    return roles.plain(label) in _TOTALS
 
 
 def named(

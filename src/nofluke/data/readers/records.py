@@ -109,8 +109,10 @@ def column(name: str, cells: Sequence[Any]) -> pl.Series:
     types = set(map(type, cells)) - {type(None)}
     try:
         if types <= {str} or types in ({bool}, {int}):
-            return pl.Series(name, cells)
-        if types <= {bool, int, float}:
+            return pl.Series(name, cells, pl.Int64 if int in types else None)
+        if types <= {bool, int, float} and not (
+            int in types and any(type(cell) is int and abs(cell) > 2**53 for cell in cells)
+        ):
             return pl.Series(name, [c if c is None else float(c) for c in cells], pl.Float64)
         if types <= {list}:
             inner = {type(entry) for cell in cells for entry in cell or ()}

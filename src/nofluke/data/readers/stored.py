@@ -30,7 +30,9 @@ def frame(x: Any, place: str) -> Table:
         x = records.frame(x, place)
     elif isinstance(x, np.ndarray) and x.dtype.names:
         x = {name: x[name] for name in x.dtype.names}
-    elif not isinstance(x, pl.DataFrame | Mapping):
+    elif hasattr(x, "npartitions"):
+        x = x.compute()
+    elif not isinstance(x, pl.DataFrame | Mapping) and not hasattr(x, "iloc"):
         x = _eager(x, place)
     if hasattr(x, "iloc"):
         if any(x.index.names):
@@ -42,7 +44,7 @@ def frame(x: Any, place: str) -> Table:
             raise InputError(
                 f"The columns of {place.lower()} differ in length: {listing(lengths)}."
             )
-        header, x = [str(name) for name in x], pl.DataFrame(columns)
+        header, x = [str(name) for name, _ in x.items()], pl.DataFrame(columns)
     else:
         while structs := [name for name, kind in x.schema.items() if kind == pl.Struct]:
             x = x.unnest(structs, separator=".")
@@ -54,14 +56,14 @@ def frame(x: Any, place: str) -> Table:
 
 
 def _eager(x: Any, place: str) -> Any:
-    """A pandas frame as it is, with its index, and any other as Polars."""
+    """Another library's frame as Polars."""
     import narwhals as nw
 
     found = nw.from_native(x, pass_through=True)
     if not isinstance(found, nw.DataFrame | nw.LazyFrame):
         raise InputError(f"{place} is a {type(x).__name__}. Give a data frame, a file or a folder.")
     found = found.collect() if isinstance(found, nw.LazyFrame) else found
-    return found.to_native() if found.implementation.is_pandas() else found.to_polars()
+    return found.to_polars()
 
 
 def _series(name: str, column: Any, place: str) -> pl.Series:

@@ -236,6 +236,18 @@ def test_bad_input(x, family, options, message):
         nf.fit(x, family, **options)
 
 
+@pytest.mark.parametrize("column", ["cluster", "id"])
+def test_dependent_rows_are_refused(column, tmp_path, cli):
+    path = tmp_path / "scores.csv"
+    path.write_text(
+        f"{column},epoch,score\na,1,1\na,2,1\nb,1,0\nb,2,1\n".replace(
+            "cluster,epoch", "cluster,size"
+        )
+    )
+    assert "--independent" in cli("fit", path, "bernoulli").err
+    assert cli("fit", path, "bernoulli", "--independent", "--json").json["n"] == 4
+
+
 def test_more_successes_than_trials(cli):
     run = cli("fit", "16/15", "bernoulli")
     assert run.status == 2

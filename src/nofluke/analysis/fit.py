@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from nofluke.analysis.fitting.curves import curves
 from nofluke.analysis.fitting.families import family_model
+from nofluke.analysis.fitting.reading import check_independent
 from nofluke.data.dataset import Missing
 from nofluke.results.errors import InputError, check_choice, check_number
 from nofluke.results.estimate import Estimate
@@ -37,6 +38,7 @@ def fit(
     data: Any = None,
     score: Any = None,
     missing: Missing | None = None,
+    independent: bool = False,
 ) -> Fit:
     """Which parameters best explain the data, and how sure is that?
 
@@ -60,6 +62,7 @@ def fit(
         data: A table or path in which `x` names a column or a model.
         score: The column to take from a table.
         missing: What to do with a missing value: "error", "drop" or "zero".
+        independent: Fit a table's rows even though it shows clusters or repeats.
     """
     tail = (1 - check_number("level", level, 0, 1)) / 2
     if method != "auto" or interval != "auto":
@@ -77,6 +80,8 @@ def fit(
         raise InputError("`start=` is for a likelihood function. A named family needs none.")
     else:
         setup = family_model(x, family, trials, sigma, data, score, missing)
+        if setup.values is not x and not independent:
+            check_independent(x, data, score)
     model = setup.model
     beliefs = posterior = None
     if prior is not None:

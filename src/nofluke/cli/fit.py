@@ -22,6 +22,7 @@ def fit(
     data: str | None = None,
     score: str | None = None,
     missing: Literal["error", "drop", "zero"] | None = None,
+    independent: bool = False,
     output: Output | None = None,
 ) -> None:
     """Which parameters of a distribution best explain the data?
@@ -40,6 +41,7 @@ def fit(
         data: A table in which the input names a column or a model.
         score: The column to take from a file.
         missing: What to do with a missing value.
+        independent: Fit a table's rows even though it shows clusters or repeats.
     """
     result = nf.fit(
         parse_input(x),
@@ -52,6 +54,7 @@ def fit(
         data=data,
         score=score,
         missing=missing,
+        independent=independent,
     )
     emit(result, output, (x, data))
 

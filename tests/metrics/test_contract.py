@@ -9,7 +9,6 @@ import jiwer
 import numpy as np
 import pytest
 import sacrebleu
-from pytest import approx
 from scipy import stats
 from sklearn import metrics as sk
 
@@ -125,10 +124,10 @@ def test_comparison(name, design):
     json.dumps(found.to_dict(), allow_nan=False)
     least, most = resolve(options(name)["metric"]).limits
     for estimate, x in ((found.old, old), (found.new, new)):
-        assert estimate.value == approx(reference(*roles.values(), x), rel=1e-9)
+        assert estimate.value == pytest.approx(reference(*roles.values(), x), rel=1e-9)
         assert least <= estimate.low < estimate.value < estimate.high <= most
     d = found.difference
-    assert d.value == approx(found.new.value - found.old.value)
+    assert d.value == pytest.approx(found.new.value - found.old.value)
     assert least - most <= d.low < d.high <= most - least
 
     # At the level 1 − p, the interval just reaches 0.
@@ -137,18 +136,18 @@ def test_comparison(name, design):
         assert min(abs(edge.low), abs(edge.high)) < 1e-6 * (d.high - d.low)
 
     swapped = nf.compare(new, old, **given, **options(name))
-    assert figures(swapped.difference) == approx((-d.value, -d.high, -d.low, d.se), rel=1e-9)
-    assert swapped.p_value == approx(found.p_value, rel=1e-9)
+    assert figures(swapped.difference) == pytest.approx((-d.value, -d.high, -d.low, d.se), rel=1e-9)
+    assert swapped.p_value == pytest.approx(found.p_value, rel=1e-9)
 
     order = np.random.default_rng(0).permutation(N)
     moved = {role: x if role == "paired" else x[order] for role, x in given.items()}
     shuffled = nf.compare(old[order], new[order], **moved, **options(name))
-    assert figures(shuffled.difference) == approx(figures(d), rel=1e-8)
+    assert figures(shuffled.difference) == pytest.approx(figures(d), rel=1e-8)
 
     same = nf.compare(new, new, **given, **options(name))
     assert (same.difference.value, same.p_value, same.verdict) == (0, 1, "inconclusive")
     assert same.difference.low < -1e-4
-    assert same.difference.high == approx(-same.difference.low)
+    assert same.difference.high == pytest.approx(-same.difference.low)
 
 
 @every_metric
@@ -161,8 +160,8 @@ def test_tally_equals_its_rows(name):
     inputs = {"old": old.repeat(count), "new": new.repeat(count)}
     rows = prepare(inputs, None, {role: x.repeat(count) for role, x in roles.items()}, chosen)
     a, b = infer(tallied), infer(rows)
-    assert a.difference.interval(0.95) == approx(b.difference.interval(0.95), rel=1e-7)
-    assert a.models[0].interval(0.95) == approx(b.models[0].interval(0.95), rel=1e-7)
+    assert a.difference.interval(0.95) == pytest.approx(b.difference.interval(0.95), rel=1e-7)
+    assert a.models[0].interval(0.95) == pytest.approx(b.models[0].interval(0.95), rel=1e-7)
 
 
 @every_metric
@@ -180,9 +179,9 @@ def test_repeated_answers_are_not_more_items(name):
 def test_pseudo_values_stand_in_for_scores(name):
     ((_, x), roles), reference = CASES[name]
     (found,) = pseudo_values(prepare({"x": x}, None, roles, Options(**options(name))))
-    assert found.mean() == approx(reference(*roles.values(), x))
+    assert found.mean() == pytest.approx(reference(*roles.values(), x))
     se = nf.estimate(x, **roles, **options(name)).se
-    assert stats.sem(found) == approx(se, rel=0.2)
+    assert stats.sem(found) == pytest.approx(se, rel=0.2)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in USERS])
@@ -192,7 +191,7 @@ def test_jackknife_equals_recomputing(name):
     for cluster in (None, CLUSTER):
         unit = np.arange(N) if cluster is None else cluster
         kept = (unit != np.unique(unit)[:, None]).astype(int)
-        assert statistic.leave_out(cluster) == approx(statistic.weighted(kept))
+        assert statistic.leave_out(cluster) == pytest.approx(statistic.weighted(kept))
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if CASES[name][0] is not TEXTS])
@@ -206,4 +205,4 @@ def test_many_items_give_the_textbook_width(name):
         old, new = draws.gamma(8, size=(2, 1000))
     found = nf.compare(old, new, **roles, **options(name) | {"resamples": 2000})
     for each in (found.new, found.difference):
-        assert each.high - each.low == approx(2 * 1.96 * each.se, rel=0.05)
+        assert each.high - each.low == pytest.approx(2 * 1.96 * each.se, rel=0.05)

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pytest import approx
 
 import nofluke as nf
 
@@ -15,13 +14,15 @@ DELONG = {"metric": "roc_auc", "method": "delong"}
 def test_matches_proc(name):
     r = PROC[name]
     one = nf.estimate(r["old"], truth=r["truth"], **DELONG)
-    assert (one.value, one.se**2) == approx((r["auc"], r["variance"]), rel=1e-10)
-    assert [one.low, one.high] == approx(r["interval"], rel=1e-10)
+    assert (one.value, one.se**2) == pytest.approx((r["auc"], r["variance"]), rel=1e-10)
+    assert [one.low, one.high] == pytest.approx(r["interval"], rel=1e-10)
     paired = nf.compare(r["old"], r["new"], truth=r["truth"], **DELONG)
-    assert paired.p_value == approx(r["paired_p"], rel=1e-9)
-    assert [paired.difference.low, paired.difference.high] == approx(r["paired_interval"], rel=1e-9)
+    assert paired.p_value == pytest.approx(r["paired_p"], rel=1e-9)
+    assert [paired.difference.low, paired.difference.high] == pytest.approx(
+        r["paired_interval"], rel=1e-9
+    )
     apart = nf.compare(r["old"], r["new"], truth=r["truth"], paired=False, **DELONG)
-    assert apart.p_value == approx(r["unpaired_p"], rel=1e-9)
+    assert apart.p_value == pytest.approx(r["unpaired_p"], rel=1e-9)
 
 
 @pytest.mark.parametrize("method", ["auto", "delong"])
@@ -29,11 +30,11 @@ def test_auc_stays_in_range_and_is_never_flipped(method):
     score, truth = [5, 7, 8, 9, 10, 1, 2, 3, 4, 6], np.repeat([1, 0], 5)
     high = nf.estimate(score, truth=truth, metric="roc_auc", method=method)
     low = nf.estimate(score, truth=1 - truth, metric="roc_auc", method=method)
-    assert (high.value, low.value) == approx((0.96, 0.04))
+    assert (high.value, low.value) == pytest.approx((0.96, 0.04))
     assert high.high <= 1
-    assert (low.low, low.high) == approx((1 - high.high, 1 - high.low))
+    assert (low.low, low.high) == pytest.approx((1 - high.high, 1 - high.low))
     if method == "delong":
-        assert high.se**2 == approx(0.0032)
+        assert high.se**2 == pytest.approx(0.0032)
 
 
 @pytest.mark.parametrize("method", ["auto", "delong"])
@@ -55,7 +56,7 @@ def test_copies_within_a_cluster_add_nothing():
     once = nf.estimate(r["old"], truth=r["truth"], **DELONG)
     cluster = np.tile(np.arange(60), 4)
     copied = nf.estimate(r["old"] * 4, truth=r["truth"] * 4, cluster=cluster, **DELONG)
-    assert copied.se == approx(once.se, rel=0.02)
+    assert copied.se == pytest.approx(once.se, rel=0.02)
 
 
 def test_is_only_for_auc():

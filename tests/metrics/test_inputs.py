@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 import sacrebleu
-from pytest import approx
 from sklearn import metrics as sk
 
 import nofluke as nf
@@ -31,7 +30,7 @@ SPAM = np.array(["ham", "spam", "spam"])
 )
 def test_class_probabilities(metric, reference):
     found = nf.estimate(CHANCES, truth=np.array(["a", "b", "c"])[TRUTH], metric=metric)
-    assert found.value == approx(reference(TRUTH, CHANCES))
+    assert found.value == pytest.approx(reference(TRUTH, CHANCES))
     assert found.low < found.value < found.high
 
 
@@ -49,12 +48,16 @@ def test_class_probabilities(metric, reference):
 def test_positive_label(names, positive):
     truth, guess = (np.array(names)[(x > 0) * 1] for x in (TRUTH, GUESS))
     found = nf.estimate(guess, truth=truth, metric="precision", positive=positive)
-    assert found.value == approx(sk.precision_score(TRUTH > 0, GUESS > 0))
+    assert found.value == pytest.approx(sk.precision_score(TRUTH > 0, GUESS > 0))
+
+
+def test_free_answers_may_all_be_wrong():
+    assert nf.estimate(["oslo", "Bonn", "Rio"], truth=["Oslo", "Bern", "Rome"]).value == 0
 
 
 def test_one_class_of_many():
     found = nf.estimate(GUESS, truth=TRUTH, metric="f1", positive=2)
-    assert found.value == approx(sk.f1_score(TRUTH == 2, GUESS == 2))
+    assert found.value == pytest.approx(sk.f1_score(TRUTH == 2, GUESS == 2))
 
 
 @pytest.mark.filterwarnings("ignore:y_pred contains")
@@ -63,8 +66,8 @@ def test_label_that_only_the_model_uses():
     macro, balanced = (
         nf.estimate(guess, truth=TRUTH, metric=m) for m in ("f1_macro", "balanced_accuracy")
     )
-    assert macro.value == approx(sk.f1_score(TRUTH, guess, average="macro"))
-    assert balanced.value == approx(sk.balanced_accuracy_score(TRUTH, guess))
+    assert macro.value == pytest.approx(sk.f1_score(TRUTH, guess, average="macro"))
+    assert balanced.value == pytest.approx(sk.balanced_accuracy_score(TRUTH, guess))
 
 
 @pytest.mark.parametrize(("metric", "passed"), [("pass@3", any), ("pass^3", all)])
@@ -72,11 +75,11 @@ def test_passes_equal_enumeration(metric, passed):
     answers = rng.random((30, 6)) < 0.6
     chances = [np.mean([passed(some) for some in combinations(row, 3)]) for row in answers]
     found = nf.estimate(answers, metric=metric)
-    assert (found.value, found.n) == (approx(np.mean(chances)), 30)
+    assert (found.value, found.n) == (pytest.approx(np.mean(chances)), 30)
 
 
 def test_perplexity_without_a_denominator():
-    assert nf.estimate(np.log([0.5, 0.25, 0.125]), metric="perplexity").value == approx(4)
+    assert nf.estimate(np.log([0.5, 0.25, 0.125]), metric="perplexity").value == pytest.approx(4)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +140,7 @@ def test_defined_metric_equals_the_built_in():
     )
     old, new = TRUTH + rng.normal(size=(2, 60))
     ours, theirs = (nf.compare(old, new, truth=TRUTH, metric=m) for m in (squared, "rmse"))
-    assert ours.difference.low == approx(theirs.difference.low)
+    assert ours.difference.low == pytest.approx(theirs.difference.low)
     assert (ours.design.metric, ours.design.lower_is_better) == ("mine", True)
 
 
@@ -147,7 +150,7 @@ def test_text_with_two_references_and_few_matches(metric, said):
     references = [["a b c d e", "c d", "e f g"], ["a b", "d c e f", "f"]]
     expected = getattr(sacrebleu, f"corpus_{metric}")(said, references).score
     found = nf.estimate(said, truth=np.array(references).T, metric=metric)
-    assert found.value == approx(expected)
+    assert found.value == pytest.approx(expected)
     assert 0 <= found.low < found.high <= 100
 
 
@@ -162,7 +165,7 @@ def wmt(real, name):
 def test_wmt22(real, cli, old, new, values):
     files = wmt(real, f"hyp.{old}"), wmt(real, f"hyp.{new}")
     found = cli("compare", *files, "--truth", wmt(real, "ref.A"), "--metric", "bleu", "--json").json
-    assert (found["old"]["value"], found["new"]["value"]) == approx(values, abs=0.005)
+    assert (found["old"]["value"], found["new"]["value"]) == pytest.approx(values, abs=0.005)
     assert found["verdict"] == ("better" if old == "LT22" else "inconclusive")
 
 

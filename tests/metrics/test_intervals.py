@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import stats
 from sklearn import metrics as sk
 
@@ -26,13 +25,15 @@ def wilson(k, n):
 def test_precision_has_wilsons_interval(tp, fp):
     prediction, truth = confusion(tp, fp, 20, 500)
     found = nf.estimate(prediction, truth=truth, metric="precision")
-    assert (found.low, found.high) == approx(wilson(tp, tp + fp), abs=0.003)
+    assert (found.low, found.high) == pytest.approx(wilson(tp, tp + fp), abs=0.003)
 
 
 def test_f1_has_wilsons_interval_on_the_jaccard_index():
     prediction, truth = confusion(30, 8, 10, 150)
     found = nf.estimate(prediction, truth=truth, metric="f1")
-    assert [found.low, found.high] == approx([2 * j / (1 + j) for j in wilson(30, 48)], abs=0.003)
+    assert [found.low, found.high] == pytest.approx(
+        [2 * j / (1 + j) for j in wilson(30, 48)], abs=0.003
+    )
 
 
 def test_precision_of_no_positive_prediction_is_unknown():
@@ -97,7 +98,7 @@ def test_units_change_nothing(metric, scaled, scale, shift):
     plain = nf.estimate(truth + error, truth=truth, metric=metric)
     moved = nf.estimate((truth + error) * scale + shift, truth=truth * scale + shift, metric=metric)
     expected = plain.low * scale**scaled, plain.high * scale**scaled
-    assert (moved.low, moved.high) == approx(expected, rel=1e-6)
+    assert (moved.low, moved.high) == pytest.approx(expected, rel=1e-6)
 
 
 def test_two_positives_in_thirty_are_kept_in_every_resample():
@@ -113,7 +114,7 @@ def test_auc_kernel_equals_numpy_and_scikit_learn():
     weights = rng.integers(0, 4, (3, 70))
     compiled = rank._whole_auc(weights, *auc._unsigned)
     assert compiled.tolist() == auc.weighted(weights.astype(float)).tolist()
-    assert compiled == approx(
+    assert compiled == pytest.approx(
         [sk.roc_auc_score(auc.positive, auc.score, sample_weight=w) for w in weights]
     )
 
@@ -127,8 +128,8 @@ def test_shortcuts_for_many_items_keep_the_jackknife(metric, monkeypatch):
     exact = nf.estimate(score, **given)
     monkeypatch.setattr(rank, "_RECOMPUTED", 0)
     short = nf.estimate(score, **given)
-    assert short.se == approx(exact.se, rel=0.02)
-    assert (short.low, short.high) == approx((exact.low, exact.high), abs=0.002)
+    assert short.se == pytest.approx(exact.se, rel=0.02)
+    assert (short.low, short.high) == pytest.approx((exact.low, exact.high), abs=0.002)
 
 
 @pytest.mark.parametrize("clusters", [None, 40, 900])
@@ -148,4 +149,4 @@ def test_function_of_many_items_is_called_a_bounded_number_of_times(clusters):
     assert len(calls) < 1100
     exact = new**2 / (2 * spread(new)) - old**2 / (2 * spread(old))
     sums = (np.bincount(cluster, d - d.mean()) for d in (b - a, exact))
-    assert next(sums).std() == approx(next(sums).std(), rel=0.12)
+    assert next(sums).std() == pytest.approx(next(sums).std(), rel=0.12)

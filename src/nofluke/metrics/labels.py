@@ -56,7 +56,7 @@ def labels_of(rows: Rows) -> Labels:
         true_names, predicted_names = _spelt(true_names), _spelt(predicted_names)
     if np.array_equal(true_names, predicted_names) and true_names.dtype.kind != "U":
         return Labels(true_names, truth, prediction)
-    _check_match(true_names, predicted_names)
+    _check_match(true_names, predicted_names, len(truth))
     names = np.union1d(true_names, predicted_names)
     return Labels(
         names,
@@ -65,7 +65,7 @@ def labels_of(rows: Rows) -> Labels:
     )
 
 
-def _check_match(true: Array, predicted: Array) -> None:
+def _check_match(true: Array, predicted: Array, rows: int) -> None:
     """Refuse predictions that are evidently in another code than the truth."""
     if len(true) > _FEW_CLASSES:
         return
@@ -78,7 +78,8 @@ def _check_match(true: Array, predicted: Array) -> None:
                 f"{fractions[0]:g}. Turn them into labels, or use a metric of scores such as "
                 '`metric="roc_auc"`, `metric="log_loss"` or `metric="rmse"`.'
             )
-    if len(true) == 1 or not len(unknown):
+    # Answers that seldom recur are free text too, and may well all be wrong.
+    if not 1 < len(true) <= rows / 2 or not len(unknown):
         return
     respelt = {_plain(label) for label in unknown} & {_plain(label) for label in unused}
     if respelt or (len(unknown) == len(predicted) > 1):

@@ -114,8 +114,13 @@ class Part:
         if len(tables) == 2:
             differ = [(a != b).any(axis=1) for a, b in zip(*tables, strict=True)]
             return float(count @ np.any(differ, axis=0))
-        columns = (cell_codes([column], size) for table in tables[0] for column in table.T)
-        unlike = [count.sum() - np.bincount(codes, count).max() for codes in columns]
+        # Only a kind that nearly all items share matters, and any hundred of them will show it.
+        some = np.argpartition(-count, min(100, size - 1))[:101]
+        unlike = []
+        for column in (column for table in tables[0] for column in table.T):
+            kinds = cell_codes([column[some]], len(some))
+            usual = column[some][kinds == np.bincount(kinds, count[some]).argmax()][0]
+            unlike.append(count @ (column != usual))
         return float(min(filter(None, unlike), default=0))
 
     @property

@@ -90,7 +90,7 @@ def draw(
 ) -> Resamples:
     """`resample`, for units that are already arranged, as they are for the jackknife."""
     seed = fixed_seed(rng)
-    attempt, size = _quickest(units, seed)
+    attempt, size = _quickest(units, check_resamples(resamples), seed)
 
     def job(part: range, generator: np.random.Generator) -> tuple[Floats, int]:
         draws = attempt(len(part), generator)

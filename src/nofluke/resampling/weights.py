@@ -44,6 +44,10 @@ class Urn:
         self._shared = [order[blocks == k].reshape(-1, k) for k in np.unique(blocks[blocks > 1])]
         self.cost = len(self._owner) + _HEAVY * len(self._sizes)
 
+    def expect(self, resamples: int) -> None:
+        """Say how long a job is, so that a long one uses the kernel from its start."""
+        _fill.pays(resamples * len(self._owner) * _NUMPY_SECONDS_PER_DRAW)
+
     def draw(self, resamples: int, rng: np.random.Generator) -> Ints:
         """A row of weights per resample."""
         shares = np.tile(self._sizes, (resamples, 1))

@@ -107,7 +107,7 @@ def draw(
 
     parts = run_chunks(
         job,
-        check_resamples(resamples),
+        resamples,
         size,
         rng=seed,
         executor=executor,
@@ -126,7 +126,9 @@ def check_resamples(resamples: int) -> int:
     return resamples
 
 
-def _quickest(units: Units, seed: int) -> tuple[Callable[[int, np.random.Generator], Floats], int]:
+def _quickest(
+    units: Units, total: int, seed: int
+) -> tuple[Callable[[int, np.random.Generator], Floats], int]:
     """A function that draws so many resamples, and how many make a chunk."""
     given, count = units.statistics, units.count
     if not units.strata[-1]:
@@ -137,6 +139,7 @@ def _quickest(units: Units, seed: int) -> tuple[Callable[[int, np.random.Generat
             ring = turns.Ring(sums, count, np.random.default_rng(seed))
             return ring.draw, ring.chunk
     urn = Urn(units.count, units.strata)
+    urn.expect(total)
     width = max(urn.cost, *(each.width for each in given))
     rows = max(1, WORKING_SIZE // width)
 

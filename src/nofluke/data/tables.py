@@ -154,6 +154,8 @@ class Layout:
         if self.table.columns:
             found = {role: c for role, c in self.taken.items() if role in VALUES}
             if lacking := [r for r in self.needs or () if r not in found | self.beside]:
+                if lacking == ["truth"]:
+                    raise InputError(f"{self.place} has predictions only. Give their `truth=`.")
                 raise InputError(
                     f"The metric needs the {' and '.join(lacking)}, but {self.place} holds "
                     f"{listing([*dict.fromkeys(found.values())])}. Choose another of its scores "

@@ -76,7 +76,7 @@ def read(
         return f"record {rows[row] + 1:,}"
 
     setting = configured.get(score, {})
-    raw = [raw[row] for row in rows.tolist()]
+    raw = raw if len(rows) == len(raw) else [raw[row] for row in rows.tolist()]
     found = lmeval_metrics.values(
         raw, score, setting.get("aggregation"), request, lambda row: f"{place}, {at(row)}"
     )
@@ -204,10 +204,8 @@ def _scan(
     for batch in records.batches(file, kind):
         for name, column in found.items():
             column += map(attrgetter(name), batch)
-        if hashed:
-            hashes += [hash(str(row.doc_hash)) for row in batch]
-        else:
-            hashes += [hash(repr(row.doc)) for row in batch]
+        contents = map(attrgetter("doc_hash" if hashed else "doc"), batch)
+        hashes += map(hash, map(str, contents))
         invalid += (
             [row.filtered_resps == ["[invalid]"] for row in batch]
             if generated

@@ -42,7 +42,7 @@ def values(
             name, cells.numbers(records.column(name, column), locate), nan_to_null=True
         )
 
-    if not any(isinstance(value, list | dict) for value in raw):
+    if not {list, dict} & set(map(type, raw)):
         if aggregation == "perplexity":
             ones = numbers("items", [1] * len(raw))
             return Values({"score": numbers(score, raw), "denominator": ones}, "perplexity")

@@ -19,7 +19,7 @@ from nofluke.results.errors import InputError, listing, nearest, quote
 _SPACE = re.compile(r"\s*")
 
 
-def decode(data: bytes, place: str, kind: Any = Any, line: int = 1) -> list[Any]:
+def decode(data: bytes | memoryview, place: str, kind: Any = Any, line: int = 1) -> list[Any]:
     """The values that follow one another in `data`, which starts on this line of its file.
 
     A `kind` with few fields skips the rest of each record, which is where the speed comes from.
@@ -29,7 +29,7 @@ def decode(data: bytes, place: str, kind: Any = Any, line: int = 1) -> list[Any]
             try:
                 return msgspec.json.Decoder(kind).decode_lines(data)
             except (msgspec.DecodeError, UnicodeDecodeError):
-                return [msgspec.convert(value, kind) for value in _lenient(data.decode())]
+                return [msgspec.convert(value, kind) for value in _lenient(str(data, "utf-8"))]
     except json.JSONDecodeError as error:
         raise InputError(
             f"{place}, line {line + error.lineno - 1:,}: the JSON is cut short or damaged "
@@ -72,17 +72,22 @@ def _too_deep(place: str) -> InputError:
     return InputError(f"{place} is nested more than {files.MOST_NESTING} levels deep, the limit.")
 
 
-def chunks(file: File) -> Iterator[bytes]:
+def chunks(file: File) -> Iterator[bytes | memoryview]:
     """A file of JSON objects, in pieces that end between two of them."""
     if not file.head.startswith(b"{") or b"\0" in file.head:
         yield file.utf8
         return
-    held: list[bytes | memoryview] = []
+    held: list[bytes] = []
+    # In JSON Lines, and in indented objects, only a record starts a line with a brace.
+    seam = b"\n{"
     for block in file.blocks(1 << 20):
-        if (cut := block.rfind(b"}\n{") + 1 or block.rfind(b"}\r\n{") + 1) > 0:
-            yield b"".join([*held, memoryview(block)[:cut]])
-            held = []
-        held.append(block[cut:])
+        if (start := block.find(seam) + 1) > 0:
+            # Only the record that straddles two blocks is copied.
+            stop = block.rfind(seam) + 1
+            yield b"".join([*held, block[:start]])
+            yield memoryview(block)[start:stop]
+            held, block = [], block[stop:]
+        held.append(block)
         if len(held) << 20 > files.MOST_RECORD:
             raise InputError(
                 f"{file.place} has a record of more than {files.MOST_RECORD >> 20} MiB, the limit. "
@@ -99,9 +104,13 @@ def batches(file: File, kind: Any) -> Iterator[list[Any]]:
         except InputError:
             # Lines are counted only now, since that takes as long as reading them.
             before = zip(range(number), chunks(file), strict=False)
-            decode(chunk, file.place, Any, 1 + sum(part.count(b"\n") for _, part in before))
+            decode(chunk, file.place, Any, 1 + sum(bytes(part).count(b"\n") for _, part in before))
             raise
-        yield [one for value in values for one in (value if type(value) is list else (value,))]
+        if list in map(type, values):
+            values = [
+                one for value in values for one in (value if type(value) is list else [value])
+            ]
+        yield values
 
 
 def column(name: str, cells: Sequence[Any]) -> pl.Series:

@@ -131,12 +131,27 @@ def test_copies_within_a_cluster_add_nothing():
     assert (repeats.low, repeats.high) == (single.low, single.high)
 
 
+def test_the_labels_needed_reach_their_power():
+    def run(labels, seed):
+        rng = np.random.default_rng(seed)
+        truth = rng.normal([[0], [0.12]], 1, (2, 3000))
+        unknown = np.where(np.arange(3000) < labels, 0, np.nan)
+        judge = truth + rng.normal(0, 1, (2, 3000))
+        return nf.compare(*judge, human=tuple(truth + unknown))
+
+    pilots = (run(200, seed) for seed in range(200))
+    pilot = next(p for p in pilots if abs(p.difference.value - 0.12) < 0.005)
+    assert "needs human labels on about" in str(pilot)
+    wins = [run(pilot.judge.labels_needed, seed).verdict == "better" for seed in range(120)]
+    assert 0.7 < np.mean(wins) < 0.92
+
+
 def test_labels_for_one_model_only_are_reported():
     (old, first), (new, second) = judged(), judged(labels=320, seed=1)
     result = nf.compare(old, new, human=(first, second))
     assert result.judge.labels == 300
     assert any("20 items are labelled for one model only" in note for note in result.notes)
-    with pytest.raises(nf.InputError, match="one for each model"):
+    with pytest.raises(nf.InputError, match="`human="):
         nf.compare(old, new, human=first)
 
 

@@ -147,6 +147,12 @@ def test_bounds_rescale_and_are_never_taken_from_the_data():
     assert any("from 0 to 1" in note for note in unit.notes)
 
 
+@pytest.mark.parametrize("n", [10**4, 10**6, 10**7, 10**9])
+def test_rare_events_are_told_apart_in_huge_arms(n):
+    result = nf.compare(nf.Counts(100, n), nf.Counts(200, n), sequential=True)
+    assert 20 < result.difference.low * n < result.difference.high * n < 185
+
+
 def test_counts_equal_their_items():
     counted = nf.compare(nf.Counts(440, 500), nf.Counts(290, 300), sequential=True)
     listed = nf.compare(np.arange(500) < 440, np.arange(300) < 290, paired=False, sequential=True)

@@ -15,10 +15,11 @@ import numpy as np
 
 from nofluke.results.arrays import Floats
 
-# Each stake suits about twice the items of the one before, up to billions. Their weights fall
-# slowly, so that the interval is good at any size and best at hundreds to tens of thousands.
-STAKES = 0.9 / 1.5 ** np.arange(24)
-WEIGHTS = 1 / (1 + (np.arange(24) / 8) ** 2)
+# More items and rarer successes call for smaller stakes, down to rates of 1 in 100 million. The
+# weights fall slowly, so that the interval is good at any size and best up to tens of thousands.
+# The last stake is 0: that share is never lost, so one arm cannot cancel the other's evidence.
+STAKES = 0.9 * np.cumprod([1, *[1 / 1.5] * 18, *[1 / 2] * 17, 0])
+WEIGHTS = 1 / (1 + (np.arange(len(STAKES)) / 8) ** 2)
 WEIGHTS /= WEIGHTS.sum()
 
 
@@ -66,7 +67,7 @@ def log_wealth(arms: Sequence[Arm], null: Floats) -> tuple[Floats, Floats]:
 
     (a, u), (b, v) = one.moments(), other.moments()
     start = a + (null - a - b) * u / (u + v)
-    m = _root(imbalance, np.maximum(null - 1, 0), np.minimum(null, 1), start, 1e-7 * np.sqrt(u + v))
+    m = _root(imbalance, np.maximum(null - 1, 0), np.minimum(null, 1), start, 1e-5 * np.sqrt(u + v))
     f, g = one.wealth(m), other.wealth(null - m)
     # The slopes agree, unless one mean is held at the end of its range.
     return f[0] + g[0], np.where(abs(m - 0.5) < abs(null - m - 0.5), f[1], g[1])
@@ -98,7 +99,9 @@ def _root(
         value, slope = f(x)
         low, high = np.where(value > 0, x, low), np.where(value > 0, high, x)
         step = x - value / np.minimum(slope, -1e-200)
-        step = np.where((low <= step) & (step <= high), step, (low + high) / 2)
+        # A step that leaves the bracket stops just short of its end, where the answer often lies.
+        inside = np.clip(step, low, high)
+        step = np.where(step == inside, step, inside + (x - inside) / 8)
         if (abs(step - x) <= tolerance).all():
             break
         x = step

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from nofluke.results.arrays import Array, Floats, Ints
 from nofluke.stats import betting, student
 from nofluke.stats.evidence import LOWER, Evidence
-from nofluke.stats.moments import mean_of
+from nofluke.stats.moments import Mean, mean_of
 from nofluke.stats.roots import root_outward
 
 STEPS = 64
@@ -20,34 +21,59 @@ class Stream:
 
     Each score is shared between its two neighbours on a grid, in the proportions that keep its
     value. The log wealth is concave in a score, so this can only lower it: the guarantee stands
-    whatever the grid, and nothing is lost for right-or-wrong scores or their differences.
+    whatever the grid. Right-or-wrong scores and their differences are simply counted.
     """
 
     def __init__(self, x: Floats, bounds: tuple[float, float], count: Ints | None = None) -> None:
         self.x, self.bounds, self.count = x, bounds, count
+        self._marks = _marks(x, bounds) if count is None else {}
+        if self._marks:
+            self._grid = np.array([*self._marks])
+            return
         least, most = float(x.min()), float(x.max())
-        self.grid = np.linspace(least, most, STEPS + 1)
+        self._grid = np.linspace(least, most, STEPS + 1)
         place = (x - least) * (STEPS / (most - least) if most > least else 0)
-        self.cell = place.astype(np.intp)
-        place -= self.cell
+        self._cell = place.astype(np.intp)
         # Shares are rounded so that their sums are exact, and so the same in any order.
-        self.share = np.rint(place * 2**26) / 2**26 if place.any() else None
+        self._share = np.rint((place - self._cell) * 2**26) / 2**26
+
+    @property
+    def by_degree(self) -> bool:
+        """Whether any score lies strictly between the bounds."""
+        if self._marks:
+            return len(self._marks) > 2
+        return bool(((self.bounds[0] < self.x) & (self.x < self.bounds[1])).any())
+
+    def mean(self) -> Mean:
+        if not self._marks:
+            return mean_of(self.x, self.count)
+        points, counts = self.tally([len(self.x)])
+        return mean_of(points, counts[0].astype(np.int64))
 
     def tally(self, ends: Sequence[int]) -> tuple[Floats, Floats]:
         """The grid points in use, and their counts among the first `ends[look]` scores."""
-        counts = np.zeros((len(ends), STEPS + 1))
-        for row, start, stop in zip(counts, [0, *ends], ends, strict=False):
-            cell = self.cell[start:stop]
-            count = None if self.count is None else self.count[start:stop]
-            row += np.bincount(cell, count, STEPS + 1)
-            if self.share is not None:
-                share = self.share[start:stop] * (1 if count is None else count)
-                moved = np.bincount(cell, share, STEPS + 1)[:-1]
-                row[:-1] -= moved
-                row[1:] += moved
-        counts = counts.cumsum(axis=0)
+        parts = map(slice, [0, *ends], ends)
+        counts = np.cumsum([self._counts(part) for part in parts], axis=0, dtype=float)
         used = counts[-1] > 0
-        return self.grid[used], counts[:, used]
+        return self._grid[used], counts[:, used]
+
+    def _counts(self, part: slice) -> Any:
+        if self._marks:
+            return [np.count_nonzero(mark[part]) for mark in self._marks.values()]
+        cell, share = self._cell[part], self._share[part]
+        count = None if self.count is None else self.count[part]
+        moved = np.bincount(cell, share if count is None else share * count, STEPS + 1)
+        return np.bincount(cell, count, STEPS + 1) - moved + np.roll(moved, 1)
+
+
+def _marks(x: Floats, bounds: tuple[float, float]) -> dict[float, Array]:
+    """Where the scores are at each bound and midway, if they are nowhere else."""
+    marks, left = {}, len(x)
+    for point in (*bounds, sum(bounds) / 2):
+        marks[point] = x == point
+        if not (left := left - int(np.count_nonzero(marks[point]))):
+            return marks
+    return {}
 
 
 @dataclass(frozen=True)
@@ -132,7 +158,7 @@ class Anytime(Evidence):
 
 def anytime(*streams: Stream) -> Anytime:
     """The evidence on one stream's mean, or on the first's less the second's."""
-    means = [mean_of(stream.x, stream.count) for stream in streams]
+    means = [stream.mean() for stream in streams]
     latest = Looks([stream.tally([len(stream.x)]) for stream in streams], streams[0].bounds)
     return Anytime(
         value=means[0].value - sum(mean.value for mean in means[1:]),

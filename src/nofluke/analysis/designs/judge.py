@@ -153,13 +153,8 @@ def _width(evidence: Evidence, level: float) -> float:
 
 
 def _check_design(study: Study) -> None:
-    labels = [sample.values["human"] for sample in study.samples if "human" in sample.values]
-    if len(labels) == 2 and np.shares_memory(*labels):
-        raise InputError(
-            "Both models have one and the same `human=`, but a label grades one model's answer. "
-            "Give a pair, one for each model, or a file for each model with its own column."
-        )
-    if what := obstacle(study) or ("counts" if len(labels) < len(study.samples) else None):
+    unlabelled = any("human" not in sample.values for sample in study.samples)
+    if what := obstacle(study) or ("counts" if unlabelled else None):
         raise InputError(
             f"There is no valid method to correct a judge with {what}. Give one judged score for "
             'each item, or pass `human="none"` to take the judge at its word.'

@@ -30,7 +30,7 @@ def infer(study: Study) -> Finding:
             "changes": changes(study, gains[0].x) if study.data.paired else None,
         }
     assumed = study.options.bounds is None and bounds != study.metric.limits
-    by_degree = assumed and any(((m.x > 0) & (m.x < 1)).any() for m in models)
+    by_degree = assumed and any(model.by_degree for model in models)
     return Finding(
         models=tuple(anytime(model) for model in models),
         difference=difference,

@@ -9,6 +9,7 @@ import pytest
 
 import nofluke as nf
 from nofluke.analysis.adjust import multiplicity
+from nofluke.analysis.read import understand
 
 mpl.use("agg")
 
@@ -75,6 +76,7 @@ MAKERS = {
     "leaderboard": lambda: board(60),
     "baseline": lambda: board(5, baseline="model-2"),
     "adjustment": lambda: multiplicity([0.001, 0.02, 0.04, 0.3]),
+    "reading": lambda: understand(suite(2)["data"])[1],
     "plan": lambda: nf.plan(effect=0.02, disagreement=0.1),
     "t": lambda: nf.mean_test(skewed(12), null=40, method="t"),
     "far": lambda: nf.mean_test(skewed(), skewed() + 90, skewed(50)),

@@ -1,6 +1,8 @@
 """Every picture draws what the result holds, and all of its words can be read."""
 
+import pkgutil
 import xml.etree.ElementTree as ET
+from importlib import import_module
 from itertools import combinations
 
 import matplotlib as mpl
@@ -14,7 +16,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import nofluke as nf
-from nofluke.show import drawing
+import nofluke.results
+from nofluke.results.base import Result
+from nofluke.show import drawing, plots
 from nofluke.show.lettering import fitted, inches
 from nofluke.show.plots.values import binned
 from nofluke.show.view import view
@@ -50,6 +54,13 @@ def test_no_words_overlap_or_are_cut_off(result):
     assert lettering_faults(first, view(result).headline, drawing.WIDE) == []
     for picture in others:
         assert lettering_faults(picture, None, drawing.NARROW) == []
+
+
+def test_every_kind_of_result_can_be_drawn():
+    for module in pkgutil.iter_modules(nofluke.results.__path__):
+        import_module(f"nofluke.results.{module.name}")
+    drawn = {module.name for module in pkgutil.iter_modules(plots.__path__)}
+    assert {kind.kind for kind in Result.__subclasses__()} <= drawn
 
 
 def test_the_bar_runs_between_the_bounds_in_the_results_own_units(example):

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -114,7 +115,11 @@ def _write(result: Result, output: Output, inputs: object) -> None:
         from nofluke.show import drawing
 
         chosen = drawing.choose(result, output.plot_kind, "plot_kind")
-        contents[picture] = drawing.image(chosen, picture.suffix[1:].lower(), view(result).headline)
+        form, headline = picture.suffix[1:].lower(), view(result).headline
+        with warnings.catch_warnings(record=True) as raised:
+            contents[picture] = drawing.image(chosen, form, headline)
+        if any("missing from font" in str(warning.message) for warning in raised):
+            print("nofluke: some names have no font here. Draw an .svg instead.", file=sys.stderr)
     if page:
         from nofluke.show import html
 

@@ -68,5 +68,5 @@ def report(result: Result, path: str | PathLike[str]) -> Path:
 
 def sources(result: Result) -> list[str]:
     """The files that a result says it was read from, without their formats."""
-    design = getattr(result, "design", None)
-    return [source.rpartition(" (")[0] or source for source in design.sources] if design else []
+    read = getattr(getattr(result, "design", result), "sources", ())
+    return [source.rpartition(" (")[0] or source for source in read]

@@ -96,5 +96,6 @@ _KINDS: dict[str, Callable[[Any], Iterable[Record]]] = {
         for look in part.looks
     ),
     "plan": lambda r: [_plain(r, "percent")],
+    "reading": lambda r: map(_plain, r.models),
     "simulation": lambda r: map(_plain, r.sizes),
 }

@@ -66,9 +66,7 @@ def _tasks(result: Comparison) -> Picture:
     tasks = sorted(result.tasks, key=lambda task: task.p_value)[:MOST_ROWS]
     tasks.sort(key=lambda task: task.difference.value, reverse=not result.design.lower_is_better)
     parts = [("overall", result), *((task.name, task) for task in tasks)]
-    which = "each task"
-    if len(tasks) < len(result.tasks):
-        which = f"the {len(tasks)} clearest of {len(result.tasks):,} tasks"
+    which = intervals.some_of(len(result.tasks), "task", "clearest")
     return Picture(
         f"The difference on {which}, with {numbers.level(result.difference.level)} intervals",
         "The tasks' intervals are widened for their number, so that none stands out by luck alone.",

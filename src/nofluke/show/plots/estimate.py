@@ -6,7 +6,7 @@ from nofluke.show import numbers
 from nofluke.show.canvas import GREY, Canvas, Picture
 from nofluke.show.numbers import Scale
 from nofluke.show.plots import Pictures, honest, values
-from nofluke.show.plots.intervals import MOST_ROWS, Row, figures, forest, single
+from nofluke.show.plots.intervals import MOST_ROWS, Row, figures, forest, single, some_of
 
 
 def pictures(result: Estimate) -> Pictures:
@@ -46,9 +46,7 @@ def _tasks(result: Estimate, label: str, percent: bool) -> Picture:
         canvas.mark(result.value, colour=GREY, style=":")
         canvas.x(label, percent=percent)
 
-    which = "each task"
-    if len(tasks) < len(result.tasks):
-        which = f"the {len(tasks)} largest of {len(result.tasks):,} tasks"
+    which = some_of(len(result.tasks), "task", "largest")
     return Picture(
         f"The score on {which}, with {numbers.level(result.level)} intervals",
         "The tasks' intervals are widened so that they all hold together.",

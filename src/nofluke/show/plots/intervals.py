@@ -42,6 +42,11 @@ class Row:
     total: bool = False
 
 
+def some_of(count: int, noun: str, which: str) -> str:
+    """For a title: "each task", or "the 80 largest of 300 tasks" if there are too many to draw."""
+    return f"each {noun}" if count <= MOST_ROWS else f"the {MOST_ROWS} {which} of {count:,} {noun}s"
+
+
 def figures(canvas: Canvas, estimate: Estimate, scale: Scale, *, signed: bool = False) -> str:
     """The value, and its interval where there is room."""
     value = scale.bare(estimate.value, signed=True) if signed else scale.value(estimate.value)

@@ -23,7 +23,7 @@ class Kernel(Generic[P, T]):
 
     def __init__(self, function: Callable[P, T]) -> None:
         update_wrapper(self, function)
-        self._function = function
+        self.plain = function
         self._forgone = 0.0
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -41,23 +41,23 @@ class Kernel(Generic[P, T]):
 
     def sized(self, steps: float) -> Callable[P, T]:
         """The kernel, or the plain Python function while its `steps` are too few to pay for it."""
-        return self if self.pays(steps * _INTERPRETED_STEP_SECONDS) else self._function
+        return self if self.pays(steps * _INTERPRETED_STEP_SECONDS) else self.plain
 
     @cached_property
     def _compiled(self) -> Any:
         from numba import njit
 
         try:
-            return njit(self._function, nogil=True, error_model="numpy", cache=True)
+            return njit(self.plain, nogil=True, error_model="numpy", cache=True)
         except RuntimeError:  # No folder is writable.
-            return njit(self._function, nogil=True, error_model="numpy")
+            return njit(self.plain, nogil=True, error_model="numpy")
 
     @property
     def _numba_type_(self) -> Any:
         return self._compiled._numba_type_
 
     def __reduce__(self) -> str:
-        return self._function.__qualname__
+        return self.plain.__qualname__
 
 
 def kernel(function: Callable[P, T]) -> Kernel[P, T]:

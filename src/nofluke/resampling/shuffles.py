@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nofluke.resampling.bits import random_words
 from nofluke.resampling.chunks import run_chunks
 from nofluke.resampling.kernel import kernel
 from nofluke.results.arrays import Array, Floats, Ints
@@ -28,17 +29,16 @@ _NUMPY_SECONDS_PER_LOOKUP = 2e-8
 def coin_sums(values: Floats, resamples: int, seed: int, executor: Executor | None) -> Floats:
     """Sums of the values that a coin picks. A random byte looks up the sum for eight coins."""
     whole, unit = _whole(values)
-    groups = np.pad(whole, (0, -len(whole) % 8)).reshape(-1, 8)
+    groups = np.pad(whole, (0, -len(whole) % 64)).reshape(-1, 8)
     compiled = _look_up.pays(len(groups) * resamples * _NUMPY_SECONDS_PER_LOOKUP)
 
     def job(part: range, rng: np.random.Generator) -> Ints:
         sums = np.zeros(len(part), dtype=np.int64)
         for start in range(0, len(groups), _GROUPS):
             stretch = groups[start : start + _GROUPS]
-            size = len(stretch) * len(part)
-            coins = rng.bit_generator.random_raw(-(-size // 8)).view(np.uint8)[:size]
+            coins = random_words(rng, len(stretch) // 8 * len(part), compiled=compiled)
             add = _look_up if compiled else _look_up_at_once
-            add(sums, stretch, coins.reshape(len(stretch), -1))
+            add(sums, stretch, coins.view(np.uint8).reshape(-1, len(part), 8))
         return sums
 
     # A table takes 256 steps to make, so a chunk should use it several times as often.
@@ -72,23 +72,27 @@ def _whole(values: Floats) -> tuple[Ints, float]:
 
 @kernel
 def _look_up(sums: Ints, groups: Ints, coins: Array) -> None:
-    table = np.zeros(256, dtype=np.int64)
-    for group in range(len(groups)):
-        for bit in range(8):
-            half, value = 1 << bit, groups[group, bit]
-            lower, upper = table[:half], table[half:]
-            for subset in range(half):
-                upper[subset] = lower[subset] + value
-        tosses = coins[group]
+    """Add to each sum. `coins[i, r]` holds the bytes of resample r for the i-th eight groups."""
+    tables = np.zeros((8, 256), dtype=np.int64)
+    for eight in range(len(coins)):
+        for group in range(8):
+            for bit in range(8):
+                half, value = 1 << bit, groups[8 * eight + group, bit]
+                for subset in range(half):
+                    tables[group, np.uint64(half + subset)] = tables[group, subset] + value
+        tosses = coins[eight].reshape(-1)
         for resample in range(len(sums)):
-            sums[resample] += table[tosses[resample]]
+            total = 0
+            for group in range(8):
+                total += tables[group, tosses[np.uint64(8 * resample + group)]]
+            sums[resample] += total
 
 
 def _look_up_at_once(sums: Ints, groups: Ints, coins: Array) -> None:
     """`_look_up` in NumPy, for jobs too small to pay for loading Numba."""
     tables = groups @ (np.arange(256) >> np.arange(8)[:, None] & 1)
-    for table, tosses in zip(tables, coins, strict=True):
-        sums += table.take(tosses)
+    for group, table in enumerate(tables):
+        sums += table.take(coins[group // 8, :, group % 8])
 
 
 @kernel

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from nofluke.resampling.bits import random_words
 from nofluke.resampling.kernel import kernel
 from nofluke.results.arrays import Array, Ints
 
-# One binomial draw costs about as much as drawing so many items one by one.
+# One binomial draw costs about as much as drawing so many items one by one, in NumPy and, for a
+# sample large enough to use it, in the kernel.
 _HEAVY = 32
+_HEAVY_IN_KERNEL = 128
 # Items are drawn within blocks that fit the fastest cache.
 _BLOCK = 4096
 _NUMPY_SECONDS_PER_DRAW = 1e-8
@@ -27,7 +30,7 @@ class Urn:
 
     def __init__(self, count: Ints, strata: Ints | None = None) -> None:
         strata = np.zeros(len(count), dtype=np.int8) if strata is None else strata
-        heavy = count >= _HEAVY
+        heavy = count >= (_HEAVY if count.sum() < _BLOCK else _HEAVY_IN_KERNEL)
         self._cells, self._heavy = len(count), np.flatnonzero(heavy)
         self._dtype = np.int32 if count.sum() < 2**31 else np.int64
         self._owner = np.repeat(np.arange(len(count), dtype=np.uint32), np.where(heavy, 0, count))
@@ -58,8 +61,9 @@ class Urn:
         weights = np.zeros((resamples, self._cells), dtype=self._dtype)
         light = np.ascontiguousarray(shares[:, : len(self._slots)])
         if draws := int(light.sum()):
-            bits = rng.bit_generator.random_raw((draws + 1) // 2).view(np.uint32)[:draws]
-            fill = _fill if _fill.pays(draws * _NUMPY_SECONDS_PER_DRAW) else _fill_at_once
+            compiled = _fill.pays(draws * _NUMPY_SECONDS_PER_DRAW)
+            bits = random_words(rng, (draws + 1) // 2, compiled=compiled).view(np.uint32)[:draws]
+            fill = _fill if compiled else _fill_at_once
             fill(weights, light, self._starts, self._slots, self._owner, bits)
         weights[:, self._heavy] = shares[:, len(self._slots) :]
         return weights

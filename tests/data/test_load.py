@@ -166,6 +166,8 @@ def test_a_blank_names_its_item_and_the_range():
         ([1, None], [1, 0], {}, "position 1 has no score"),
         (np.ma.array([1, 2], mask=[0, 1]), [1, 0], {}, "position 1 has no score"),
         ([1, np.inf], [1, 0], {}, "position 1.*infinite"),
+        ([1, 1e200], [1, 0], {}, "position 1.*Rescale"),
+        ([0, 1e-200], [1, 0], {}, "position 1.*Rescale"),
         ([1, "oops"], [1, 0], {}, 'position 1.*"oops"'),
         (np.ones((2, 2, 2)), [1, 0], {}, "3 dimensions"),
         ([1, 0], [1, 0], {"cluster": ["a", None]}, "position 1.*blank"),

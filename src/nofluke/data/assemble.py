@@ -34,7 +34,7 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
             for s in samples
         ]
     dataset = replace(facts, samples=tuple(samples), notes=tuple(notes))
-    return gaps.close(dataset, request.missing, {rows.name: rows.origin.place for rows in models})
+    return gaps.close(dataset, request, {rows.name: rows.origin.place for rows in models})
 
 
 def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from nofluke.data import labels
-from nofluke.data.dataset import Dataset, Missing, Sample
+from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
 from nofluke.results.arrays import Array
@@ -16,6 +16,7 @@ from nofluke.results.errors import InputError, quote
 
 # Among a sample's values, from pairing until `close`: which rows are blank.
 BLANK = "blank"
+_SMALLEST, _LARGEST = 1e-60, 1e60
 
 
 def find(rows: Rows, request: Request) -> Array | None:
@@ -24,6 +25,10 @@ def find(rows: Rows, request: Request) -> Array | None:
     if request.declared(rows.origin).takes_text:
         return None
     for role, column in rows.values.items():
+        if column.dtype == np.float64 and role != "human":
+            if is_ordinary(column):
+                continue
+            _check_size(rows, role, column)
         if role == "human" or not (blank := labels.blanks(column)).any():
             continue
         fillable = role == "score" or (role == "prediction" and labels.is_text(column))
@@ -33,6 +38,22 @@ def find(rows: Rows, request: Request) -> Array | None:
             raise InputError(_refusal(rows, role, blank, fillable))
         found = blank if found is None else found | blank
     return found
+
+
+def is_ordinary(values: Array) -> bool:
+    """Whether floats have no blank and a usable size, in one pass. All zeros say no."""
+    return bool(_SMALLEST**2 < np.vdot(values, values) < _LARGEST**2)
+
+
+def _check_size(rows: Rows, role: str, values: Array) -> None:
+    """Squares and cubes of the values must fit in a float."""
+    sizes = np.nan_to_num(np.abs(values).reshape(len(values), -1), posinf=0).max(axis=1)
+    # A model may well give a probability of 1e-200 to everything.
+    if (most := sizes.max()) > _LARGEST or (role == "score" and 0 < most < _SMALLEST):
+        raise InputError(
+            f"{rows.describe(int(sizes.argmax()))} has the largest {role}, of size {most:.3g}. "
+            f"Rescale the values to between {_SMALLEST:g} and {_LARGEST:g}, or take their logs."
+        )
 
 
 def span(scores: Array) -> tuple[float, float] | None:
@@ -64,9 +85,10 @@ def figure(value: float) -> str:
     return text[:-2] + text[-2:].rstrip("0")
 
 
-def close(dataset: Dataset, missing: Missing | None, places: Mapping[str, str]) -> Dataset:
+def close(dataset: Dataset, request: Request, places: Mapping[str, str]) -> Dataset:
     """Drop or fill the blank rows, and check that enough is left."""
     samples, notes, whole = list(dataset.samples), list(dataset.notes), []
+    missing = request.missing
     if any(BLANK in sample.values for sample in samples):
         blanks = [s.values.get(BLANK, np.zeros(s.rows, dtype=bool)) for s in samples]
         whole = [
@@ -90,7 +112,7 @@ def close(dataset: Dataset, missing: Missing | None, places: Mapping[str, str]) 
             samples = _keep(samples, complete, dataset.paired, places)
             notes.append("Items that some runs lack were left out.")
     for sample in samples:
-        if sample.size < 2:
+        if sample.size < request.fewest:
             raise InputError(
                 f"{places[sample.name]} has only one {dataset.unit} for {quote(sample.name)}, "
                 "which says nothing about luck. Give at least two."

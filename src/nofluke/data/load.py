@@ -13,6 +13,7 @@ from nofluke.data.arrays import as_array, has_ids
 from nofluke.data.arrays import is_table as is_table
 from nofluke.data.assemble import BY_POSITION, assemble
 from nofluke.data.dataset import Dataset, Missing, Roles, Sample
+from nofluke.data.gaps import is_ordinary
 from nofluke.data.request import Request, set_roles
 from nofluke.data.rows import Rows
 from nofluke.results.errors import InputError
@@ -28,6 +29,7 @@ def load(
     metric: str | None = None,
     paired: bool | None = None,
     missing: Missing | None = None,
+    fewest: int = 2,
 ) -> Dataset:
     """Read, check and pair one input per model.
 
@@ -41,8 +43,9 @@ def load(
             text.
         paired: Whether to insist on pairing, to forbid it, or (None) to see.
         missing: What to do with an item that has no score, or that one model lacks.
+        fewest: How many items a model must have.
     """
-    request = Request(set_roles(roles), needs, metric, paired, missing)
+    request = Request(set_roles(roles), needs, metric, paired, missing, fewest)
     if data is None:
         return _separate(inputs, request, rename=True)
     return _named(data, [*inputs.values()], request)
@@ -57,6 +60,7 @@ def load_many(
     metric: str | None = None,
     paired: bool | None = None,
     missing: Missing | None = None,
+    fewest: int = 2,
 ) -> Dataset:
     """Read, check and pair all the models of a source. The options are those of `load`.
 
@@ -64,7 +68,7 @@ def load_many(
     folder, or a fitted scikit-learn search or its `cv_results_`. With `data`, it is a list of
     names there, or None for all.
     """
-    request = Request(set_roles(roles), needs, metric, paired, missing)
+    request = Request(set_roles(roles), needs, metric, paired, missing, fewest)
     if data is not None and source is not None:
         names = [*source.values()] if isinstance(source, Mapping) else source
         return _named(data, [names] if isinstance(names, str) else names, request)
@@ -138,9 +142,10 @@ def _plain(inputs: Mapping[str, Any], request: Request) -> Dataset | None:
             x = as_array(x, name)
         if type(x) is not np.ndarray or x.ndim != 1 or len(x) < 2 or x.dtype.kind not in "biuf":
             return None
-        if x.dtype.kind == "f" and not np.isfinite(x).all():
+        scores = x.astype(np.float64, copy=False)
+        if x.dtype.kind == "f" and not is_ordinary(scores):
             return None
-        samples.append(Sample(name=name, values={"score": x.astype(np.float64, copy=False)}))
+        samples.append(Sample(name=name, values={"score": scores}))
     if request.paired is False or len(samples) == 1:
         return Dataset(samples=tuple(samples), paired=False)
     if len({len(sample.values["score"]) for sample in samples}) != 1:

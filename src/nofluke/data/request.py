@@ -25,6 +25,7 @@ class Request:
     metric: str | None = None
     paired: bool | None = None
     missing: Missing | None = None
+    fewest: int = 2
 
     def declared(self, origin: Origin) -> Request:
         """The request with the input's own metric, if the user named none."""

@@ -103,11 +103,14 @@ def _file(file: File, request: Request) -> list[Table]:
             "yourself and pass the values, or save it as CSV."
         )
     if _is_json(file):
-        from nofluke.data.readers import promptfoo, records, shapes
+        from nofluke.data.readers import inspect_ai, promptfoo, records, shapes
 
         values = records.decode(files.unfenced(file.utf8), file.place) or [[]]
         if promptfoo.is_output(values[0]):
             return promptfoo.read(values, file, request)
+        if isinstance(values[0], dict) and {"eval", "status", "plan"} <= values[0].keys():
+            # An Inspect log whose keys were put in another order.
+            return inspect_ai.read([(file, inspect_ai.from_json(file))], request, file.place)
         return [shapes.read(values, file)]
     if file.suffix not in _SUFFIXES.split() and _is_segments(file, request):
         origin = Origin(place=file.place, sources=(f"{file.place} (one segment a line)",))

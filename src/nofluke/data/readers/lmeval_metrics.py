@@ -35,7 +35,10 @@ def values(
     raw: list[Any], score: str, configured: object, request: Request, locate: cells.Locate
 ) -> Values:
     """The columns for a metric's field, by its aggregation and its shape."""
-    aggregation = str(configured or _DEFAULTS.get(score, score))
+    source = str(configured or _DEFAULTS.get(score, score))
+    # An aggregation that was given as a function is logged as its source, or its repr.
+    function = re.search(r"(?:def|<function) (\w+)", source)
+    aggregation = function[1] if function else source
 
     def numbers(name: str, column: Sequence[Any]) -> pl.Series:
         return pl.Series(
@@ -58,10 +61,8 @@ def values(
             return Values(columns, _RATIOS[aggregation])
         if aggregation == "brier_score":
             return Values({"score": numbers(score, [_brier(*value) for value in raw])})
-        averaged = re.search(r"""average=["'](macro|micro|weighted)""", aggregation)
-        metric = (
-            f"f1_{averaged[1]}" if averaged and "f1" in aggregation else _LABELS.get(aggregation)
-        )
+        averaged = re.search(r"""average=["'](macro|micro|weighted)""", source)
+        metric = f"f1_{averaged[1]}" if averaged and "f1" in source else _LABELS.get(aggregation)
         if metric or "prediction" in (request.needs or ()):
             outputs = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in right]
             truth = records.column(f"{score} gold", left)

@@ -105,7 +105,7 @@ def read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
     tables = []
     for number, ((column, provider, prompt), rows) in enumerate(systems.items()):
         short = pairs[provider, prompt] == 1 and re.fullmatch(r"[^\n{]{1,40}", prompt)
-        name = f"{provider} ({prompt if short else f'prompt {number + 1}'})"
+        name = f"{provider} ({prompt if short else f'column {number + 1}'})"
         stated = summary.prompts[column].metrics if 0 <= column < len(summary.prompts) else {}
         name = provider if providers[provider] == 1 else name
         tables.append(_table(rows, name, score, stated, file, request))
@@ -164,7 +164,10 @@ def _value(row: Row, score: str) -> Any:
 def _identity(row: Row) -> str:
     test = row.test_case
     variables = test.vars or row.vars or {}
-    variables = {key: value for key, value in variables.items() if not key.startswith("_")}
+    # promptfoo adds variables of its own, which differ from run to run.
+    variables = {
+        key: value for key, value in variables.items() if not re.match("_|sessionId$", key)
+    }
     checks = [(check.get("type"), check.get("value")) for check in test.assertions or ()]
     content = json.dumps([variables, test.description, checks], sort_keys=True)
     label = " ".join(str(test.description or next(iter(variables.values()), "test")).split())

@@ -79,7 +79,7 @@ def test_a_browser_fetches_nothing_and_nothing_overflows(awkward):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         assert page.title().startswith("Better: ")
-        for width in (1280, 375):
+        for width in (1280, 660, 375):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.locator("img:visible").count() == page.locator("figure").count() == 3
             assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")

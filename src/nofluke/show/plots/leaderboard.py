@@ -22,6 +22,7 @@ _OUTCOMES = (
 def pictures(board: Leaderboard) -> Pictures:
     level, count = numbers.level(board.level), len(board.rows)
     cut = f", for the first {MOST_ROWS} of {count:,} models" * (count > MOST_ROWS)
+    order = ", in order of mean rank" * (board.rows[0].mean_rank is not None)
     if board.against_baseline:
         parts = {part.new.name: part for part in board.against_baseline[:MOST_ROWS]}
         yield (
@@ -35,7 +36,7 @@ def pictures(board: Leaderboard) -> Pictures:
     yield (
         "scores",
         Picture(
-            f"Scores with {level} intervals, and the ranks that each model may have{cut}",
+            f"Scores with {level} intervals, and the possible ranks{order}{cut}",
             "Bars can overlap although one model beats another: judge by the ranks.",
             lambda canvas: _scores(canvas, board),
         ),

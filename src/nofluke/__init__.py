@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from nofluke.results.adjustment import Adjustment as Adjustment
     from nofluke.results.comparison import Comparison as Comparison
     from nofluke.results.description import Description as Description
+    from nofluke.results.distribution import Distribution as Distribution
     from nofluke.results.errors import InputError as InputError
     from nofluke.results.estimate import Estimate as Estimate
     from nofluke.results.fit import Chance as Chance
@@ -60,6 +61,7 @@ _HOMES = {
     "Counts": "results.inputs",
     "Demonstration": "results.simulation",
     "Description": "results.description",
+    "Distribution": "results.distribution",
     "Estimate": "results.estimate",
     "Fit": "results.fit",
     "HypothesisTest": "results.hypothesis",

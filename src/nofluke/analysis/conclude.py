@@ -1,5 +1,6 @@
 """From a design's finding to the public result."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -148,18 +149,23 @@ def _sensitivity(
     tail = (1 - difference.level) / (2 if study.options.alternative == "two-sided" else 1)
     sizes = [sample.n for sample in study.samples]
     n, gap = 2 / sum(1 / count for count in sizes), abs(evidence.value)
+    # Whatever the method, an effect must clear the interval's reach with room to spare.
+    reaches = evidence.value - difference.low, difference.high - evidence.value
+    upward = {"greater": False, "less": True}.get(study.options.alternative, evidence.value < 0)
+    room = 1 - critical(POWER, evidence.df) / critical(min(tail, 0.25), evidence.df)
+    detectable: float | None = reaches[upward] * room
+    needed = None
     counted = noise and (noise.disagreement is not None or noise.baseline is not None)
-    detectable: float | None
-    if noise is None or not (counted or evidence.se):
-        # No variance to plan from: an effect must clear the interval's reach with room to spare.
-        reaches = evidence.value - difference.low, difference.high - evidence.value
-        reach = max(reaches) if study.options.alternative == "two-sided" else min(reaches)
-        detectable, needed = reach * (1 - critical(POWER) / critical(min(tail, 0.25))), None
-    else:
+    if noise is not None and (counted or evidence.se):
         if noise.baseline is not None and evidence.value < 0:
             noise = replace(noise, baseline=1 - noise.baseline)
         test = Test(noise, tail)
-        detectable, needed = test.detectable(n, POWER), test.needed(gap, POWER)
+        planned, needed = test.detectable(n, POWER), test.needed(gap, POWER)
+        if counted or planned is None or planned > 0.95 * reaches[upward] * room:
+            detectable = planned
+        elif needed is not None:
+            # The interval is wider than its variance makes it, by a part that falls as 1 / n.
+            needed = max(needed, math.ceil(n * reaches[upward] * room / gap))
     if detectable is not None and not 0 < detectable <= evidence.limits[1]:
         detectable = None
     return Sensitivity(power=POWER, detectable=detectable, needed=needed)

@@ -6,12 +6,13 @@ import re
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib import import_module
 
 from nofluke import InputError, __version__
 
 DONE, NOT_MET, BAD_INPUT, OUR_FAULT, INTERRUPTED = 0, 1, 2, 3, 130
 
-# Each verb is the function of that name in the module of that name, imported when it is run.
+# Each verb is the function of that name in the module of that name, imported when it is needed.
 VERBS = (
     "compare",
     "estimate",
@@ -58,10 +59,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
     )
-    for verb in VERBS:
-        app.command(f"nofluke.cli.{verb}:{verb}", name=verb.replace("_", "-"))
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    for verb in [verb for verb in VERBS if [verb.replace("_", "-")] == words[:1]] or VERBS:
+        app.command(getattr(import_module(f"nofluke.cli.{verb}"), verb))
     try:
-        met = app(arguments, exit_on_error=False, print_error=False)
+        met = app(words, exit_on_error=False, print_error=False)
     except (InputError, CycloptsError) as error:
         print(f"nofluke: {as_flags(str(error))}", file=sys.stderr)
         return BAD_INPUT

@@ -5,6 +5,7 @@ from typing import Literal
 import nofluke as nf
 from nofluke.cli.flags import Columns, given, parse_input
 from nofluke.cli.output import Output, emit
+from nofluke.cli.scheduler import Scheduler, executor
 
 
 def bootstrap(
@@ -20,6 +21,7 @@ def bootstrap(
     resamples: int = 10_000,
     rng: int = 0,
     columns: Columns | None = None,
+    scheduler: Scheduler | None = None,
     output: Output | None = None,
 ) -> None:
     """Any statistic, with a bootstrap interval.
@@ -38,17 +40,19 @@ def bootstrap(
         resamples: The number of resamples. Default 10000.
         rng: Their seed. Default 0.
     """
-    result = nf.bootstrap(
-        parse_input(x),
-        statistic,
-        method=method,
-        strata=strata,
-        metric=metric,
-        positive=positive,
-        level=level,
-        alternative=alternative,
-        resamples=resamples,
-        rng=rng,
-        **given(columns),
-    )
+    with executor(scheduler) as workers:
+        result = nf.bootstrap(
+            parse_input(x),
+            statistic,
+            method=method,
+            strata=strata,
+            metric=metric,
+            positive=positive,
+            level=level,
+            alternative=alternative,
+            resamples=resamples,
+            rng=rng,
+            executor=workers,
+            **given(columns),
+        )
     emit(result, output, (x, columns))

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 import nofluke as nf
 from nofluke.cli.flags import parse_input
 from nofluke.cli.output import Output, emit
+from nofluke.cli.scheduler import Scheduler, executor
 from nofluke.results.base import Result
 from nofluke.results.simulation import DEMONSTRATIONS
 
@@ -26,6 +27,7 @@ def simulate(
     data: str | None = None,
     score: str | None = None,
     missing: Literal["error", "drop", "zero"] | None = None,
+    scheduler: Scheduler | None = None,
     output: Output | None = None,
 ) -> None:
     """How far from the truth does a statistic fall? Or run a ready demonstration.
@@ -60,7 +62,10 @@ def simulate(
     options = {name: value for name, value in options.items() if value is not None}
     verb: Any = nf.demonstrate if ready else nf.simulate
     given = what if ready else parse_input(what)
-    result: Result = verb(given, level=level, resamples=resamples, rng=rng, **options)
+    with executor(scheduler) as workers:
+        result: Result = verb(
+            given, level=level, resamples=resamples, rng=rng, executor=workers, **options
+        )
     emit(result, output, (what, data, population))
 
 

@@ -48,13 +48,15 @@ def scale_of(answers: Sequence[Mean], limits: tuple[float, float] = UNBOUNDED) -
     two_valued = all(m.ends == m.n and {m.least, m.most} <= {low, high} for m in answers)
     if two_valued and {low, high} <= {0, 1} and limits[1] >= 1:
         return Scale(0.0, 1.0, True, proportion.UNIT)
+    if two_valued and {low, high} <= {0, 100} and high:
+        return Scale(0.0, 100.0, True, (0.0, 100.0))
     share = 0 <= low <= high <= 1 and limits == UNBOUNDED
     if share and high == 1:
         return Scale(0.0, 1.0, False, proportion.UNIT)
     if high in range(3, 11) and low in range(1, int(high) + 1) and min(m.n for m in answers) >= 10:
         # Ratings, whose lowest grades a small sample of a good model easily misses.
         return Scale(1.0, high, False, limits)
-    # Right and wrong under other names, such as 0 and 100. A few values can coincide by chance.
+    # Right and wrong under other names, such as −1 and 1. A few values can coincide by chance.
     if two_valued and low < high and min(mean.n for mean in answers) >= 10:
         return Scale(low, high, True, (low, high))
     return Scale(low, high, False, proportion.UNIT if share else limits)

@@ -69,6 +69,9 @@ def _noise(reduced: Reduced) -> Noise:
         if d is None:
             return Noise(item=total, baseline=parts[0].value - scale.low)
         return Noise(item=total, disagreement=d.magnitude)
+    if scale.binary and d is not None:
+        # The interval never credits clusters or repeats with less noise than separate answers have.
+        total = max(total, (d.magnitude * scale.span - d.value**2) / scale.repeats)
     answer = min(reduced.answer_variance, total * scale.repeats)
     return Noise(
         item=total - answer / scale.repeats,

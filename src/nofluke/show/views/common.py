@@ -29,7 +29,9 @@ def columns(design: Design) -> list[str]:
     """What was taken as what, beyond what `extent` says."""
     told = {"cluster", design.unit if design.paired else ""}
     taken = [
-        f"{quote(column)} as {role}" for role, column in design.roles.items() if role not in told
+        f"{quote(column)} as {role}"
+        for role, column in design.roles.items()
+        if role not in told and column != role
     ]
     parts = [f"Metric: {design.metric}."] * (design.metric != "mean")
     parts += [f"Read {', '.join(taken)}."] * bool(taken)

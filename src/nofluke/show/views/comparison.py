@@ -119,7 +119,8 @@ def _advice(result: Comparison, scale: Scale) -> list[str]:
     if found.detectable is None:
         lines = ["These data are too few to show any difference reliably."]
     else:
-        lines = [f"These data would show a true gap of {scale.gap(found.detectable)} 4 times in 5."]
+        smallest = scale.gap(found.detectable)
+        lines = [f"Four times in 5, these data would show a true gap of {smallest}."]
     gap = scale.gap(result.difference.value)
     if found.needed is not None:
         each = "" if result.design.paired else " each"

@@ -14,7 +14,7 @@ from calibration.harness import Row, covers
 from nofluke.metrics.metric import Rows
 from nofluke.metrics.registry import resolve
 
-POPULATION = 500_000
+POPULATION = 1_000_000
 
 
 def noise(rng, cluster, repeats, of_item=False):
@@ -87,6 +87,7 @@ WORLDS = {
     "near-perfect": partial(labels, [0.6, 0.4], 0.025),
     "classes of 70, 20, 7 and 3%": partial(labels, [0.7, 0.2, 0.07, 0.03], [0.05, 0.2, 0.3, 0.4]),
     "20 equal classes": partial(labels, [0.05] * 20, 0.3),
+    "200 equal classes": partial(labels, [0.005] * 200, 0.3),
     "AUC 0.75": partial(scores, 0.35, (0.75, 0.8)),
     "AUC 0.95, 1 in 10 positive": partial(scores, 0.1, (0.94, 0.95)),
     "AUC 0.995": partial(scores, 0.5, (0.99, 0.995)),
@@ -166,6 +167,7 @@ ROWS = [
     *rows("f1_macro", "classes of 70, 20, 7 and 3%", 30),
     *rows("f1_macro", "classes of 70, 20, 7 and 3%", 100, quick=100, peer="percentile"),
     *rows("f1_macro", "20 equal classes", 100),
+    *rows("f1_macro", "200 equal classes", 4000),
     *rows("roc_auc", "AUC 0.95, 1 in 10 positive", 200, quick=100, peer="delong"),
     *rows("roc_auc", "AUC 0.75", 30, peer="delong"),
     *rows("roc_auc", "AUC 0.995", 100),

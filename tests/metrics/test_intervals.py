@@ -9,7 +9,7 @@ import nofluke as nf
 from nofluke.analysis.influence import pseudo_values
 from nofluke.analysis.options import Options
 from nofluke.analysis.study import prepare
-from nofluke.resampling import rank
+from nofluke.resampling import rank, rank_correlation
 
 
 def confusion(tp, fp, fn, tn):
@@ -126,7 +126,8 @@ def test_shortcuts_for_many_items_keep_the_jackknife(metric, monkeypatch):
     given = {"truth": truth, "metric": metric, "cluster": rng.integers(0, 100, 600)}
     score = truth + rng.normal(size=600)
     exact = nf.estimate(score, **given)
-    monkeypatch.setattr(rank, "_RECOMPUTED", 0)
+    for module in (rank, rank_correlation):
+        monkeypatch.setattr(module, "RECOMPUTED", 0)
     short = nf.estimate(score, **given)
     assert short.se == pytest.approx(exact.se, rel=0.02)
     assert (short.low, short.high) == pytest.approx((exact.low, exact.high), abs=0.002)

@@ -6,7 +6,7 @@ import numpy as np
 
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, Rows, divide
-from nofluke.resampling.rank import Spearman
+from nofluke.resampling.rank_correlation import Spearman
 from nofluke.resampling.statistic import Statistic, Sums
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError

@@ -14,30 +14,32 @@ from nofluke.resampling.statistic import Statistic
 from nofluke.results.arrays import Array, Floats, Ints
 
 # The most weights that are held at once to leave clusters out by recomputing.
-_RECOMPUTED = 2_000_000
+RECOMPUTED = 2_000_000
 _SECONDS_PER_WEIGHT = 1e-8
 
 
-def _prefix(weights: Array) -> Floats:
+def prefix(weights: Array) -> Floats:
     """The sums of the first 0, 1, 2, … weights, along the last axis."""
     sums = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
     np.cumsum(weights, axis=-1, out=sums[..., 1:])
     return sums
 
 
-def _quotient(top: Array, bottom: Array | float) -> Floats:
+def quotient(top: Array, bottom: Array | float) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.greater(bottom, 0), top / bottom, np.nan)
 
 
-class _Ranked(Statistic):
+class Ranked(Statistic):
+    """A statistic whose jackknife over items has a closed form."""
+
     @abstractmethod
     def _without_items(self, weights: Floats) -> Floats: ...
 
     def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
         """Exact while that is cheap. With more data, the items' effects add up closely enough."""
         clusters = int(cluster.max()) + 1
-        if clusters * self.size <= _RECOMPUTED:
+        if clusters * self.size <= RECOMPUTED:
             return self.weighted(weights * (cluster != np.arange(clusters)[:, None]))
         whole, n = self.weighted(weights[None, :])[0], weights.sum()
         effects = np.nan_to_num(self._without_items(weights) - whole)
@@ -62,7 +64,7 @@ class _Order(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Scored(_Ranked):
+class _Scored(Ranked):
     """How well `score` puts the items that are `positive` above the others."""
 
     score: Floats
@@ -106,7 +108,7 @@ class Auc(_Scored):
 
     def _beaten(self, negatives: Array) -> Floats:
         """The weight of the negatives that each positive beats."""
-        order, sums = self.order, _prefix(negatives)
+        order, sums = self.order, prefix(negatives)
         if order.below is order.not_above:
             return sums[..., order.below]
         return (sums[..., order.below] + sums[..., order.not_above]) / 2
@@ -125,7 +127,7 @@ class Auc(_Scored):
             return _whole_auc(weights, *self._unsigned)
         positives, negatives = weights[:, self.order.positives], weights[:, self.order.negatives]
         pairs = positives.sum(axis=1, dtype=float) * negatives.sum(axis=1)
-        return _quotient((positives * self._beaten(negatives)).sum(axis=1), pairs)
+        return quotient((positives * self._beaten(negatives)).sum(axis=1), pairs)
 
     @cached_property
     def _unsigned(self) -> list[Array]:
@@ -148,7 +150,7 @@ class Auc(_Scored):
     def _without_items(self, weights: Floats) -> Floats:
         wins, positives = self.wins(weights), weights * self.positive
         m, n = positives.sum(), weights.sum() - positives.sum()
-        return _quotient(positives @ wins - wins, np.where(self.positive, (m - 1) * n, m * (n - 1)))
+        return quotient(positives @ wins - wins, np.where(self.positive, (m - 1) * n, m * (n - 1)))
 
     def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
         wins, positives = self.wins(weights), weights * self.positive
@@ -157,9 +159,9 @@ class Auc(_Scored):
         # beats all earlier clusters, and the rest of its wins are those pairs.
         rank = np.unique(self.score, return_inverse=True)[1]
         stacked = Auc(cluster * float(self.size) + rank, self.positive).wins(weights)
-        inside = np.bincount(cluster, positives * stacked) - m * _prefix(n)[:-1]
+        inside = np.bincount(cluster, positives * stacked) - m * prefix(n)[:-1]
         left = positives @ wins - np.bincount(cluster, weights * wins) + inside
-        return _quotient(left, (m.sum() - m) * (n.sum() - n))
+        return quotient(left, (m.sum() - m) * (n.sum() - n))
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
         """The AUC with more `items` of the rarer class, ranked badly and ranked well.
@@ -200,14 +202,14 @@ class AveragePrecision(_Scored):
     def _retrieved(self, weights: Array) -> tuple[Floats, Floats, Floats]:
         """Each positive's weight, and that of the positives and of all items at or above it."""
         own = weights[..., self.order.positives]
-        positives, negatives = _prefix(own), _prefix(weights[..., self.order.negatives])
+        positives, negatives = prefix(own), prefix(weights[..., self.order.negatives])
         hits = positives[..., -1:] - positives[..., self._first_tied]
         return own, hits, hits + (negatives[..., -1:] - negatives[..., self.order.below])
 
     def weighted(self, weights: Array) -> Floats:
         own, hits, retrieved = self._retrieved(weights)
         precision = hits / np.maximum(retrieved, 1e-300)
-        return _quotient((own * precision).sum(axis=1), own.sum(axis=1))
+        return quotient((own * precision).sum(axis=1), own.sum(axis=1))
 
     def _without_items(self, weights: Floats) -> Floats:
         own, hits, retrieved = self._retrieved(weights)
@@ -216,10 +218,10 @@ class AveragePrecision(_Scored):
         less_a_hit = (hits - 1) / fewer
         change = np.where(
             self.positive,
-            _prefix(own * (less_a_hit - precision))[reach] - less_a_hit[reach - 1],
-            _prefix(own * (hits / fewer - precision))[reach],
+            prefix(own * (less_a_hit - precision))[reach] - less_a_hit[reach - 1],
+            prefix(own * (hits / fewer - precision))[reach],
         )
-        return _quotient(own @ precision + change, own.sum() - self.positive)
+        return quotient(own @ precision + change, own.sum() - self.positive)
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
         """The value with `items` more negatives on top, positives last, and positives on top."""
@@ -266,71 +268,3 @@ class OneVsRest(Statistic):
         reached = np.hstack([part.surprises(count, items) for part in self.parts])
         values = np.array([part.value(count) for part in self.parts])
         return np.asarray(values.mean() + (reached - values) / len(values))
-
-
-class _Ties:
-    """The order of some values, with each item's run of equal ones."""
-
-    def __init__(self, x: Floats) -> None:
-        self.order = np.argsort(x)
-        ranked = x[self.order]
-        self.first, self.past = np.empty((2, len(x)), dtype=np.intp)
-        self.first[self.order] = ranked.searchsorted(ranked)
-        self.past[self.order] = ranked.searchsorted(ranked, "right")
-
-    def ranks(self, weights: Array) -> Floats:
-        """Half of the weight below each item less that above: its midrank, centred."""
-        sums = _prefix(weights[..., self.order])
-        return (sums[..., self.first] + sums[..., self.past] - sums[..., -1:]) / 2
-
-    def untied(self, weights: Floats) -> Floats:
-        """The weight of the items that differ from each item."""
-        sums = _prefix(weights[self.order])
-        return np.asarray(sums[-1] - sums[self.past] + sums[self.first])
-
-
-@dataclass(frozen=True)
-class Spearman(_Ranked):
-    """The correlation of the midranks of `x` and `y`."""
-
-    x: Floats
-    y: Floats
-
-    @property
-    def size(self) -> int:
-        return len(self.x)
-
-    @property
-    def keys(self) -> tuple[Array, ...]:
-        return self.x, self.y
-
-    def take(self, items: Ints) -> Spearman:
-        return Spearman(self.x[items], self.y[items])
-
-    @cached_property
-    def _ties(self) -> tuple[_Ties, _Ties]:
-        return _Ties(self.x), _Ties(self.y)
-
-    def weighted(self, weights: Array) -> Floats:
-        r, s = (ties.ranks(weights) for ties in self._ties)
-        rs, rr, ss = ((weights * a * b).sum(axis=1) for a, b in ((r, s), (r, r), (s, s)))
-        return _quotient(rs, np.sqrt(rr * ss))
-
-    def _without_items(self, weights: Floats) -> Floats:
-        """Without item i, every other centred rank moves by half the sign of its gap to i's."""
-        x, y = self._ties
-        r, s = x.ranks(weights), y.ranks(weights)
-        if self.size**2 <= _RECOMPUTED:
-            signs = [np.sign(np.subtract.outer(v, v, dtype=np.float32)) for v in (r, s)]
-            concordance = (signs[0] * signs[1]) @ weights
-        else:
-            # This term is of second order, and Kendall's τ by normal theory is close enough.
-            pearson = np.clip(2 * np.sin(np.pi / 6 * self.weighted(weights[None, :])), -1, 1)
-            untied = np.sqrt(x.untied(weights) * y.untied(weights))
-            concordance = untied * 2 / np.pi * np.arcsin(pearson)
-        rs = weights @ (r * s) - r * s + x.ranks(weights * s) + y.ranks(weights * r)
-        rr, ss = (
-            weights @ (v * v) - v * v + 2 * ties.ranks(weights * v) + ties.untied(weights) / 4
-            for v, ties in ((r, x), (s, y))
-        )
-        return _quotient(rs + concordance / 4, np.sqrt(np.maximum(rr * ss, 0)))

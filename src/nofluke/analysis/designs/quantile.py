@@ -77,7 +77,8 @@ def _model(sample: Sample, value: float, q: float, limits: tuple[float, float]) 
 def _of_share(side: Floats, weights: Floats, unit: Ints) -> Spread:
     n = weights.sum()
     effects = (side - weights @ side / n) / n
-    falls = np.bincount(unit, weights * effects) / (1 - np.bincount(unit, weights) / n)
+    # The full jackknife, CR3: with CR2, a few unequal clusters leave the interval short.
+    falls = np.bincount(unit, weights * effects) / (1 - np.bincount(unit, weights) / n) ** 1.5
     return spread(effects, weights, unit, falls)
 
 
@@ -91,6 +92,12 @@ def _difference(study: Study, old: _Model, new: _Model) -> Table:
     def joined(x: Floats, y: Floats) -> Floats:
         return np.sqrt((x - y) ** 2 + 2 * (1 - correlation) * (x * y))
 
+    def evened(table: Table) -> tuple[Floats, Floats]:
+        """As far as the models move together, the skew that they share cancels."""
+        shift = max(correlation, 0) * (table.above - table.below) / 2
+        return table.below + shift, table.above - shift
+
+    (old_below, old_above), (new_below, new_above) = evened(a), evened(b)
     least, most = a.limits
     return Table(
         value=b.value - a.value,
@@ -98,8 +105,8 @@ def _difference(study: Study, old: _Model, new: _Model) -> Table:
         method="MOVER interval from order statistics",
         limits=(least - most, most - least),
         df=df,
-        below=joined(b.below, a.above),
-        above=joined(b.above, a.below),
+        below=joined(new_below, old_above),
+        above=joined(new_above, old_below),
     )
 
 

@@ -35,8 +35,8 @@ _TELLING = 6.0
 _BEYOND = 1.5
 # Paired models share the rest of what their small classes hide.
 _UNSHARED = 0.7
-# A bias of so many standard errors costs about a point of coverage, and is let pass.
-_HARMLESS_BIAS = 0.35
+# A bias of so many standard errors gets half its room: a smaller one costs little coverage.
+_SLIGHT_BIAS = 0.4
 
 
 class Model:
@@ -218,10 +218,9 @@ def _guarded(seen: Floats, side: int, parts: Sequence[Part], total: Spread, se: 
         moves = [m.unseen[side * sign].by(z * z * part.doubt) for sign, m in part.terms]
         distance = np.maximum(distance, np.sum(moves, axis=0))
 
-    bias = sum(sign * model.bias for _, sign, model in terms)
-    extra = max(-side * bias - _HARMLESS_BIAS * se, 0) + share * sum(
-        each.drift for _, each in allowed
-    )
+    bias = max(-side * sum(sign * model.bias for _, sign, model in terms), 0)
+    extra = bias * (bias / math.hypot(bias, _SLIGHT_BIAS * se)) ** 2 if bias else 0.0
+    extra += share * sum(each.drift for _, each in allowed)
     if paired and of_labels:
         # A quarter of an item's move, as for accuracy: four wins to none then prove nothing.
         extra += sum(each.move for _, each in allowed) / unseen.ITEMS / (4 + total.carriers / 5)

@@ -166,7 +166,7 @@ def test_standard_input(monkeypatch):
         ("id,score\na,1\nb,0,5\n", "line 3 has 3 cells"),
         ("id,note,score,n\na,x,1,30\nb,0,20\nc,x,1,3\n", "line 3 has 3 cells"),
         ("id,score,n\na,1,30\nb,0,20\nc,0.", "line 4 has 2 cells.*cut short"),
-        ("0.5x\n1\n0\n", 'line 1: "1" is "0.5x"'),
+        ("0.5x\n1\n0\n", 'line 1: "score" is "0.5x"'),
         ('id,score\na,1\n"b,0\nc,1\n', "line 3: a quotation mark"),
         ('id,score\na,"1,234"\nb,5\n', "decimal mark or a thousands mark"),
         ("id;score\na;0,5\nb;0.25\n", "another decimal mark"),
@@ -233,3 +233,15 @@ def test_parts_of_one_table(tmp_path):
         FRAME[2:].write_parquet(tmp_path / f"model={model}" / "y.parquet")
     assert nf.read(tmp_path).rows() == [(model, *row) for model in "ab" for row in ROWS]
     assert nf.estimate(tmp_path / "model=a").n == 6
+
+
+def test_a_stray_cell_far_out_in_a_workbook_is_refused(read):
+    from xlsxwriter import Workbook
+
+    out = io.BytesIO()
+    with Workbook(out) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["score", 1, 0])
+        sheet.write("ZZ99999", "x")
+    with pytest.raises(nf.InputError, match="reaches to cell ZZ99999"):
+        read(out.getvalue(), "t.xlsx")

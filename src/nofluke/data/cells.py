@@ -141,21 +141,22 @@ def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]
     """Each row's number and the distinct ids or labels, which may not be blank."""
     if not column.dtype.is_integer() or column.dtype in (pl.Int128, pl.UInt128):
         column = as_integers(text(column))
-    blank = column.is_null()
-    if not column.dtype.is_integer():
-        column = _normal(column)
-        if (column[0] or "").endswith(".0") and column.str.contains(r"^(0|[1-9]\d*)\.0$").all():
-            column = column.str.strip_suffix(
-                ".0"
-            )  # As pandas writes integers once it has had a gap.
-        blank |= (column == "").fill_null(True)
-    if blank.any():
+    if column.dtype.is_integer() and not column.has_nulls():
+        return encode(column)
+    codes, written = encode(text(column).fill_null(""))
+    names = _normal(written)
+    if names[0].endswith(".0") and names.str.contains(r"^(0|[1-9]\d*)\.0$").all():
+        names = names.str.strip_suffix(".0")  # As pandas writes integers once it has had a gap.
+    if (blank := names == "").any():
         raise InputError(
-            f"{locate(int(blank.arg_true()[0]))}: {quote(column.name)} is blank, but every row "
-            f"needs its {role}. Fill it in, remove the row, or choose another column with "
-            f'`{role}=` (`{role}="none"` for none).'
+            f"{locate(int(blank.to_numpy()[codes].argmax()))}: {quote(column.name)} is blank, but "
+            f"every row needs its {role}. Fill it in, remove the row, or choose another column "
+            f'with `{role}=` (`{role}="none"` for none).'
         )
-    return encode(column)
+    if names is written:
+        return codes, names
+    merged, names = encode(names)
+    return merged[codes], names
 
 
 def _normal(column: pl.Series) -> pl.Series:

@@ -42,7 +42,8 @@ def find(rows: Rows, request: Request) -> Array | None:
 
 def is_ordinary(values: Array) -> bool:
     """Whether floats have no blank and a usable size, in one pass. All zeros say no."""
-    return bool(_SMALLEST**2 < np.vdot(values, values) < _LARGEST**2)
+    flat = values.ravel()  # A BLAS product would spend longer on waking its threads.
+    return bool(_SMALLEST**2 < np.einsum("i,i", flat, flat) < _LARGEST**2)
 
 
 def _check_size(rows: Rows, role: str, values: Array) -> None:

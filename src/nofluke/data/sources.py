@@ -120,6 +120,12 @@ def _names(tables: Sequence[Layout], keys: Sequence[str] | None = None) -> list[
     unnamed = [i for i, name in enumerate(stated) if name is None or counts[name] > 1]
     names = [name or "" for name in stated]
     options = [*zip(*(tables[i].table.alias for i in unnamed), strict=False)]
+    if (
+        options
+        and len(unnamed) > 1
+        and all(re.search(r"\d-\d\dT\d\d-\d", stem) for stem in options[0])
+    ):
+        options.insert(2, options.pop(0))  # People named the folders, and a harness the files.
     for option in [*options, [fallback[i] for i in unnamed]]:
         if all(option) and len({*option}) == len(option) and not counts.keys() & {*option}:
             for i, name in zip(unnamed, _telling(option), strict=True):

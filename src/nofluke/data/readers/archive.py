@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any
 
 from nofluke.data.readers import files, records
 from nofluke.data.readers.files import File
+from nofluke.results.errors import InputError
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -34,13 +36,32 @@ class Archive:
         self._unpacked += sum(self._zip.getinfo(name).file_size for name in names)
         files.check_unpacked(self.file.place, self._unpacked, self._size)
 
-    def json(self, name: str, kind: Any) -> Any:
-        self.reserve(name)
+    def read(self, name: str, size: int) -> bytes:
         try:
             with self._zip.open(name) as member:
-                data = member.read(self._zip.getinfo(name).file_size + 1)
+                return bytes(member.read(size))
         except _DAMAGE as error:
             raise self.file.damaged(error) from None
+
+    def check_workbook(self) -> None:
+        """A sheet is loaded as a rectangle, so one stray cell far out could fill the memory."""
+        self.reserve(*self.names)
+        for name in (name for name in self.names if name.startswith("xl/worksheets/")):
+            found = re.search(
+                rb'<dimension ref="\w+:(([A-Z]{1,3})(\d{1,9}))"', self.read(name, 4096)
+            )
+            corner, letters, row = found.groups() if found else (b"", b"", b"0")
+            width = sum((letter - 64) * 26**i for i, letter in enumerate(letters[::-1]))
+            if width * int(row) > files.MOST_CELLS:
+                raise InputError(
+                    f"A sheet of {self.file.place} reaches to cell {corner.decode()}, past the "
+                    f"limit of {files.MOST_CELLS:,} cells. Clear stray cells, or save it as CSV."
+                )
+
+    def json(self, name: str, kind: Any) -> Any:
+        self.reserve(name)
+        # Reading to the end is what verifies the checksum.
+        data = self.read(name, self._zip.getinfo(name).file_size + 1)
         return records.document(data, f"{self.file.place}, {name}", kind)
 
 

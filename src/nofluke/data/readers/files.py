@@ -20,6 +20,7 @@ from nofluke.results.errors import InputError, nearest
 # The limits, which docs/inputs.md states.
 MOST_NESTING = 200
 MOST_RECORD = 256 << 20
+MOST_CELLS = 50_000_000
 MOST_UNPACKED = 4 << 30
 # Past the record limit, compressed data may grow only this many times. Real results reach 50.
 MOST_GROWTH = 500

@@ -113,7 +113,7 @@ def table(
     notes = [f"{place}: what is above {at(0)} was skipped as a title."] * (top.start > 0)
     header = [(cell or "").strip().lstrip("\ufeff") for cell in grid.row(0)]
     if not top.named:
-        header = [str(number + 1) for number in range(grid.width)]
+        header = [str(number + 1) for number in range(grid.width)] if grid.width > 1 else ["score"]
         notes.append(f"{place} has no header, so its first row is data.")
     body = grid[int(top.named) :]
     blank = _rows_where(body, _is_blank)

@@ -39,5 +39,5 @@ def _unzipped(file: File, request: Request) -> list[inspect_ai.Log]:
             raise InputError(
                 f"{file.place} is a ZIP file, but not an Inspect log or a workbook. Unpack it."
             )
-        archive.reserve(*archive.names)
+        archive.check_workbook()
         return []

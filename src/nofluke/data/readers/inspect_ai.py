@@ -196,11 +196,15 @@ def _table(file: File, log: Log, request: Request) -> Table:
     return Table(
         frame=pl.DataFrame(columns | {score: pl.Series(scores, nan_to_null=True)}),
         origin=Origin(
-            place=place, sources=(f"{place} ({form})",), notes=(*notes, *more, *checked), log=True
+            place=place,
+            sources=(f"{place} ({form})",),
+            notes=(*notes, *more, *checked),
+            log=True,
+            lower_is_better=False if "C" in raw or "I" in raw else None,
         ),
         at=lambda row: f"epoch {samples[row].epoch} of sample {samples[row].id}",
         name=log.eval.model,
-        alias=file.alias,
+        alias=tuple(re.sub(r"_[A-Za-z0-9]{22}$", "", name) for name in file.alias),
         columns=request.columns(own) | {"score": score},
         contents=() if request.name("item") else ("target", "input"),
     )

@@ -115,15 +115,15 @@ def read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
 def _table(
     rows: Sequence[Row], name: str, score: str, stated: dict[str, Any], file: File, request: Request
 ) -> Table:
-    place, notes, form = file.place, [], "promptfoo"
+    place, notes = file.place, []
     own = {"item": "test"}
     fields = request.fields(own, place)
     # An index is only a position, and differs between repeats, so a test's content is its id.
     columns = {"test": records.column("test", [_identity(row) for row in rows])}
     for role, field in fields.items():
         items = ((row.test_case.metadata or {}) | (row.vars or {}) for row in rows)
-        cells_ = records.field(items, re.sub(r"^(vars|metadata)\.", "", field), role, place)
-        own[role], columns[field] = field, records.column(field, cells_)
+        found = records.field(items, re.sub(r"^(vars|metadata)\.", "", field), role, place)
+        own[role], columns[field] = field, records.column(field, found)
 
     def at(row: int) -> str:
         return f"test {rows[row].test_idx + 1:,} of {name}"
@@ -142,7 +142,13 @@ def _table(
         )
     return Table(
         frame=pl.DataFrame(columns | {score: pl.Series(scores, nan_to_null=True)}),
-        origin=Origin(place=place, sources=(f"{place} ({form})",), notes=tuple(notes), log=True),
+        origin=Origin(
+            place=place,
+            sources=(f"{place} (promptfoo)",),
+            notes=tuple(notes),
+            log=True,
+            lower_is_better=False if score == "score" else None,
+        ),
         at=at,
         name=name,
         alias=file.alias,

@@ -140,7 +140,10 @@ def _text(cell: Any) -> str:
 
 def frame(records: Sequence[Mapping[str, Any]], place: str) -> pl.DataFrame:
     """A column for every key of any record. Nested objects give columns such as "meta.topic"."""
-    return pl.DataFrame({series.name: series for series in _columns(records, "", place, 0)})
+    try:
+        return pl.DataFrame({series.name: series for series in _columns(records, "", place, 0)})
+    except RecursionError:
+        raise _too_deep(place) from None
 
 
 def _columns(records: Sequence[Any], prefix: str, place: str, depth: int) -> Iterator[pl.Series]:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from nofluke.data import arrays, roles
-from nofluke.data.readers import files, grid, records
+from nofluke.data.readers import grid, records
 from nofluke.data.readers.files import File
 from nofluke.data.rows import Origin
 from nofluke.data.table import Table
@@ -137,8 +137,6 @@ def _sheet(book: Any, name: str) -> pl.DataFrame:
         pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind))
         for kind in ("string", "float")
     )
-    if texts.width * len(texts) > files.MOST_RECORD:
-        raise InputError(f"The sheet {name} has too many cells. Save the table as CSV.")
     exact = [
         number.cast(str).zip_with((text.cast(float, strict=False) != number).fill_null(False), text)
         for text, number in zip(texts, floats, strict=True)

@@ -55,6 +55,22 @@ def test_free_answers_may_all_be_wrong():
     assert nf.estimate(["oslo", "Bonn", "Rio"], truth=["Oslo", "Bern", "Rome"]).value == 0
 
 
+@pytest.mark.parametrize("metric", ["accuracy", "f1_macro"])
+@pytest.mark.parametrize("names", [np.arange(3), SPAM])
+def test_columns_of_labels_are_repeats(metric, names):
+    answers, truth = names[np.column_stack([GUESS, TRUTH, np.roll(GUESS, 1)])], names[TRUTH]
+    wide = nf.estimate(answers, truth=truth, metric=metric)
+    item, repeat = np.divmod(np.arange(180), 3)
+    long = nf.estimate(answers.ravel(), truth=truth[item], item=item, repeat=repeat, metric=metric)
+    assert (wide.value, wide.n) == (pytest.approx(long.value), 60)
+    assert (wide.low, wide.high) == pytest.approx((long.low, long.high), abs=0.02)
+
+
+def test_one_hot_columns_are_classes():
+    found = nf.estimate(np.eye(3)[GUESS], truth=TRUTH, metric="accuracy")
+    assert found.value == pytest.approx(np.mean(GUESS == TRUTH))
+
+
 def test_one_class_of_many():
     found = nf.estimate(GUESS, truth=TRUTH, metric="f1", positive=2)
     assert found.value == pytest.approx(sk.f1_score(TRUTH == 2, GUESS == 2))

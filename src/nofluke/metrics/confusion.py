@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nofluke.metrics.binding import mean_metric, row_metric
+from nofluke.metrics.binding import mean_metric, pooled
 from nofluke.metrics.labels import labels_of, positive_class
 from nofluke.metrics.metric import ANSWERS, UNIT, Metric, Rows, divide
 from nofluke.resampling.statistic import Statistic
@@ -182,7 +182,17 @@ _MICRO_SPECIFICITY = Formula(
 
 def _metric(name: str, statistic: Callable[[Rows], Statistic], **traits: Any) -> Metric:
     traits = {"limits": UNIT, "percent": True, **traits}
-    return row_metric(name, statistic, needs=ANSWERS, lower_is_better=False, **traits)
+
+    def bound(rows: Rows) -> Statistic:
+        answers, size = statistic(rows), len(rows.values["truth"])
+        item = np.arange(size) if rows.item is None else rows.item
+        alone = answers.size == size and rows.item is None
+        return pooled(answers, None if alone else item.repeat(answers.size // size))
+
+    def bind(models: Sequence[Rows]) -> list[Statistic]:
+        return [bound(rows) for rows in models]
+
+    return Metric(name=name, bind=bind, needs=ANSWERS, lower_is_better=False, **traits)
 
 
 def _over_classes(name: str, formula: Formula, positive: object, **traits: Any) -> Metric:
@@ -214,8 +224,8 @@ def _correct(rows: Rows) -> Floats:
         # Several labels must all be right; of several accepted answers, one.
         match = prediction.reshape(len(truth), -1) == truth
         return np.asarray(match.all(1) if prediction.shape == truth.shape else match.any(1), float)
-    _, truth, prediction = labels_of(rows)
-    return np.asarray(truth == prediction, dtype=float)
+    labels = labels_of(rows)
+    return np.asarray((labels.truth == labels.prediction).reshape(len(truth), -1).mean(axis=1))
 
 
 def _accuracy(name: str, positive: object) -> Metric:

@@ -44,10 +44,15 @@ def classes(labels: Array) -> tuple[Array, Ints]:
 
 
 def labels_of(rows: Rows) -> Labels:
-    """One model's classes. Of a row of class probabilities, the likeliest is its prediction."""
+    """One model's classes, with an entry for each answer where a row holds several.
+
+    Of a row of class scores, the highest is its prediction.
+    """
     true_names, truth = classes(rows.values["truth"])
     given = rows.values["prediction"]
-    if given.ndim == 2 and given.shape[1] > 1:
+    if given.ndim == 2 and _are_answers(given, true_names):
+        truth, given = truth.repeat(given.size // len(given)), given.ravel()
+    elif given.ndim == 2 and given.shape[1] > 1:
         scores = rows.numbers("prediction", columns=True)
         names, truth = columns(true_names, truth, scores.shape[1])
         return Labels(names, truth, scores.argmax(axis=1))
@@ -63,6 +68,14 @@ def labels_of(rows: Rows) -> Labels:
         names.searchsorted(true_names)[truth],
         names.searchsorted(predicted_names)[prediction],
     )
+
+
+def _are_answers(table: Array, labels: Array) -> bool:
+    """Whether the columns are repeated answers, and not the scores or indicators of classes."""
+    if table.dtype.kind not in "biuf":
+        return True
+    one_hot = ((table == 0) | (table == 1)).all() and (table.sum(axis=1) == 1).all()
+    return not one_hot and labels.dtype.kind != "U" and not (table % 1).any()
 
 
 def _check_match(true: Array, predicted: Array, rows: int) -> None:

@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from docs import generate
+from nofluke.cli import VERBS
+
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -58,6 +61,17 @@ def test_examples(cli, name):
             if not checker.check_output(shown.strip(), printed.strip(), FLAGS):
                 faults.append(f"$ {command}\n{printed}")
     assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("name", generate.PAGES)
+def test_reference_pages_match_the_docstrings(name):
+    assert PAGES[name].read_text() == generate.PAGES[name](), "run: python docs/generate.py"
+
+
+@pytest.mark.parametrize("verb", [verb.replace("_", "-") for verb in VERBS])
+def test_each_verb_has_an_example_and_a_line_in_the_manual(cli, verb):
+    assert f"nofluke {verb} " in " ".join(cli(verb, "--help").out.split("Example")[1].split())
+    assert f"| `{verb}` |" in PAGES["cli.md"].read_text()
 
 
 @pytest.mark.parametrize("name", PAGES)

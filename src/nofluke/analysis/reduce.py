@@ -71,7 +71,7 @@ def item_scores(study: Study) -> list[Floats]:
 
     if not weighs_tasks_equally(study):
         return pseudo_values(study)
-    scores = [np.empty(sample.size) for sample in study.samples]
+    scores: list[Floats] = [np.empty(sample.size) for sample in study.samples]
     tasks = [pseudo_values(part) for part in by_task(study).values()]
     for whole, sample, parts in zip(scores, study.samples, zip(*tasks, strict=True), strict=True):
         assert sample.task is not None
@@ -154,7 +154,7 @@ def reduce(study: Study) -> Reduced:
     if not (study.data.paired and len(samples) == 2):
         return Reduced(models, None, scale, answer_variance=within)
     if scale.binary and scale.repeats == 1:
-        d = scores[1] - scores[0]
+        d: Floats = scores[1] - scores[0]
     else:
         d = differences(scores[0], scores[1], max(abs(scale.low), abs(scale.high)))
     difference = average(study, samples[0], d, differences=True)

@@ -106,8 +106,7 @@ def _parts(
         return made
 
     if wanted is None:
-        names = [found.name for found in scans.values()]
-        distinct = all(names) and len(set(names)) == len(names)
+        distinct = len({found.name for found in scans.values()} - {None}) == len(scans)
         parts = []
         for key, found in scans.items():
             top = layout(found, found.frame)
@@ -190,7 +189,7 @@ def _check_ids(part: Part) -> list[str]:
         return []
     frame, notes = part.frame.select(keys), []
     if part.scan.rows > _MOST_CHECKED:
-        ids = scan.collect(frame.head(scan.HEAD))[keys[0]].gather_every(scan.HEAD // _PROBES)
+        ids: Any = scan.collect(frame.head(scan.HEAD))[keys[0]].gather_every(scan.HEAD // _PROBES)
         # The range lets a Parquet reader skip most of the data.
         near = nw.col(keys[0]).is_between(nw.lit(ids.min()), nw.lit(ids.max()))
         frame = frame.filter(near).filter(nw.col(keys[0]).is_in(ids.to_list()))

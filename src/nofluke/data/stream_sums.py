@@ -52,7 +52,9 @@ def _sums(frame: Any, keys: list[str], names: list[str], firsts: list[Floats]) -
     if len(names) == 2:
         size = min(map(len, firsts))
         series["d"] = nw.col(names[1]) - nw.col(names[0]), firsts[1][:size] - firsts[0][:size]
-    terms, totals, constants = {}, [nw.len().alias("count")], {}
+    terms: dict[str, nw.Expr] = {}
+    constants: dict[str, pl.Expr] = {}
+    totals = [nw.len().alias("count")]
     for label, (x, first) in series.items():
         # Sums around a value near the mean keep their digits.
         pivot = float(np.mean(first))

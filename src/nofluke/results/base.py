@@ -23,7 +23,7 @@ BULKY = {"bulky": True}
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
-    """A frozen answer at full precision.
+    """A frozen answer at full precision. Every result has these fields.
 
     Attributes:
         method: The procedure that gave the figures.

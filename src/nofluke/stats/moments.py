@@ -66,7 +66,8 @@ def item_means(item: Ints | None, x: Floats) -> Floats:
     counts = np.bincount(item)
     least = np.full(len(counts), np.inf)
     np.minimum.at(least, item, x)
-    return least + group_sums(item, x - least[item]) / counts
+    means: Floats = least + group_sums(item, x - least[item]) / counts
+    return means
 
 
 def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) -> Mean:

@@ -146,7 +146,7 @@ def _reader(
     pair: Sequence[str] = ("first", "second"),
 ) -> "partial[Dataset]":
     """A function of `paired` that loads the samples."""
-    common: dict[str, Any] = {"needs": _SCORE, "missing": question.options.missing}
+    common: dict[str, Any] = {"needs": _SCORE, "missing": question.options.missing, "fewest": 1}
     if by is not None:
         if data is None and not (samples and is_table(samples[0])):
             raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from nofluke.data.readers import lmeval_metrics, logs, records
@@ -197,7 +198,7 @@ def _scan(
     )
     found: dict[str, list[Any]] = {name: [] for name in ("doc_id", "filter", "value")}
     hashes: list[int] = []
-    invalid: list[bool] = []
+    invalid = bytearray()
     docs: list[Any] = []
     paths = {name.removeprefix("doc.") for name in fields.values()}
     heads = paths | {path.partition(".")[0] for path in paths}
@@ -206,25 +207,29 @@ def _scan(
             column += map(attrgetter(name), batch)
         contents = map(attrgetter("doc_hash" if hashed else "doc"), batch)
         hashes += map(hash, map(str, contents))
-        invalid += (
-            [row.filtered_resps == ["[invalid]"] for row in batch]
-            if generated
-            else [False] * len(batch)
-        )
+        failed = (row.filtered_resps == ["[invalid]"] for row in batch)
+        invalid += bytes(failed) if generated else bytes(len(batch))
         for row in batch if paths else ():
             doc = row.doc if isinstance(row.doc, dict) else {}
             # The first document is kept whole, so that a message can list its fields.
             docs.append({key: doc[key] for key in heads & doc.keys()} if docs else doc)
     columns = [
         records.column("doc_id", found["doc_id"]),
-        records.column("filter", found["filter"]),
+        _labels(found["filter"]),
         pl.Series("doc_hash" if hashed else "document", hashes, pl.Int64),
-        pl.Series("invalid", invalid),
+        pl.Series("invalid", np.frombuffer(invalid, dtype=bool)),
     ]
     for role, name in fields.items():
         path = name.removeprefix("doc.")
         columns.append(records.column(f"doc.{path}", records.field(docs, path, role, file.place)))
     return pl.DataFrame({column.name: column for column in columns}), found["value"]
+
+
+def _labels(filters: list[Any]) -> pl.Series:
+    """The column of filters, which is most often one name throughout."""
+    if filters.count(filters[0]) < len(filters):
+        return records.column("filter", filters)
+    return records.column("filter", filters[:1]).new_from_index(0, len(filters))
 
 
 def _filter(

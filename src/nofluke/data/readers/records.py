@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -27,7 +28,7 @@ def decode(data: bytes | memoryview, place: str, kind: Any = Any, line: int = 1)
     try:
         with _uncollected():
             try:
-                return msgspec.json.Decoder(kind).decode_lines(data)
+                return _decoder(kind).decode_lines(data)
             except (msgspec.DecodeError, UnicodeDecodeError):
                 return [msgspec.convert(value, kind) for value in _lenient(str(data, "utf-8"))]
     except json.JSONDecodeError as error:
@@ -39,6 +40,11 @@ def decode(data: bytes | memoryview, place: str, kind: Any = Any, line: int = 1)
         raise _too_deep(place) from None
     except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{place} has a record of the wrong form: {error}.") from None
+
+
+@lru_cache(maxsize=8)
+def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind)
 
 
 def document(data: bytes, place: str, kind: Any = Any) -> Any:
@@ -98,9 +104,10 @@ def chunks(file: File) -> Iterator[bytes | memoryview]:
 
 def batches(file: File, kind: Any) -> Iterator[list[Any]]:
     """The objects of a JSON Lines file, or of one JSON array, a batch at a time."""
+    either = kind | list[kind]
     for number, chunk in enumerate(chunks(file)):
         try:
-            values = decode(chunk, file.place, kind | list[kind])
+            values = decode(chunk, file.place, either)
         except InputError:
             # Lines are counted only now, since that takes as long as reading them.
             before = zip(range(number), chunks(file), strict=False)

@@ -5,17 +5,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import best_times, races
+from benchmarks.harness import best_times, duration, races
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("topics", nargs="*", help="modules to run; all by default")
 parser.add_argument("-k", default="", help="only jobs whose name holds this text")
 arguments = parser.parse_args()
-
-
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
-
 
 print("| Job | nofluke | Peer | Its time | Ratio | Target |\n|---|--:|---|--:|--:|---|")
 missed = 0

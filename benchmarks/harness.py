@@ -36,6 +36,7 @@ class Race:
 
 @dataclass(frozen=True)
 class Process:
+    seconds: float
     peak_mib: float
 
 
@@ -47,10 +48,11 @@ def command(*words):
 
     def run():
         # GNU time measures the child alone; `wait4` would count what it inherits from us.
-        done = subprocess.run(["time", "-f", "%M", *program], capture_output=True, text=True)
+        done = subprocess.run(["time", "-f", "%e %M", *program], capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(done.stderr)
-        return Process(int(done.stderr.split()[-1]) / 1024)
+        seconds, kib = done.stderr.split()[-2:]
+        return Process(float(seconds), int(kib) / 1024)
 
     return run
 
@@ -68,6 +70,10 @@ def best_times(*jobs, seconds=2.0):
                 best[i] = min(best[i], time.perf_counter() - start)
         rounds += 1
     return best
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
 
 
 def races(topics=()):

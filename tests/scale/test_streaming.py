@@ -14,7 +14,7 @@ N = 3000
 def small_is_large(monkeypatch):
     monkeypatch.setattr("nofluke.data.scan.HEAD", 1200)
     monkeypatch.setattr("nofluke.data.scan.FEWEST_ROWS", 100)
-    monkeypatch.setattr("nofluke.data.stream._FEWEST_JOINED", 100)
+    monkeypatch.setattr("nofluke.data.scan.FEWEST_JOINED", 100)
 
 
 @pytest.fixture(scope="module")
@@ -155,6 +155,24 @@ def test_a_late_bad_cell_is_refused(wide, names, cell):
     )
     with pytest.raises(nf.InputError, match=cell):
         nf.compare(*names, data=spoilt.lazy())
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "encoding"),
+    [
+        ("My results\n\n", "", "utf-8"),
+        ("", "Total,2400,2500\n", "utf-8"),
+        ("", "", "utf-16"),
+        ("", "", "utf-8-sig"),
+        ("", "\n\n", "utf-8"),
+    ],
+)
+def test_a_large_untidy_file_gives_the_clean_answer(wide, tmp_path, before, after, encoding):
+    path = tmp_path / "results.csv"
+    path.write_text(before + wide.select("id", "a", "b").write_csv() + after, encoding)
+    assert figures(nf.compare("a", "b", data=path)) == approx(
+        figures(nf.compare("a", "b", data=wide))
+    )
 
 
 def test_a_metric_that_needs_all_rows_says_so_first(wide, caplog, monkeypatch):

@@ -23,7 +23,8 @@ def reader(options: Options, ledger: object) -> Callable[..., Dataset]:
             return load(inputs, data=data, **how)
         from nofluke.data.scan import scan
 
-        scans = {key: found for key, x in sources.items() if (found := scan(x))}
+        joined = len(sources) > 1 and options.paired is not False
+        scans = {key: found for key, x in sources.items() if (found := scan(x, joined=joined))}
         if len(scans) < len(sources):
             return load(inputs, data=data, **how)
         from nofluke.data.stream import stream

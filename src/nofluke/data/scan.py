@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import polars as pl
 
 from nofluke.data import readers
 from nofluke.data.arrays import is_table
-from nofluke.data.readers import delimited, files
+from nofluke.data.readers import delimited, files, grid
 from nofluke.data.readers.files import File
 from nofluke.results.errors import InputError
 
@@ -22,6 +23,8 @@ from nofluke.results.errors import InputError
 HEAD = 100_000
 # Files with fewer rows are loaded, which is quick and names the place of every fault.
 FEWEST_ROWS = 2_000_000
+# Pairing separate rows by id is no lighter in the engine than in memory, until it gets this large.
+FEWEST_JOINED = 20_000_000
 _LAZY_LIBRARIES = ("dask", "duckdb", "_duckdb", "pyspark", "sqlframe", "ibis", "narwhals")
 
 
@@ -50,8 +53,11 @@ def is_lazy(source: Any) -> bool:
     return lazy or isinstance(source, pl.LazyFrame)
 
 
-def scan(source: Any) -> Scan | None:
-    """The source as a lazy table, if it is one that is worth not loading."""
+def scan(source: Any, *, joined: bool) -> Scan | None:
+    """The source as a lazy table, if it is one that is worth not loading.
+
+    `joined` is whether its rows will be paired with another table's.
+    """
     if is_lazy(source):
         import narwhals as nw
 
@@ -70,12 +76,13 @@ def scan(source: Any) -> Scan | None:
     opener = _parquet if suffixes == {".parquet"} else _text
     if not (suffixes and (opener is _parquet or suffixes <= {".csv", ".tsv"})):
         return None
+    fewest = FEWEST_JOINED if joined else FEWEST_ROWS
     try:
-        native, rows = opener(found)
-    except pl.exceptions.PolarsError:
-        # The readers say what is wrong with it.
+        native, rows = opener(found, fewest)
+    except (pl.exceptions.PolarsError, UnicodeDecodeError, csv.Error):
+        # The readers say what is wrong with it, or know how to read it.
         return None
-    if rows < FEWEST_ROWS:
+    if native is None:
         return None
     import narwhals as nw
 
@@ -83,21 +90,41 @@ def scan(source: Any) -> Scan | None:
     return Scan(nw.from_native(native), rows, str(source), form, path.stem.strip("*") or None)
 
 
-def _parquet(found: list[File]) -> tuple[pl.LazyFrame, int]:
+def _parquet(found: list[File], fewest: int) -> tuple[pl.LazyFrame | None, int]:
     paths = [file.path for file in found]
     frame = pl.scan_parquet(paths, glob=False, hive_partitioning=len(paths) > 1)
-    return frame, frame.select(pl.len()).collect().item()
+    rows = frame.select(pl.len()).collect().item()
+    return frame if rows >= fewest else None, rows
 
 
-def _text(found: list[File]) -> tuple[pl.LazyFrame, int]:
-    lines = found[0].head.decode(errors="replace").splitlines(keepends=True)[:-1]
-    size = sum(file.path.stat().st_size for file in found)
-    rows = size * len(lines) // max(sum(map(len, lines)), 1)
-    if rows < FEWEST_ROWS:
-        return pl.LazyFrame(), rows
-    options: dict[str, Any] = {"separator": delimited.separator_of(lines[:20]), "glob": False}
-    parts = [pl.scan_csv(file.path, infer_schema=False, **options) for file in found]
-    return pl.concat(parts, how="diagonal"), rows
+def _text(found: list[File], fewest: int) -> tuple[pl.LazyFrame | None, int]:
+    head = found[0].head
+    rows = sum(file.path.stat().st_size for file in found) * head.count(b"\n") // (len(head) or 1)
+    if rows < fewest:
+        return None, rows
+    lines = head.rpartition(b"\n")[0].decode().splitlines(keepends=True)
+    separator = delimited.separator_of(lines[: grid.TOP])
+    top = grid.find_top(list(csv.reader(lines, delimiter=separator))[: grid.TOP], found[0].place)
+    if top.start or not top.named or any(_ends_in_total(file, separator) for file in found):
+        return None, rows
+    parts = [
+        pl.scan_csv(file.path, infer_schema=False, separator=separator, glob=False)
+        for file in found
+    ]
+    frame = pl.concat(parts, how="diagonal")
+    if len(names := frame.collect_schema().names()) > 1:
+        # Blank rows, and the headers of files that were joined end to end.
+        frame = frame.filter(
+            pl.any_horizontal(pl.nth(i).fill_null(name) != name for i, name in enumerate(names))
+        )
+    return frame, rows
+
+
+def _ends_in_total(file: File, separator: str) -> bool:
+    with file.path.open("rb") as stream:
+        stream.seek(max(file.path.stat().st_size - 4096, 0))
+        last = stream.read().strip().rpartition(b"\n")[2].decode(errors="replace")
+    return any(map(grid.is_total, last.split(separator)))
 
 
 def collect(frame: Any) -> pl.DataFrame:

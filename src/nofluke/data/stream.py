@@ -30,8 +30,6 @@ from nofluke.results.errors import InputError, quote
 _MOST_LABELS, _MOST_FRACTIONS, _FEW = 25_000, 1000, 30
 # Up to so many rows, all ids are checked for duplicates. Beyond, those of `_PROBES` rows are.
 _MOST_CHECKED, _PROBES = 2_000_000, 200
-# Pairing separate rows by id is no lighter in the engine than in memory, until it gets this large.
-_FEWEST_JOINED = 20_000_000
 MOST_LOADED = 250_000_000
 _GROUPS = ("cluster", "task")
 
@@ -71,7 +69,7 @@ def stream(
             raise NeedsRowsError(subject)
         with scan.engine_errors(first.place):
             parts = _parts(scans, wanted, request)
-            if _is_joined(parts, request.paired) and first.name and first.rows < _FEWEST_JOINED:
+            if _is_joined(parts, request.paired) and first.name and first.rows < scan.FEWEST_JOINED:
                 return None
             return _reduced(parts, request, reducible, subject)
     except NeedsRowsError as cause:

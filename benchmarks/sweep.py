@@ -91,7 +91,8 @@ def as_process(verb, inputs, options, path):
     words = [verb]
     if verb.endswith("_test") or verb == "correlation":
         words = ["test", verb.removesuffix("_test").replace("_", "-")]
-    words += [path] if verb == "read" else [*inputs, "--data", path]
+    own = {"read": [path], "adjust": [path, "--column", *inputs]}
+    words += own.get(verb, [*inputs, "--data", path])
     for name, value in options.items():
         words += (
             [f"--{'no-' * (not value)}{name}"] if isinstance(value, bool) else [f"--{name}", value]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nofluke.analysis.bootstrap import bootstrap as bootstrap
     from nofluke.analysis.classical.chi_square import chi_square_test as chi_square_test
     from nofluke.analysis.classical.correlation import correlation as correlation
+    from nofluke.analysis.classical.describe import describe as describe
     from nofluke.analysis.classical.means import mean_test as mean_test
     from nofluke.analysis.classical.proportions import proportion_test as proportion_test
     from nofluke.analysis.classical.ranks import rank_test as rank_test
@@ -23,15 +24,14 @@ if TYPE_CHECKING:
     from nofluke.analysis.compare import compare as compare
     from nofluke.analysis.cross_compare import cross_compare as cross_compare
     from nofluke.analysis.demonstrate import demonstrate as demonstrate
-    from nofluke.analysis.describe import describe as describe
     from nofluke.analysis.draw import draw as draw
     from nofluke.analysis.estimate import estimate as estimate
-    from nofluke.analysis.fit import fit as fit
+    from nofluke.analysis.fitting.fit import fit as fit
+    from nofluke.analysis.fitting.probability_better import probability_better as probability_better
     from nofluke.analysis.leaderboard import leaderboard as leaderboard
     from nofluke.analysis.ledger import ledger as ledger
     from nofluke.analysis.permutation import permutation_test as permutation_test
     from nofluke.analysis.plan import plan as plan
-    from nofluke.analysis.posterior import probability_better as probability_better
     from nofluke.analysis.read import read as read
     from nofluke.analysis.simulate import simulate as simulate
     from nofluke.metrics.custom import define_metric as define_metric
@@ -80,17 +80,17 @@ _HOMES = {
     "cross_compare": "analysis.cross_compare",
     "define_metric": "metrics.custom",
     "demonstrate": "analysis.demonstrate",
-    "describe": "analysis.describe",
+    "describe": "analysis.classical.describe",
     "draw": "analysis.draw",
     "estimate": "analysis.estimate",
-    "fit": "analysis.fit",
+    "fit": "analysis.fitting.fit",
     "leaderboard": "analysis.leaderboard",
     "ledger": "analysis.ledger",
     "mean_test": "analysis.classical.means",
     "multiplicity": "analysis.adjust",
     "permutation_test": "analysis.permutation",
     "plan": "analysis.plan",
-    "probability_better": "analysis.posterior",
+    "probability_better": "analysis.fitting.probability_better",
     "proportion_test": "analysis.classical.proportions",
     "rank_test": "analysis.classical.ranks",
     "read": "analysis.read",

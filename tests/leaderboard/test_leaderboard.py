@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import nofluke as nf
-from nofluke.analysis import leaderboard_pairs
-from nofluke.stats.max_t import Errors, step_down
+from nofluke.analysis.leaderboard import pairs
+from nofluke.stats.leaderboard.max_t import Errors, step_down
 
 N = 120
 RNG = np.random.default_rng(5)

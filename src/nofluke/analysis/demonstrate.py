@@ -26,7 +26,7 @@ from nofluke.results.simulation import (
 )
 from nofluke.stats import student
 from nofluke.stats.family import any_of
-from nofluke.stats.sampling import Population, histogram
+from nofluke.stats.populations import Population, histogram
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -17,8 +17,8 @@ from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.arrays import Floats, Ints
 from nofluke.results.errors import InputError
+from nofluke.stats.classical.ranks import rounding
 from nofluke.stats.moments import group_sums
-from nofluke.stats.ranks import rounding
 
 
 class Exchange(NamedTuple):

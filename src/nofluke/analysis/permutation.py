@@ -22,7 +22,7 @@ from nofluke.resampling.function import Function, call, call_each
 from nofluke.results.comparison import Alternative
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats.bootstrap import Replicates, percentile
-from nofluke.stats.effects import agreeing
+from nofluke.stats.classical.effects import agreeing
 from nofluke.stats.evidence import UNBOUNDED, Evidence
 from nofluke.stats.mean import constant
 from nofluke.stats.permutation import permutation_law

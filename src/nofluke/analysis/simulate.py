@@ -21,8 +21,8 @@ from nofluke.results.distribution import Distribution
 from nofluke.results.errors import InputError, check_count, check_number, quote
 from nofluke.results.inputs import Counts, Summary
 from nofluke.results.simulation import Sampling, Simulation
-from nofluke.stats import sampling
-from nofluke.stats.sampling import Population
+from nofluke.stats import populations
+from nofluke.stats.populations import Population
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -68,7 +68,7 @@ def simulate(
     """
     options = Options.among(locals())
     source, notes = find_population(population, data, score, missing)
-    known = sampling.named(statistic)
+    known = populations.named(statistic)
     several = np.iterable(n) and not isinstance(n, str)
     asked: Any = n if several else [n]
     sizes = [check_count("n", size, known.least if known else 1) for size in asked]
@@ -84,7 +84,7 @@ def simulate(
     else:
         truth = call(function, np.random.default_rng(0).permutation(source.stand_in()))
         notes += (
-            f"The true value is the function's on {sampling.STAND_IN:,} or more values that stand "
+            f"The true value is the function's on {populations.STAND_IN:,} or more values that stand "
             "for the population. If it estimates something else, pass `true_value=`.",
         )
     if not math.isfinite(truth):
@@ -144,10 +144,10 @@ def find_population(
     notes: tuple[str, ...] = ()
     if is_law:
         name, law = distribution.resolve(given, "population")
-        found = sampling.from_law(str(name), law)
+        found = populations.from_law(str(name), law)
     else:
         title, x, notes = read(given, data, score, missing)
-        found = sampling.from_values(f"the {len(x):,} values of {title or 'the input'}", x)
+        found = populations.from_values(f"the {len(x):,} values of {title or 'the input'}", x)
     if found.variance == 0 or found.quantile(0) == found.quantile(1):
         raise InputError(
             f"The population is constant: every value is {found.mean:g}, and so every sample "

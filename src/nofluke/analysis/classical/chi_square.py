@@ -14,7 +14,7 @@ from nofluke.data.dataset import Missing
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, check_count, check_number, listing, quote
 from nofluke.results.hypothesis import Cells, HypothesisTest
-from nofluke.stats import laws, tables
+from nofluke.stats.classical import contingency, laws
 
 _MOST_EXACT, _MOST_CELLS_DRAWN = 10**9, 2 * 10**8
 
@@ -97,7 +97,10 @@ def independence(
         if not (totals := table.sum(axis=axis)).all():
             raise InputError(f"The {kind} {quote(names[totals.argmin()])} is all 0. Leave it out.")
     cells = Cells(
-        rows=tuple(rows), columns=tuple(columns), observed=table, expected=tables.independent(table)
+        rows=tuple(rows),
+        columns=tuple(columns),
+        observed=table,
+        expected=contingency.independent(table),
     )
     df, most = (len(rows) - 1) * (len(columns) - 1), min(table.shape) - 1
     return _test(question, claims, cells, df, method, ("Cramér's V", most, 1.0), **fields)
@@ -180,12 +183,12 @@ def _test(
     return question.answer_omnibus(
         claims,
         laws.ChiSquare(df),
-        float(tables.pearson(observed, expected, 0.5 * (method == "yates"))),
+        float(contingency.pearson(observed, expected, 0.5 * (method == "yates"))),
         lambda excess: min(math.sqrt(excess / (n * k)), most),
         name=name,
         n=n,
         exact=exact,
-        inflation=tables.inflation(observed, expected),
+        inflation=contingency.inflation(observed, expected),
         symbol="χ²",
         method=title + " with Yates's correction" * (method == "yates"),
         cells=cells,
@@ -196,13 +199,13 @@ def _test(
 def _exact_law(options: Options, observed: Floats, expected: Floats) -> tuple[laws.Law, str]:
     check_exact_size(observed.sum())
     if observed.shape == (2, 2):
-        return tables.two_by_two_law(observed, expected), "an exact p-value"
+        return contingency.two_by_two_law(observed, expected), "an exact p-value"
     if observed.size * options.resamples > _MOST_CELLS_DRAWN:
         raise InputError(
             f"Simulating a table of {observed.size:,} cells would take too long. Merge rare "
             'categories, lower `resamples=`, or accept a rough p-value with `method="chi-square"`.'
         )
-    law = tables.simulated_law(
+    law = contingency.simulated_law(
         observed, expected, options.resamples, np.random.default_rng(options.rng)
     )
     return law, f"a p-value from {options.resamples:,} random tables"

@@ -10,9 +10,9 @@ from nofluke.data.dataset import Missing, Roles
 from nofluke.results.comparison import Alternative
 from nofluke.results.errors import InputError
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.stats import laws, ranks
-from nofluke.stats.central import comoment
-from nofluke.stats.correlation import Correlation, kendall, pearson, spearman
+from nofluke.stats.classical import laws, ranks
+from nofluke.stats.classical.correlation import Correlation, kendall, pearson, spearman
+from nofluke.stats.classical.squares import comoment
 
 
 def correlation(

@@ -14,12 +14,13 @@ from nofluke.results.comparison import Alternative
 from nofluke.results.errors import InputError, check_number, quote
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.stats import laws, student
-from nofluke.stats.central import Spread, anova, spread_of, welch_anova
-from nofluke.stats.effects import cohens_d
+from nofluke.stats import student
+from nofluke.stats.classical import laws
+from nofluke.stats.classical.effects import cohens_d
+from nofluke.stats.classical.ranks import rounding
+from nofluke.stats.classical.squares import Spread, anova, spread_of, welch_anova
 from nofluke.stats.evidence import UNBOUNDED, Evidence, Student
 from nofluke.stats.mean import constant
-from nofluke.stats.ranks import rounding
 
 # The skewness of a mean above which t's error rate is off by more than about a point.
 _SKEWED = 0.35

@@ -16,7 +16,8 @@ from nofluke.results.errors import InputError, check_count
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest, Limits
 from nofluke.results.inputs import Counts
-from nofluke.stats import anom, laws, proportion
+from nofluke.stats import proportion
+from nofluke.stats.classical import anom, laws
 from nofluke.stats.evidence import Evidence, Student
 
 # The least expected count of successes or failures at which z is trusted.

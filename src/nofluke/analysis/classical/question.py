@@ -10,9 +10,9 @@ from nofluke.results.errors import InputError, check_choice, check_number
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats import student
-from nofluke.stats.effects import agreeing, noncentrality
+from nofluke.stats.classical.effects import agreeing, noncentrality
+from nofluke.stats.classical.laws import ChiSquare, F, Law
 from nofluke.stats.evidence import SMALLEST_P, Evidence
-from nofluke.stats.laws import ChiSquare, F, Law
 
 # Other names that people know a method by.
 _SYNONYMS = {

@@ -14,7 +14,7 @@ from nofluke.results.arrays import Floats
 from nofluke.results.comparison import Alternative
 from nofluke.results.errors import InputError
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.stats import laws, ranks
+from nofluke.stats.classical import laws, ranks
 from nofluke.stats.evidence import Rescaled
 from nofluke.stats.proportion import SIGNED_UNIT, wilson
 

@@ -17,9 +17,9 @@ from nofluke.data.roles import find
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, check_number, quote
 from nofluke.results.inputs import Counts, Summary
-from nofluke.stats.central import Spread, spread_of
+from nofluke.stats.classical.ranks import EPSILON
+from nofluke.stats.classical.squares import Spread, spread_of
 from nofluke.stats.moments import item_means
-from nofluke.stats.ranks import EPSILON
 
 _MOST_EXPANDED = 10_000_000
 _OF_PAIRS = ("paired", "mcnemar", "mid-p", "tango")

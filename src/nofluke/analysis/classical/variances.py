@@ -15,9 +15,9 @@ from nofluke.results.comparison import Alternative
 from nofluke.results.errors import InputError
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.stats import laws
-from nofluke.stats.central import Spread, anova, median, spread_of
-from nofluke.stats.variance import (
+from nofluke.stats.classical import laws
+from nofluke.stats.classical.squares import Spread, anova, median, spread_of
+from nofluke.stats.classical.variance import (
     bartlett,
     normal_ratio,
     normal_variance,

@@ -6,8 +6,8 @@ from nofluke.analysis.reduce import item_scores
 from nofluke.analysis.study import Finding, Study
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, listing
-from nofluke.stats import ranks
-from nofluke.stats.across_datasets import signed_rank
+from nofluke.stats.classical import ranks
+from nofluke.stats.leaderboard.across_datasets import signed_rank
 from nofluke.stats.mean import constant, one_mean, scale_of
 from nofluke.stats.moments import item_means, mean_of
 

@@ -12,9 +12,9 @@ from nofluke.results.arrays import Floats
 from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Belief, Curves, Density
-from nofluke.stats.likelihood import Path
-from nofluke.stats.models import Model
-from nofluke.stats.sampling import histogram
+from nofluke.stats.fitting.likelihood import Path
+from nofluke.stats.fitting.one_parameter import Model
+from nofluke.stats.populations import histogram
 
 if TYPE_CHECKING:
     from nofluke.analysis.fitting.families import Setup

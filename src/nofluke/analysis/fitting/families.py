@@ -13,8 +13,8 @@ from nofluke.results.arrays import Array, Floats
 from nofluke.results.distribution import SYNONYMS
 from nofluke.results.errors import InputError, check_choice, check_count, check_number, quote
 from nofluke.results.inputs import Counts, Summary
-from nofluke.stats import models, shapes
-from nofluke.stats.models import Model
+from nofluke.stats.fitting import one_parameter, two_parameters
+from nofluke.stats.fitting.one_parameter import Model
 
 FAMILIES = (
     "bernoulli",
@@ -66,7 +66,7 @@ def family_model(
         name, x, notes = read(x, data, score, missing)
         total = _sum(x)
     if not math.isfinite(total):
-        raise InputError(shapes.TOO_ALIKE)
+        raise InputError(two_parameters.TOO_ALIKE)
     return Setup(_Values(x, total, family, name).model(trials, sigma), x, name, notes)
 
 
@@ -79,9 +79,9 @@ def _from_brief(x: Counts | Summary, family: str, sigma: float | None) -> Setup:
     if isinstance(x, Summary) and family == "normal":
         model = _normal(x.n, x.mean, x.sd * x.sd * (x.n - 1) / x.n, sigma)
     elif isinstance(x, Counts) and family == "bernoulli":
-        model = models.Binomial(x.total, x.correct)
+        model = one_parameter.Binomial(x.total, x.correct)
     elif isinstance(x, Counts) and family == "binomial":
-        model = models.Binomial(1, x.correct, x.total, float(_log_ways(x.correct, x.total)))
+        model = one_parameter.Binomial(1, x.correct, x.total, float(_log_ways(x.correct, x.total)))
     else:
         enough = "a normal fit" if isinstance(x, Summary) else "a Bernoulli or binomial fit"
         raise InputError(
@@ -92,10 +92,10 @@ def _from_brief(x: Counts | Summary, family: str, sigma: float | None) -> Setup:
 
 def _normal(n: int, mean: float, variance: float, sigma: float | None) -> Model:
     if sigma is None:
-        return shapes.Normal(n, mean, variance)
+        return two_parameters.Normal(n, mean, variance)
     if variance / sigma / sigma == math.inf:
-        raise InputError(shapes.TOO_ALIKE)
-    return models.NormalMean(n, mean, variance, sigma)
+        raise InputError(two_parameters.TOO_ALIKE)
+    return one_parameter.NormalMean(n, mean, variance, sigma)
 
 
 def _log_ways(successes: Any, trials: int) -> Any:
@@ -118,26 +118,26 @@ class _Values(NamedTuple):
         if family == "bernoulli":
             if np.count_nonzero(ones := x == 1) != np.count_nonzero(nonzero := x != 0):
                 raise self.outside(nonzero & ~ones, "only 0 and 1")
-            return models.Binomial(n, total)
+            return one_parameter.Binomial(n, total)
         if family == "binomial":
             if trials is None:
                 raise InputError("A binomial fit needs `trials=`: the number behind each value.")
             most = check_count("trials", trials, 1)
-            return models.Binomial(
+            return one_parameter.Binomial(
                 n, total, most, self.over_counts(lambda k: _log_ways(k, most), most)
             )
         if family == "poisson":
-            return models.Poisson(n, total, n, -self.over_counts(lambda k: gammaln(k + 1)))
+            return one_parameter.Poisson(n, total, n, -self.over_counts(lambda k: gammaln(k + 1)))
         if family == "exponential":
             if np.minimum.reduce(x) < 0:
                 raise self.outside(x < 0, "values from 0 up")
             if not total > 1e-300:
                 raise InputError(f"{self.place} is all 0, so the rate has no finite estimate.")
-            return models.Exponential(n, n, total)
+            return one_parameter.Exponential(n, n, total)
         # A model finds a bad value by the NaN that it leaves, so good data are never searched.
         try:
             if family == "normal":
-                return _normal(n, total / n, shapes.variance_about(x, total / n), sigma)
+                return _normal(n, total / n, two_parameters.variance_about(x, total / n), sigma)
             return _SKEWED[family](x, total / n)
         except InputError as error:
             raise self.diagnose() or error from None
@@ -176,7 +176,7 @@ class _Values(NamedTuple):
 
 
 _SKEWED: dict[str, Callable[[Floats, float], Model]] = {
-    "lognormal": shapes.Lognormal,
-    "gamma": shapes.Gamma,
-    "beta": shapes.Beta,
+    "lognormal": two_parameters.Lognormal,
+    "gamma": two_parameters.Gamma,
+    "beta": two_parameters.Beta,
 }

@@ -15,8 +15,8 @@ from nofluke.results.arrays import Floats
 from nofluke.results.distribution import Distribution
 from nofluke.results.errors import InputError, check_number, quote
 from nofluke.stats.evidence import UNBOUNDED
-from nofluke.stats.likelihood import climb
-from nofluke.stats.models import Model, Solution, from_peak
+from nofluke.stats.fitting.likelihood import climb
+from nofluke.stats.fitting.one_parameter import Model, Solution, from_peak
 
 # Each step of the search calls the function about this number squared times.
 MOST_PARAMETERS = 100

@@ -10,9 +10,9 @@ from nofluke.results import distribution
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, listing
 from nofluke.results.fit import Posterior
-from nofluke.stats import bayes
-from nofluke.stats.likelihood import Path, climb
-from nofluke.stats.models import Model, Parameter, Solution, from_peak
+from nofluke.stats.fitting import bayes
+from nofluke.stats.fitting.likelihood import Path, climb
+from nofluke.stats.fitting.one_parameter import Model, Parameter, Solution, from_peak
 
 
 class Priors:

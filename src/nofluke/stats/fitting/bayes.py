@@ -12,8 +12,8 @@ from nofluke.results.distribution import Distribution
 from nofluke.results.errors import InputError
 from nofluke.stats import student
 from nofluke.stats.evidence import SMALLEST_P, UNBOUNDED
-from nofluke.stats.likelihood import Path
-from nofluke.stats.models import gamma_quantiles
+from nofluke.stats.fitting.likelihood import Path
+from nofluke.stats.fitting.one_parameter import gamma_quantiles
 from nofluke.stats.roots import root, root_outward
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from nofluke.results.arrays import Array, Floats
 from nofluke.stats import student
-from nofluke.stats.laws import Law, binomial, hypergeometric
+from nofluke.stats.classical.laws import Law, binomial, hypergeometric
 from nofluke.stats.roots import root
 
 # Below this, rounding in the convolution outweighs the slack in Bonferroni's bound.

@@ -8,7 +8,7 @@ import numpy as np
 
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError
-from nofluke.stats.laws import F
+from nofluke.stats.classical.laws import F
 
 # Blocks of this many values stay in the cache between one pass and the next.
 BLOCK = 8192

@@ -11,7 +11,7 @@ from nofluke.results.arrays import Floats
 from nofluke.results.distribution import Distribution
 from nofluke.stats import student
 from nofluke.stats.evidence import UNBOUNDED
-from nofluke.stats.likelihood import Height, Path, Peak, profile, small_sample_critical
+from nofluke.stats.fitting.likelihood import Height, Path, Peak, profile, small_sample_critical
 from nofluke.stats.proportion import UNIT, wilson
 
 POSITIVE = (0.0, math.inf)

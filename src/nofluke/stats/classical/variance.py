@@ -8,9 +8,9 @@ import numpy as np
 
 from nofluke.results.arrays import Floats
 from nofluke.stats import student
-from nofluke.stats.central import Spread, spread_of
+from nofluke.stats.classical.laws import ChiSquare, Continuous, F, T
+from nofluke.stats.classical.squares import Spread, spread_of
 from nofluke.stats.evidence import Evidence
-from nofluke.stats.laws import ChiSquare, Continuous, F, T
 from nofluke.stats.roots import root_outward
 
 # The logarithm of the largest factor between an estimate and its bound.

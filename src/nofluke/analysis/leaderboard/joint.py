@@ -14,8 +14,8 @@ from nofluke.data.dataset import Sample
 from nofluke.results.arrays import Floats, Ints
 from nofluke.results.estimate import Estimate
 from nofluke.stats.cross_validation import inflation
+from nofluke.stats.leaderboard.pairwise import Shape, gram, paired_shape, separate_shape
 from nofluke.stats.moments import group_sums
-from nofluke.stats.pairwise import Shape, gram, paired_shape, separate_shape
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from nofluke.results.arrays import Floats
 from nofluke.results.description import Description
 from nofluke.results.errors import InputError, check_choice, check_count, quote
 from nofluke.results.inputs import Counts, Summary
-from nofluke.stats.central import spread_of
+from nofluke.stats.classical.squares import spread_of
 
 _QUARTERS = np.array([0.25, 0.5, 0.75])
 

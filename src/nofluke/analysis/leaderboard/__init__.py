@@ -11,8 +11,8 @@ import numpy as np
 
 from nofluke.analysis.conclude import answer, describe, direction_note, to_estimate
 from nofluke.analysis.designs import infer
-from nofluke.analysis.leaderboard_joint import joint
-from nofluke.analysis.leaderboard_pairs import SIDE_SHARE, Pairs, decide
+from nofluke.analysis.leaderboard.joint import joint
+from nofluke.analysis.leaderboard.pairs import SIDE_SHARE, Pairs, decide
 from nofluke.analysis.options import Options, TaskWeights
 from nofluke.analysis.study import Finding, Study, prepare
 from nofluke.analysis.unscored import guard
@@ -25,8 +25,8 @@ from nofluke.results.comparison import Alternative
 from nofluke.results.errors import InputError, quote
 from nofluke.results.estimate import Estimate
 from nofluke.results.leaderboard import Friedman, Leaderboard, Row, position
-from nofluke.stats.max_t import Errors
-from nofluke.stats.winner import picked
+from nofluke.stats.leaderboard.max_t import Errors
+from nofluke.stats.leaderboard.winner import picked
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -200,7 +200,7 @@ def _across_datasets(study: Study, sign: int) -> tuple[Floats | None, Friedman |
     if not study.has_one_score_per_task:
         return None, None
     from nofluke.analysis.designs.datasets import dataset_scores
-    from nofluke.stats.across_datasets import friedman, places
+    from nofluke.stats.leaderboard.across_datasets import friedman, places
 
     placed = places(sign * dataset_scores(study))
     return placed.mean(axis=1), friedman(placed) if len(placed) > 2 else None

@@ -12,9 +12,9 @@ from scipy.special import betaln, psi, zeta
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError
 from nofluke.stats import student
-from nofluke.stats.central import BLOCK
+from nofluke.stats.classical.squares import BLOCK
 from nofluke.stats.evidence import UNBOUNDED
-from nofluke.stats.models import (
+from nofluke.stats.fitting.one_parameter import (
     LOG_ROOT_2PI,
     POSITIVE,
     Model,

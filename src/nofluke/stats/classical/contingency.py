@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nofluke.results.arrays import Array, Floats
-from nofluke.stats.laws import Discrete, hypergeometric, tallied
+from nofluke.stats.classical.laws import Discrete, hypergeometric, tallied
 
 # The most cells drawn at once.
 _BATCH = 1_000_000

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.stats.laws import Discrete, tallied
+from nofluke.stats.classical.laws import Discrete, tallied
 
 EPSILON = float(np.finfo(float).eps)
 # The most cell updates that an exact law may take: a few seconds.

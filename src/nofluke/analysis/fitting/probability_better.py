@@ -15,7 +15,7 @@ from nofluke.results.distribution import Distribution
 from nofluke.results.errors import InputError
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Chance
-from nofluke.stats import bayes
+from nofluke.stats.fitting import bayes
 
 _METHOD = "credible interval"
 

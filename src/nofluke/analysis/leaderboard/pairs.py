@@ -9,17 +9,17 @@ from scipy.special import stdtr
 
 from nofluke.analysis.conclude import answer, to_comparison
 from nofluke.analysis.designs import RESAMPLED, infer
-from nofluke.analysis.leaderboard_joint import Joint
+from nofluke.analysis.leaderboard.joint import Joint
 from nofluke.analysis.study import Study
 from nofluke.resampling.progress import tracked
 from nofluke.results.arrays import Array, Floats, Ints
 from nofluke.results.comparison import Alternative, Comparison
 from nofluke.results.errors import InputError
+from nofluke.stats.agreement import pinned
 from nofluke.stats.evidence import SMALLEST_P, Evidence
 from nofluke.stats.family import adjusted
-from nofluke.stats.max_t import Errors, Largest, contrast_variance, step_down
-from nofluke.stats.pairwise import tango_tails
-from nofluke.stats.pinned import pinned
+from nofluke.stats.leaderboard.max_t import Errors, Largest, contrast_variance, step_down
+from nofluke.stats.leaderboard.pairwise import tango_tails
 from nofluke.stats.student import critical
 
 # With a baseline, the other pairs get this share of its error rate, so that clear gaps between

@@ -7,9 +7,9 @@ import numpy as np
 
 from nofluke.results.arrays import Floats
 from nofluke.results.leaderboard import Friedman
-from nofluke.stats import laws, ranks
+from nofluke.stats.agreement import pinned
+from nofluke.stats.classical import laws, ranks
 from nofluke.stats.evidence import LOWER, UPPER, Evidence
-from nofluke.stats.pinned import pinned
 
 # R's limit for the exact law, which `rank_test` shares.
 _MOST_EXACT = 50

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 
-from nofluke.stats import ranks, student
-from nofluke.stats.central import Spread, comoment
+from nofluke.stats import student
+from nofluke.stats.classical import ranks
+from nofluke.stats.classical.laws import Law, T
+from nofluke.stats.classical.ranks import Ranks
+from nofluke.stats.classical.squares import Spread, comoment
 from nofluke.stats.evidence import Evidence
-from nofluke.stats.laws import Law, T
-from nofluke.stats.ranks import Ranks
 
 # The nearest that rounding lets Pearson's r be told from ±1.
 _ROUNDING = 1e-15

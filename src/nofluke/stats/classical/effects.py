@@ -6,8 +6,8 @@ from typing import Any
 
 from nofluke.results.estimate import Estimate
 from nofluke.stats import student
+from nofluke.stats.classical.laws import ChiSquare, F
 from nofluke.stats.evidence import LOWER, UPPER, Evidence
-from nofluke.stats.laws import ChiSquare, F
 from nofluke.stats.roots import root, root_outward
 
 # Beyond this the noncentral series are slow, and a normal approximation is as good.

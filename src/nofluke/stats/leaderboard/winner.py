@@ -12,7 +12,7 @@ import numpy as np
 
 from nofluke.results.arrays import Floats, Ints
 from nofluke.stats.evidence import Evidence, Rescaled, Widest
-from nofluke.stats.max_t import Errors, Largest
+from nofluke.stats.leaderboard.max_t import Errors, Largest
 from nofluke.stats.proportion import UNIT, clopper_pearson
 
 

@@ -1,0 +1,1 @@
+"""The laws, statistics and effect sizes of the classical tests."""

@@ -1,0 +1,1 @@
+"""Likelihoods, their peaks, and posterior distributions."""

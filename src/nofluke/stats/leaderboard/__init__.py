@@ -1,0 +1,1 @@
+"""Many models at once: all pairs, ranks, and the winner's score."""

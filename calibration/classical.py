@@ -138,6 +138,13 @@ ROWS = [
     ),
     *(
         approximate(
+            f"one variance, lognormal, n = {n}",
+            alarms(variance, "lognormal", [n], null=math.e * (math.e - 1)),
+        )
+        for n in (30, 300)
+    ),
+    *(
+        approximate(
             f"two variances, {shape}, n = 30 and 60",
             alarms(variance, shape, [30, 60]),
             ("F", alarms(variance, shape, [30, 60], method="f")),

@@ -139,7 +139,8 @@ def test_negative_numbers_on_the_command_line(cli):
         (lambda: nf.mean_test([0.1] * 7), "constant"),
         (lambda: nf.mean_test([1, 1], [2, 2]), "constant"),
         (lambda: nf.mean_test([1, np.nan, 3]), "position 1"),
-        (lambda: nf.mean_test([1e200, 3e200]), "too large"),
+        (lambda: nf.mean_test([1e200, 3e200]), "Rescale the values"),
+        (lambda: nf.describe([1e200, 3e200]), "too large|Rescale"),
         (lambda: nf.mean_test(X, X[:3], paired=True), "4"),
         (lambda: nf.mean_test(X, X, X, paired=True), "separate"),
         (lambda: nf.mean_test(X, X, X, alternative="less"), "no sides"),
@@ -191,3 +192,80 @@ def test_bad_usage(cli, words, message):
     run = cli("test", *words.split())
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_a_list_of_samples_is_not_one_sample_of_repeats():
+    for listed in ([A, B, A + B], [list(A), list(B[:7])]):
+        assert nf.mean_test(listed).p_value == nf.mean_test(*listed).p_value
+    assert nf.mean_test(np.c_[A, B].tolist()).df == len(A) - 1
+    assert nf.describe(np.c_[A, B]).se == approx(stats.sem((A + B) / 2))
+
+
+def test_rank_tests_go_by_their_names():
+    assert nf.rank_test(A, B, method="Mann–Whitney").p_value == nf.rank_test(A, B).p_value
+    assert nf.rank_test(A, method="signed-rank").p_value == nf.rank_test(A).p_value
+    paired = nf.rank_test(A, B, paired=True).p_value
+    assert nf.rank_test(A, B, method="signed_rank").p_value == paired
+    assert nf.rank_test(A, B, method="kruskal").p_value == approx(stats.kruskal(A, B).pvalue)
+    with pytest.raises(nf.InputError, match="several samples"):
+        nf.rank_test(A, B, A, method="mann-whitney")
+
+
+def test_differences_made_by_the_user_keep_their_ties():
+    a = np.array([0.7, 0.4, 0.9, 0.3, 0.6, 0.8, 0.5, 0.2]) + 100
+    b = np.array([0.6, 0.3, 0.7, 0.4, 0.3, 0.7, 0.3, 0.3]) + 100
+    assert nf.rank_test(a - b).p_value == 0.125
+
+
+def test_analysis_of_variance_takes_a_group_of_one():
+    found = nf.mean_test([0], A, B, method="anova")
+    assert found.p_value == approx(stats.f_oneway([0], A, B).pvalue)
+
+
+def test_labels_in_clusters_are_not_counted_as_independent(write, cli):
+    path = write("t", cluster=[0, 1, 2] * 4, arm=["a", "b"] * 6, outcome=["x"] * 6 + ["y"] * 6)
+    command = ("test", "chi-square", "arm", "outcome", "--data", path)
+    assert "--independent" in cli(*command).err
+    assert cli(*command, "--independent", "--json").json["df"] == 1
+    assert nf.chi_square_test("cluster", "outcome", data=path).df == 2
+
+
+def test_describe_allows_for_clusters_and_shared_ids(write):
+    scores = [*map(int, "1111111000100000")]
+    path = write("t", cluster=np.arange(16) // 4, score=scores)
+    assert nf.describe(path).se == approx(0.228218, abs=1e-6)
+    long = write("long", id=[*range(12)] * 2, model=["a"] * 12 + ["b"] * 12, score=[*A, *B])
+    found = nf.describe("score", data=long, by="model")
+    assert (found.se, found.groups["a"].se) == approx((stats.sem((A + B) / 2), stats.sem(A)))
+    assert nf.describe("a", data=long).se == approx(stats.sem(A))
+    both = write("both", cluster=[0, 1, 2] * 8, model=["a"] * 12 + ["b"] * 12, score=[*A, *B])
+    assert nf.describe("a", data=both).se is None
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        nf.describe,
+        nf.mean_test,
+        nf.multiplicity,
+        lambda path: nf.chi_square_test("score", data=path),
+        lambda path: nf.permutation_test(path, [0.1, 0.2, 0.5], paired=False),
+        lambda path: nf.fit(path, "normal"),
+        lambda path: nf.simulate(path, n=3, resamples=50),
+    ],
+)
+def test_a_report_never_replaces_its_input(verb, tmp_path):
+    path = tmp_path / "scores (old).html"
+    path.write_text("score\n0.1\n0.3\n0.3\n0.8\n")
+    with pytest.raises(nf.InputError, match="is an input"):
+        verb(path).report(path)
+
+
+@pytest.mark.parametrize(("least", "rate"), [(20, 0.3), (2000, 0.5)])
+def test_analysis_of_means_with_many_sizes_is_near_the_convolution(least, rate, monkeypatch):
+    rng = np.random.default_rng(0)
+    groups = [nf.Counts(rng.binomial(n, rate), n) for n in range(least, least + 110)]
+    quick = nf.proportion_test(*groups, method="anom")
+    monkeypatch.setattr("nofluke.stats.classical.anom._MOST_KINDS", 200)
+    full = nf.proportion_test(*groups, method="anom")
+    assert (quick.p_value, *quick.critical) == approx((full.p_value, *full.critical), rel=3e-3)

@@ -178,3 +178,17 @@ def test_a_fit_without_a_peak_is_an_error(fault, seed):
 def test_bad_functions(function, options, message):
     with pytest.raises(nf.InputError, match=message):
         nf.fit([2, 4, 9], function, **options)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda d, p: stats.norm.logpdf(d, p[0], p[1]).sum(),
+        lambda values, theta: stats.norm.logpdf(values, *theta),
+        lambda x, sample: stats.norm.logpdf(sample, x[0], x[1]),
+    ],
+)
+def test_the_data_are_never_taken_for_the_parameters(function):
+    x = np.random.default_rng(1).normal(size=20)
+    found = nf.fit(x, function, start=[0, 1]).parameters.values()
+    assert [parameter.value for parameter in found] == pytest.approx([x.mean(), x.std()], abs=1e-5)

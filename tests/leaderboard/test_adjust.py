@@ -70,3 +70,10 @@ def test_files(cli, tmp_path):
     assert (found["adjusted"], found["names"]) == (expected, ["x", "y", "z"])
     assert "--column" in cli("adjust", tmp_path / "p.csv").err
     assert [cli("adjust", *words).status for words in ([], [0.1, "x"], ["absent.csv"])] == [2] * 3
+
+
+def test_a_column_of_data_and_a_bare_number_of_tests(tmp_path, cli):
+    path = tmp_path / "tests.csv"
+    path.write_text("first,second\n0.5,0.01\n0.6,0.04\n")
+    assert cli("adjust", "second", "--data", path, "--json").json["adjusted"] == [0.02, 0.04]
+    assert nf.multiplicity(20).threshold == 0.0025

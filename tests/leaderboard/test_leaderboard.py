@@ -148,7 +148,7 @@ def test_the_shortcut_for_many_pairs_is_close_to_each_pairs_own_test(design, mon
         "folds": {"fold": True, "test_share": 0.001},
     }[design]
     quick = nf.leaderboard(named(x), **options)
-    monkeypatch.setattr(leaderboard_pairs, "FEW_PAIRS", 100)
+    monkeypatch.setattr(pairs, "FEW_PAIRS", 100)
     full = nf.leaderboard(named(x), **options)
     near = full.p_values > 1e-4
     assert 0.05 < np.mean(full.p_values < 0.05) < 0.9

@@ -12,6 +12,7 @@ from nofluke.data.load import is_table
 from nofluke.results.adjustment import Adjustment
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, check_choice, check_count, check_number, listing
+from nofluke.results.files import paths_among
 from nofluke.stats import adjust as rules
 from nofluke.stats.family import any_of
 
@@ -61,7 +62,7 @@ def multiplicity(
     0.6415
 
     Args:
-        p_values: As in `adjust`, or None with `tests` alone.
+        p_values: As in `adjust`, or only the number of tests.
         method: As in `adjust`.
         tests: The number of tests. By default, that of the p-values.
         column: As in `adjust`.
@@ -69,6 +70,8 @@ def multiplicity(
     """
     # Without rounding, 1 − 0.95 is above 0.05, and p = 0.05 would count as below it.
     rule, alpha = _rule(method), float(f"{1 - check_number('level', level, 0, 1):.12g}")
+    if tests is None and isinstance(p_values, int) and p_values > 1:
+        p_values, tests = None, p_values
     if p_values is None and tests is None:
         raise InputError("Give the p-values, or the number of tests as `tests=`.")
     names, p = ([], np.zeros(0)) if p_values is None else _read(p_values, column)
@@ -76,6 +79,7 @@ def multiplicity(
     adjusted = rules.adjust(p.ravel(), rule, size)
     return Adjustment(
         method=rule.name,
+        sources=paths_among(p_values),
         tests=size,
         level=level,
         false_alarm=any_of(alpha, size),

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Split = tuple[Ints, Ints]
 FOLDS, REPEATS = 10, 3
+_FIVE_BY_TWO = ("5x2cv", "5×2cv", "5x2")
 
 
 def cross_compare(
@@ -62,8 +63,9 @@ def cross_compare(
         rng: The seed of the shuffles, or a NumPy generator.
     """
     if isinstance(cv, str):
-        check_choice("cv", cv, ["5x2cv"])
+        check_choice("cv", cv, _FIVE_BY_TWO)
         cv, method = None, cv
+    method = "5x2cv" if method in _FIVE_BY_TWO else method
     check_choice("method", method, ("auto", "5x2cv"))
     options = Options.among(locals())
     if method == "5x2cv" and cv is not None:

@@ -21,8 +21,8 @@ from nofluke.resampling.engine import resample
 from nofluke.resampling.function import Function, call, call_each
 from nofluke.results.comparison import Alternative
 from nofluke.results.hypothesis import HypothesisTest
+from nofluke.stats.agreement import agreeing
 from nofluke.stats.bootstrap import Replicates, percentile
-from nofluke.stats.classical.effects import agreeing
 from nofluke.stats.evidence import UNBOUNDED, Evidence
 from nofluke.stats.mean import constant
 from nofluke.stats.permutation import permutation_law
@@ -136,6 +136,7 @@ def permutation_test(
     kind = "paired " * study.data.paired + "permutation test"
     kind += " by cluster" * (first.cluster is not None)
     return HypothesisTest(
+        sources=study.data.sources,
         method=f"{kind} with {len(values):,} resamples" if chances is None else f"exact {kind}",
         notes=tuple(notes),
         null_hypothesis=claims.null,

@@ -19,6 +19,7 @@ from nofluke.results import distribution
 from nofluke.results.arrays import Floats
 from nofluke.results.distribution import Distribution
 from nofluke.results.errors import InputError, check_count, check_number, quote
+from nofluke.results.files import paths_among
 from nofluke.results.inputs import Counts, Summary
 from nofluke.results.simulation import Sampling, Simulation
 from nofluke.stats import populations
@@ -84,8 +85,8 @@ def simulate(
     else:
         truth = call(function, np.random.default_rng(0).permutation(source.stand_in()))
         notes += (
-            f"The true value is the function's on {populations.STAND_IN:,} or more values that stand "
-            "for the population. If it estimates something else, pass `true_value=`.",
+            f"The true value is the function's on {populations.STAND_IN:,} or more values that "
+            "stand for the population. If it estimates something else, pass `true_value=`.",
         )
     if not math.isfinite(truth):
         notes += (f"The population has no finite {name}, so there is no bias or MSE to measure.",)
@@ -114,6 +115,7 @@ def simulate(
         method="Monte Carlo simulation",
         notes=notes,
         population=source.name,
+        sources=paths_among(population, data),
         statistic=name,
         truth=truth if math.isfinite(truth) else None,
         sizes=tuple(found),

@@ -11,6 +11,7 @@ def adjust(
     method: str = "holm",
     tests: int | None = None,
     column: str | None = None,
+    data: str | None = None,
     level: float = 0.95,
     output: Output | None = None,
 ) -> None:
@@ -19,12 +20,17 @@ def adjust(
     Example: nofluke adjust 0.004 0.02 0.3 --method bh
 
     Args:
-        p_values: The p-values, or a file that holds them.
+        p_values: The p-values, or a file that holds them, or a column of --data.
         method: holm (the default), bonferroni, sidak, holm-sidak, hochberg, bh or by.
         tests: The number of tests, if more were run than p-values are given. It can stand alone.
         column: The column of the file that holds the p-values.
+        data: A table that holds the p-values.
         level: The confidence level. Default 0.95.
     """
+    if data is not None:
+        if len(p_values) + (column is not None) > 1:
+            raise InputError("With `data=`, name one column of p-values.")
+        p_values, column = (data,), column or next(iter(p_values), None)
     result = multiplicity(_source(p_values), method, tests=tests, column=column, level=level)
     emit(result, output, p_values)
 

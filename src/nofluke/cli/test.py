@@ -33,6 +33,7 @@ def test(
     expected: str | None = None,
     correction: bool | None = None,
     ddof: int | None = None,
+    independent: bool | None = None,
     exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None,
     statistic: str | None = None,
     positive: str | None = None,
@@ -61,6 +62,7 @@ def test(
         expected: The shares for goodness of fit, such as 9,3,3,1. Default: all equal.
         correction: Apply Yates's continuity correction to a 2×2 table.
         ddof: How many parameters of --expected were fitted to the counts.
+        independent: For chi-square, count rows even though they share clusters or ids.
         exact: Whether a rank correlation's p-value is exact. By default, when there are few pairs.
         statistic: What a permutation test compares, such as median or f1. Default mean.
         positive: The positive label, for such a statistic.

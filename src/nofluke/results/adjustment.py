@@ -22,6 +22,7 @@ class Adjustment(Result):
         p_values: The p-values as given.
         adjusted: The adjusted ones, in the same order.
         reject: Whether each is significant after adjustment.
+        sources: The files that were read.
     """
 
     kind: ClassVar[str] = "adjustment"
@@ -36,3 +37,4 @@ class Adjustment(Result):
     p_values: tuple[float, ...] = ()
     adjusted: tuple[float, ...] = ()
     reject: tuple[bool, ...] = ()
+    sources: tuple[str, ...] = ()

@@ -28,10 +28,11 @@ class Description(Result):
         iqr: q3 − q1.
         variance: With the divisor n − `ddof`.
         sd: Its square root.
-        se: The standard error of the mean.
+        se: The standard error of the mean. It allows for a table's clusters and repeated ids.
         skewness: The third central moment over the second to the power 1.5.
         ddof: 1 for the sample variance, 0 for the population's.
         groups: A description of each group, by name.
+        sources: The files that were read.
         values: The values, sorted, for a histogram.
         weights: Their weights or counts, if any.
     """
@@ -55,6 +56,7 @@ class Description(Result):
     skewness: float | None = None
     ddof: int = 1
     groups: Mapping[str, Description] = field(default_factory=dict)
+    sources: tuple[str, ...] = ()
     values: Floats | None = field(default=None, compare=False, metadata=BULKY)
     weights: Floats | None = field(default=None, compare=False, metadata=BULKY)
 

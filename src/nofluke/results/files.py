@@ -61,6 +61,11 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
                 draft.unlink()
 
 
+def paths_among(*inputs: object) -> tuple[str, ...]:
+    """The files and folders among a verb's inputs, for a result's `sources`."""
+    return tuple(str(x) for x in inputs if isinstance(x, str | os.PathLike) and os.path.exists(x))  # noqa: PTH110
+
+
 def _paths(inputs: object) -> Iterator[Path]:
     if isinstance(inputs, str | os.PathLike):
         yield Path(inputs)

@@ -97,6 +97,7 @@ class Fit(Result):
         distribution: The fitted distribution, for a named family.
         priors: The prior of each parameter that has one.
         posterior: The whole posterior, for a model of one parameter with a prior.
+        sources: The files that were read.
         curves: Call it for what the pictures need. Nothing is computed for them until then.
     """
 
@@ -112,6 +113,7 @@ class Fit(Result):
     distribution: Distribution | None = None
     priors: Mapping[str, Distribution] = field(default_factory=dict)
     posterior: Posterior | None = None
+    sources: tuple[str, ...] = ()
     curves: Callable[[], Curves] = field(compare=False, metadata=BULKY)
 
 

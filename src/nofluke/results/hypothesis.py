@@ -95,6 +95,7 @@ class HypothesisTest(Result):
         points: The two variables, for a correlation.
         variables: Their names.
         rng: The seed, if the test made random draws and it was a number.
+        sources: The files that were read.
     """
 
     kind: ClassVar[str] = "hypothesis"
@@ -121,6 +122,7 @@ class HypothesisTest(Result):
     points: tuple[Floats, Floats] | None = field(default=None, compare=False, metadata=BULKY)
     variables: tuple[str, ...] = ()
     rng: int | None = None
+    sources: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         edges = (self.distribution.low, self.distribution.high)

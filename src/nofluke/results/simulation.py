@@ -69,6 +69,7 @@ class Simulation(Result):
         level: The share of the samples between each size's `low` and `high`.
         resamples: The number of samples of each size.
         rng: Their seed, if it was a number.
+        sources: The files that were read.
     """
 
     kind: ClassVar[str] = "simulation"
@@ -84,6 +85,7 @@ class Simulation(Result):
     level: float
     resamples: int
     rng: int | None
+    sources: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

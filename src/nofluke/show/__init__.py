@@ -67,6 +67,6 @@ def report(result: Result, path: str | PathLike[str]) -> Path:
 
 
 def sources(result: Result) -> list[str]:
-    """The files that a result says it was read from, without their formats."""
+    """The files that a result says it was read from, with and without any format."""
     read = getattr(getattr(result, "design", result), "sources", ())
-    return [source.rpartition(" (")[0] or source for source in read]
+    return [name for source in read for name in (source, source.rpartition(" (")[0]) if name]

@@ -1,8 +1,39 @@
-"""An interval made to agree with a sharper test of zero."""
+"""Intervals made to agree with a test that has no bounds of its own.
 
-from dataclasses import dataclass
+`agreeing` mends one finished interval. `Pinned` is for Evidence that will be asked about other
+levels and margins too, where a bound must keep rising with the level.
+"""
 
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nofluke.results.estimate import Estimate
 from nofluke.stats.evidence import LOWER, UPPER, Evidence
+
+
+def agreeing(
+    evidence: Evidence, null: float, p: float, level: float, alternative: str, **fields: Any
+) -> Estimate:
+    """The estimate from `evidence`, with an interval that excludes `null` just when `p` rejects.
+
+    An exact test and the usual interval can fall on opposite sides of the threshold. The bound
+    next to `null` is then taken at a tail scaled by the ratio of the two p-values.
+    """
+    estimate, alpha = evidence.estimate(level, alternative, **fields), 1 - level
+    if (p < alpha) != (estimate.low <= null <= estimate.high):
+        return estimate
+    two_sided = alternative == "two-sided"
+    side = LOWER if (null < evidence.value if two_sided else alternative == "greater") else UPPER
+    own = evidence.tail(null, side)
+    tail = min(own * scaling(alpha, p), (own + (0.5 if own < 0.5 else 1)) / 2)
+    least, most = evidence.limits
+    bound = min(max(evidence.bound(tail, side), least), most)
+    return replace(estimate, low=bound) if side == LOWER else replace(estimate, high=bound)
+
+
+def scaling(alpha: float, p: float) -> float:
+    """alpha / p, kept clear of 1 so that rounding cannot carry a bound back across the null."""
+    return max(alpha / p, 1.0001) if p < alpha else min(alpha / p, 0.9999)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,11 +8,13 @@ import numpy as np
 
 from nofluke.analysis.classical.counts import read_counts
 from nofluke.analysis.classical.question import Claims, Question
+from nofluke.analysis.independence import link, refusal
 from nofluke.analysis.options import Options
 from nofluke.data import arrays
 from nofluke.data.dataset import Missing
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, check_count, check_number, listing, quote
+from nofluke.results.files import paths_among
 from nofluke.results.hypothesis import Cells, HypothesisTest
 from nofluke.stats.classical import contingency, laws
 
@@ -32,6 +34,7 @@ def chi_square_test(
     data: Any = None,
     by: Any = None,
     missing: Missing | None = None,
+    independent: bool = False,
 ) -> HypothesisTest:
     """Test whether rows and columns are independent, or whether one row fits given shares.
 
@@ -51,11 +54,14 @@ def chi_square_test(
         data: A table or path in which `table` names columns.
         by: A column or array of labels to count the one given against.
         missing: What to do with a missing label.
+        independent: Count the rows of `data` even though they share clusters or ids.
     """
-    options = Options(method=method, level=level, missing=missing, resamples=resamples, rng=rng)
-    question = Question(options)
+    options = Options.among(locals())
+    question = Question(options, sources=paths_among(*table, data))
     method = question.method("a table", ("chi-square", "exact"), simulated="exact")
     counts = read_counts(table, data, by, missing)
+    if data is not None and not independent and (shared := link(data, (*table, by))):
+        raise refusal(f"Rows share values of {quote(shared.column)}", "independent=True")
     question.notes += counts.notes
     observed, shares = counts.observed, null if expected is None else expected
     if expected is not None and null is not None:

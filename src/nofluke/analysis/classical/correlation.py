@@ -44,10 +44,7 @@ def correlation(
         missing: What to do with a pair that lacks a value.
         **roles: Which column is what, such as `score=` and `item=`.
     """
-    options = Options(
-        method=method, paired=True, alternative=alternative, level=level, missing=missing
-    )
-    question = Question(options, null)
+    question = Question(Options.among(locals() | {"paired": True}), null)
     method = question.method("a correlation", ("pearson", "spearman", "kendall"))
     null = question.null(0, -1, 1)
     first, second = read_pair(question, x, y, data, roles)

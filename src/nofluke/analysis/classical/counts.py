@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nofluke.data import arrays, labels, roles, values
+from nofluke.data import arrays, labels, values
 from nofluke.data.dataset import Missing
 from nofluke.data.load import is_table
 from nofluke.results.arrays import Array, Floats
@@ -79,7 +79,7 @@ def _tally(inputs: Sequence[Any], data: Any, missing: Missing | None) -> CountTa
         raise InputError("Each variable needs one label for each item, so they must be as long.")
     names = [x if isinstance(x, str) else plain for x, plain in zip(inputs, "xy", strict=False)]
     blank = np.logical_or.reduce([labels.blanks(column) for column in columns])
-    notes = _dependence(data)
+    notes = []
     if blank.any():
         if missing != "drop" or blank.all():
             raise InputError(
@@ -101,17 +101,3 @@ def _tally(inputs: Sequence[Any], data: Any, missing: Missing | None) -> CountTa
         constant = names[len(down) > 1]
         raise InputError(f"{quote(constant)} has only one label, so there is nothing to compare.")
     return CountTable(down.names, across.names, counts.reshape(len(down), -1) * 1.0, names, notes)
-
-
-def _dependence(data: Any) -> list[str]:
-    """A warning, if the table's own columns say that its rows are not independent."""
-    if data is None:
-        return []
-    frame = values.table(data).frame
-    usual = f"{roles.SYNONYMS['cluster']} {roles.SYNONYMS['item']}"
-    return [
-        f"Rows share values of {quote(name)}. This test takes every row to be independent, so "
-        "its p-value may be far off. The compare verb allows for pairs and clusters."
-        for name in roles.called(frame.columns, usual)[:1]
-        if frame[name].n_unique() < len(frame)
-    ]

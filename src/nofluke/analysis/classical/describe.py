@@ -1,19 +1,23 @@
 """Descriptive statistics."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from nofluke.analysis.independence import dependence_of_rows, link
 from nofluke.data import values
 from nofluke.data.dataset import Missing
-from nofluke.data.load import is_table
-from nofluke.results.arrays import Floats
+from nofluke.data.load import is_table, load
+from nofluke.results.arrays import Floats, Ints
 from nofluke.results.description import Description
 from nofluke.results.errors import InputError, check_choice, check_count, quote
+from nofluke.results.files import paths_among
 from nofluke.results.inputs import Counts, Summary
 from nofluke.stats.classical.squares import spread_of
+from nofluke.stats.moments import group_sums, item_means
 
 _QUARTERS = np.array([0.25, 0.5, 0.75])
 
@@ -47,15 +51,22 @@ def describe(
         if isinstance(x, Summary):
             return _of_summary(x, ddof)
         count = np.array([x.total - x.correct, x.correct], float)
-        return _of_sorted("x", np.flatnonzero(count) * 1.0, count[count > 0], ddof, tally=True)
+        found = _of_sorted("x", np.flatnonzero(count) * 1.0, count[count > 0], ddof, tally=True)
+        return replace(found, mean=x.correct / x.total)
     if x is None and data is None:
         raise InputError("There is nothing to describe. Give some values or a file.")
     table = x if data is None and is_table(x) else data
     if missing is not None:
         check_choice("missing", missing, ("error", "drop", "zero"))
+    repeated = table is None and len(getattr(x, "shape", ())) == 2
+    if repeated:
+        (sample,) = load({"x": x}, roles={}, missing=missing, fewest=1).samples
+        x = item_means(sample.item, sample.values["score"])
     drop = missing == "drop"
     name, numbers = values.values(x, data=data, score=score, missing="keep" if drop else missing)
     kept, shares, notes = ~np.isnan(numbers), None, []
+    if repeated:
+        notes.append("Repeated values were averaged, so that each item counts once.")
     if weights is not None:
         shares = _weights(_beside(weights, "weights", table, len(numbers)), drop=drop)
         kept &= shares > 0
@@ -66,15 +77,40 @@ def describe(
         rows = np.flatnonzero(kept)
         notes.append(f"{lost:,} values were left out, being missing or without weight.")
 
+    shared = None
+    # A source of several tables has no one column to look in.
+    with suppress(InputError):
+        shared = None if table is None else link(table, (x, by, score))
+    # Where `x` names one model of the table, the column has other models' rows too.
+    aligned = shared is not None and len(shared.codes) == len(numbers)
+    if shared and aligned:
+        notes.append(f"The standard error allows for rows that share {quote(shared.column)}.")
+
     def of(name: str, rows: Any) -> Description:
-        return _of_values(name, numbers[rows], None if shares is None else shares[rows], ddof)
+        own = None if shares is None else shares[rows]
+        found = _of_values(name, numbers[rows], own, ddof)
+        if shared and aligned:
+            return replace(found, se=_linked_se(numbers[rows], own, shared.codes[rows]))
+        return found
 
     whole, groups = of(name, rows), {}
     if by is not None:
         positions = np.where(kept, np.arange(len(kept)), np.nan)
         parts = values.split(positions, _beside(by, "by", table, len(kept)), missing="drop")
         groups = {label: of(label, part.astype(np.intp)) for label, part in parts.items()}
-    return replace(whole, groups=groups, notes=(*notes, *whole.notes))
+    if shared and not aligned and (role := dependence_of_rows(x, data, score)):
+        whole = replace(whole, se=None)
+        notes.append(f"The values come in {role}s. For the standard error, use estimate.")
+    return replace(whole, groups=groups, notes=(*notes, *whole.notes), sources=paths_among(x, data))
+
+
+def _linked_se(x: Floats, weights: Floats | None, codes: Ints) -> float | None:
+    """A weighted mean's standard error by CR2, when rows that share a code are dependent."""
+    shares = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
+    sizes = np.bincount(codes, shares)
+    if np.count_nonzero(sizes) < 2:
+        return None
+    return math.sqrt(np.sum(group_sums(codes, shares * (x - shares @ x)) ** 2 / (1 - sizes)))
 
 
 def _beside(given: Any, option: str, table: Any, n: int) -> Any:

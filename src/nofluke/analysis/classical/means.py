@@ -82,7 +82,7 @@ def mean_test(
 def _sigmas(question: Question, sigma: Any, count: int) -> list[float]:
     if sigma is None:
         return []
-    if question.options.method not in ("auto", "z"):
+    if question.asked not in ("auto", "z"):
         raise InputError("A known `sigma=` makes it a z test. Leave out `method=` or `sigma=`.")
     sigmas = list(sigma) if np.ndim(sigma) else [sigma] * count
     if len(sigmas) != count:
@@ -210,7 +210,7 @@ def _separate(question: Question, groups: Sequence[Group], sigmas: list[float]) 
 def _several(question: Question, groups: Sequence[Group]) -> HypothesisTest:
     classic = question.method("several samples", ("welch", "anova")) == "anova"
     question.require_omnibus("several means")
-    spreads = [group.spread(varied=not classic) for group in groups]
+    spreads = [group.spread(2 - classic, varied=not classic) for group in groups]
     if not any(spread.squares for spread in spreads):
         raise InputError("Every sample is constant, so there is no spread to judge the means by.")
     f, law = (anova if classic else welch_anova)(spreads)

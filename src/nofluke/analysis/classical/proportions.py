@@ -57,16 +57,7 @@ def proportion_test(
         missing: What to do with a missing value.
         **roles: Which column is what, such as `score=` and `item=`.
     """
-    options = Options(
-        method=method,
-        paired=paired,
-        alternative=alternative,
-        level=level,
-        missing=missing,
-        resamples=resamples,
-        rng=rng,
-    )
-    question = Question(options, null)
+    question = Question(Options.among(locals()), null)
     if paired and (cells := _paired_table(samples)):
         both, wins, losses, _ = cells
         counts = [Counts(both + only, sum(cells)) for only in (wins, losses)]

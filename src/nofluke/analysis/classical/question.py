@@ -1,6 +1,7 @@
 """What every test shares: its checked options, its hypotheses in words, and its result."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ from nofluke.results.errors import InputError, check_choice, check_number
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats import student
-from nofluke.stats.classical.effects import agreeing, noncentrality
+from nofluke.stats.agreement import agreeing
+from nofluke.stats.classical.effects import noncentrality
 from nofluke.stats.classical.laws import ChiSquare, F, Law
 from nofluke.stats.evidence import SMALLEST_P, Evidence
 
@@ -63,15 +65,21 @@ class Question:
     options: Options
     given_null: Any = None
     notes: list[str] = field(default_factory=list)
+    sources: tuple[str, ...] = ()
 
     def null(self, default: float, above: float = -math.inf, below: float = math.inf) -> float:
         if self.given_null is None:
             return default
         return check_number("null", self.given_null, above, below)
 
+    @property
+    def asked(self) -> str:
+        """The method's name in lower case, with hyphens between its words."""
+        return re.sub("[_ –]", "-", str(self.options.method).lower())
+
     def method(self, case: str, allowed: Sequence[str], **synonyms: str) -> str:
         """The method asked for, which must suit this `case`, or "auto"."""
-        name = str(self.options.method).lower().replace("_", "-")
+        name = self.asked
         if name not in allowed:
             name = {**_SYNONYMS, **synonyms}.get(name, name)
         if name != "auto" and name not in allowed:
@@ -193,6 +201,7 @@ class Question:
             p_value=p,
             distribution=distribution,
             notes=tuple(self.notes),
+            sources=self.sources,
             **{"df": degrees(law), **fields},
         )
 

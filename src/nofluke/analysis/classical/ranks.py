@@ -19,6 +19,8 @@ from nofluke.stats.evidence import Rescaled
 from nofluke.stats.proportion import SIGNED_UNIT, wilson
 
 _METHODS = ("exact", "asymptotic")
+_MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum")
+_KRUSKAL_WALLIS = ("kruskal-wallis", "kruskal")
 
 
 def rank_test(
@@ -42,6 +44,7 @@ def rank_test(
         *samples: Values or files; or one dict of them by name.
         null: The centre, or the shift of first − second, under the null hypothesis. Default 0.
         method: "exact", which allows for ties, or "asymptotic". By default, exact when small.
+            A test's name, such as "mann-whitney", is checked against the samples.
         paired: Whether two samples hold the same items. By default, only if they share ids.
         alternative: The side or sides to test.
         level: The confidence level.
@@ -50,17 +53,19 @@ def rank_test(
         missing: What to do with a missing value.
         **roles: Which column is what, such as `score=` and `item=`.
     """
-    options = Options(
-        method=method, paired=paired, alternative=alternative, level=level, missing=missing
-    )
-    question = Question(options, null)
-    groups, paired = read_samples(question, samples, data, by, roles)
-    method = question.method("a rank test", _METHODS, z="asymptotic")
-    if len(groups) > 2:
-        return _kruskal_wallis(question, groups, method)
-    if len(groups) == 2 and not paired:
-        return _mann_whitney(question, groups, method)
-    return _signed_rank(question, groups, method)
+    question = Question(Options.among(locals()), null)
+    groups, paired = read_samples(question, samples, data, by, roles, separate=_MANN_WHITNEY)
+    case: str
+    names: Sequence[str]
+    if len(groups) > 2 or (len(groups) == 2 and not paired and question.asked in _KRUSKAL_WALLIS):
+        case, names, test = "several samples", _KRUSKAL_WALLIS, _kruskal_wallis
+    elif len(groups) == 2 and not paired:
+        case, names, test = "two separate samples", _MANN_WHITNEY, _mann_whitney
+    else:
+        case, names, test = "one sample or pairs", ("wilcoxon", "signed-rank"), _signed_rank
+    # The test's own name leaves the choice of p-value open.
+    known = dict.fromkeys(names, "auto")
+    return test(question, groups, question.method(case, _METHODS, z="asymptotic", **known))
 
 
 def _claims(groups: Sequence[Group], shift: float) -> Claims:
@@ -80,8 +85,11 @@ def _claims(groups: Sequence[Group], shift: float) -> Claims:
 def _signed_rank(question: Question, groups: Sequence[Group], method: str) -> HypothesisTest:
     shift, columns = question.null(0), [group.raw() for group in groups]
     differences = columns[0] - (columns[1] if len(groups) == 2 else 0) - shift
-    noise = ranks.rounding(*columns)
     sizes = np.abs(differences)
+    noise = ranks.rounding(*columns)
+    if len(groups) == 1:
+        # One sample is often differences already, whose rounding came from larger numbers.
+        noise = np.maximum(noise, 1e-12 * sizes)
     kept = sizes > noise
     if (n := int(np.count_nonzero(kept))) < len(kept):
         question.notes.append(

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from nofluke.analysis.classical.question import Question
+from nofluke.analysis.independence import dependence, refusal
 from nofluke.data import values
 from nofluke.data.assemble import BY_POSITION
-from nofluke.data.dataset import Dataset, Roles, Sample
+from nofluke.data.dataset import Dataset, Roles
 from nofluke.data.load import is_table, load, load_many
 from nofluke.data.roles import find
 from nofluke.results.arrays import Floats
@@ -22,7 +23,7 @@ from nofluke.stats.classical.squares import Spread, spread_of
 from nofluke.stats.moments import item_means
 
 _MOST_EXPANDED = 10_000_000
-_OF_PAIRS = ("paired", "mcnemar", "mid-p", "tango")
+_OF_PAIRS = ("paired", "mcnemar", "mid-p", "tango", "signed-rank")
 _SCORE = ("score",)
 
 
@@ -89,10 +90,14 @@ def read_samples(
     """The samples, and whether they are pairs. The methods in `separate` forbid pairing."""
     options = question.options
     paired = options.paired
-    if paired is None and options.method in (*separate, *_OF_PAIRS):
-        paired = options.method in _OF_PAIRS
-    if len(samples) == 1 and _is_brief_list(samples[0]):
+    if paired is None and question.asked in (*separate, *_OF_PAIRS):
+        paired = question.asked in _OF_PAIRS
+    if len(samples) == 1 and data is None and by is None and _lists_samples(samples[0]):
         samples = samples[0]
+        if not isinstance(samples[0], Counts | Summary):
+            question.notes.append(
+                f"The list is taken as {len(samples):,} samples. For items × repeats, use NumPy."
+            )
     if by is not None and len(samples) > 1:
         raise InputError("`by=` splits one sample into groups. Give one input, or leave it out.")
     if by is not None and not isinstance(by, str):
@@ -118,7 +123,7 @@ def read_samples(
             f"These {count} samples hold the same items, but this test of several is for separate "
             "ones. Rank them with leaderboard, test two at a time, or pass `paired=False`."
         )
-    if paired and count == 1:
+    if options.paired and count == 1:
         raise InputError("`paired=True` needs two samples.")
     groups = _groups(question, dataset)
     sizes = {len(g.values) if g.count is None else 0 for g in groups}
@@ -126,11 +131,17 @@ def read_samples(
         question.notes.append(
             "The samples are taken to be separate. For pairs, pass `paired=True`."
         )
-    return groups, bool(paired)
+    return groups, bool(paired) and count == 2
 
 
-def _is_brief_list(x: Any) -> bool:
-    return isinstance(x, list | tuple) and len(x) > 0 and isinstance(x[0], Counts | Summary)
+def _lists_samples(x: Any) -> bool:
+    """Whether this is a list of samples. As items × repeats, it would be wider than long."""
+    if not isinstance(x, list | tuple) or not x:
+        return False
+    if isinstance(x[0], Counts | Summary):
+        return True
+    flat = isinstance(x[0], list | tuple) or len(getattr(x[0], "shape", ())) == 1
+    return flat and 1 < len(x) < max(map(np.size, x))
 
 
 def read_pair(question: Question, x: Any, y: Any, data: Any, roles: Roles) -> list[Group]:
@@ -184,14 +195,17 @@ def _share_items(dataset: Dataset, roles: Roles) -> bool:
     named = roles.get("item") is not None or dataset.roles.get("item", "the index") != "the index"
     if not others or not named or any(sample.ids is None for sample in dataset.samples):
         return False
+    if first.ids[0] == others[0].ids[0]:
+        return True
     known = set(first.ids.tolist())
     return any(not known.isdisjoint(sample.ids.tolist()) for sample in others)
 
 
 def _groups(question: Question, dataset: Dataset) -> list[Group]:
     question.notes += [note for note in dataset.notes if note != BY_POSITION or dataset.sources]
-    for sample in dataset.samples:
-        _check_independent(sample, dataset.unit)
+    if role := dependence(dataset):
+        raise refusal(f"The values come in {role}s", f'{role}="none"')
+    question.sources = dataset.sources
     if any(sample.item is not None for sample in dataset.samples):
         question.notes.append("Repeated values were averaged, so that each item counts once.")
     return [
@@ -203,18 +217,3 @@ def _groups(question: Question, dataset: Dataset) -> list[Group]:
         )
         for sample in dataset.samples
     ]
-
-
-def _check_independent(sample: Sample, unit: str) -> None:
-    causes = {
-        "cluster": sample.cluster is not None and len(sample.cluster) < sample.size,
-        "run": unit == "item" and sample.run is not None and len(sample.run) > 1,
-        "fold": unit == "fold",
-    }
-    for role, dependent in causes.items():
-        if dependent:
-            raise InputError(
-                f"{quote(sample.name)} comes in {role}s, so its values are not independent, as "
-                "this test needs them to be. The verbs estimate and compare allow for that. "
-                f'If they are independent after all, pass `{role}="none"`.'
-            )

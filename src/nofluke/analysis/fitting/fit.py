@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 
 from nofluke.analysis.fitting.curves import curves
 from nofluke.analysis.fitting.families import family_model
-from nofluke.analysis.fitting.reading import check_independent
+from nofluke.analysis.independence import dependence_of_rows, refusal
 from nofluke.data.dataset import Missing
+from nofluke.data.load import is_table
 from nofluke.results.errors import InputError, check_choice, check_number
 from nofluke.results.estimate import Estimate
+from nofluke.results.files import paths_among
 from nofluke.results.fit import Fit
 
 T = TypeVar("T")
@@ -80,8 +82,9 @@ def fit(
         raise InputError("`start=` is for a likelihood function. A named family needs none.")
     else:
         setup = family_model(x, family, trials, sigma, data, score, missing)
-        if setup.values is not x and not independent:
-            check_independent(x, data, score)
+        tabular = setup.values is not x and (data is not None or is_table(x))
+        if tabular and not independent and (role := dependence_of_rows(x, data, score)):
+            raise refusal(f"The values come in {role}s", "independent=True")
     model = setup.model
     beliefs = posterior = None
     if prior is not None:
@@ -115,6 +118,7 @@ def fit(
         method=_METHODS[method],
         notes=setup.notes,
         name=setup.name,
+        sources=() if setup.values is x else paths_among(x, data),
         family=model.family,
         parameters=parameters,
         log_likelihood=log_likelihood,

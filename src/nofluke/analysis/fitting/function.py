@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
@@ -21,6 +22,7 @@ from nofluke.stats.fitting.one_parameter import Model, Solution, from_peak
 # Each step of the search calls the function about this number squared times.
 MOST_PARAMETERS = 100
 _DATA_NAMES = ("x", "data")
+_PARAMETER_NAMES = ("theta", "param", "params", "parameters")
 
 
 class Function(Model):
@@ -42,7 +44,11 @@ class Function(Model):
         order = list(arguments)
         self.data_name = free[0] if free and order.index(free[0]) else None
         self.takes_data = x is not None and len(free) != (not self.by_name)
-        self.data_first = len(free) == 2 and free[0] in _DATA_NAMES and free[1] not in _DATA_NAMES
+        self.data_first = len(free) == 2 and (
+            free[1] in _PARAMETER_NAMES or (free[0] in _DATA_NAMES and free[1] not in _DATA_NAMES)
+        )
+        if self.takes_data and not self.by_name and self._takes_data_for_parameters():
+            self.data_first = not self.data_first
         try:
             with np.errstate(all="ignore"):
                 terms = np.asarray(self._call(self.start), dtype=float)
@@ -57,6 +63,20 @@ class Function(Model):
                 "missing or impossible values, or start from other parameters."
             )
         self.n = len(terms) if terms.size > 1 else _rows(x)
+
+    def _takes_data_for_parameters(self) -> bool:
+        """Whether the function reads just as many values of the data as there are parameters."""
+        x, k = self.x, len(self.start)
+        if len(getattr(x, "shape", ())) != 1 or len(x) <= k + 1:
+            return False
+        heights, short = [], np.full(k, 1 / 2)
+        # Such values suit almost any parameter, and the data need not.
+        for probe in (np.append(short, np.full(len(x) - k, 1 / 5)), short, short * 0.7):
+            self.x = probe
+            with suppress(Exception):
+                heights.append(self.log_likelihood(self.start))
+        self.x = x
+        return len(heights) == 3 and heights[0] == heights[1] != heights[2]
 
     def _call(self, theta: Sequence[float] | Floats) -> Any:
         data = [self.x] * self.takes_data

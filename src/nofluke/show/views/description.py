@@ -33,7 +33,7 @@ def view(result: Description) -> View:
         "range": result.range,
         "variance" + divisor: result.variance,
         "sd" + divisor: result.sd,
-        "se, if independent": result.se,
+        "se": result.se,
         "skewness": result.skewness,
     }
     rows += [[name, number(value)] for name, value in figures.items() if value is not None]

@@ -1,42 +1,16 @@
-"""Intervals for effect sizes, and for making an interval agree with an exact test."""
+"""Intervals for effect sizes."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
-from nofluke.results.estimate import Estimate
 from nofluke.stats import student
+from nofluke.stats.agreement import scaling
 from nofluke.stats.classical.laws import ChiSquare, F
-from nofluke.stats.evidence import LOWER, UPPER, Evidence
+from nofluke.stats.evidence import UPPER, Evidence
 from nofluke.stats.roots import root, root_outward
 
 # Beyond this the noncentral series are slow, and a normal approximation is as good.
 _FAR = 100.0
-
-
-def agreeing(
-    evidence: Evidence, null: float, p: float, level: float, alternative: str, **fields: Any
-) -> Estimate:
-    """The estimate from `evidence`, with an interval that excludes `null` just when `p` rejects.
-
-    An exact test and the usual interval can fall on opposite sides of the threshold. The bound
-    next to `null` is then taken at a tail scaled by the ratio of the two p-values.
-    """
-    estimate, alpha = evidence.estimate(level, alternative, **fields), 1 - level
-    if (p < alpha) != (estimate.low <= null <= estimate.high):
-        return estimate
-    two_sided = alternative == "two-sided"
-    side = LOWER if (null < evidence.value if two_sided else alternative == "greater") else UPPER
-    own = evidence.tail(null, side)
-    tail = min(own * _scaling(alpha, p), (own + (0.5 if own < 0.5 else 1)) / 2)
-    least, most = evidence.limits
-    bound = min(max(evidence.bound(tail, side), least), most)
-    return replace(estimate, low=bound) if side == LOWER else replace(estimate, high=bound)
-
-
-def _scaling(alpha: float, p: float) -> float:
-    """alpha / p, kept clear of 1 so that rounding cannot carry a bound back across the null."""
-    return max(alpha / p, 1.0001) if p < alpha else min(alpha / p, 0.9999)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +68,7 @@ def noncentrality(x: float, law: ChiSquare | F, p: float, level: float) -> tuple
     low = 0.0
     if p < alpha:
         own = law.tail(x, UPPER)
-        start = alpha if own < alpha * 0.9999 else min(own * _scaling(alpha, p), (1 + own) / 2)
+        start = alpha if own < alpha * 0.9999 else min(own * scaling(alpha, p), (1 + own) / 2)
         low = root(
             lambda d: excess(1 - below(d), alpha / 2 + (start - alpha / 2) * math.exp(-d * d)),
             0.0,

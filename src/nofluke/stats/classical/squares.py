@@ -1,4 +1,7 @@
-"""Central moments that keep their digits, and the analysis of variance."""
+"""Sums of squares that keep their digits, and the analysis of variance.
+
+They take one pass and no sort. `stats.moments` sorts, for the extremes and ties that it also needs.
+"""
 
 import math
 from collections.abc import Sequence

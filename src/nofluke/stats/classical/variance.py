@@ -86,8 +86,8 @@ def robust_variance(x: Floats, spread: Spread) -> Variance:
     """log s² ± z·se, with Bonett's (2006) standard error from the kurtosis about a trimmed mean.
 
     A sample that misses a long tail understates both its variance and its kurtosis, so the upper
-    bound of that interval is too low. It is extended by 2.25·z²·γ²·se, where γ is the skewness of
-    s². The term vanishes as n grows; its constant was set by simulation.
+    bound of that interval is too low. It is extended by (2.25·γ² + 6·g²)·z²·se, where γ and g are
+    the skewness of s² and of the mean. That vanishes as n grows; simulation set its constants.
     """
     n = len(x)
     cut = min(int(n / (2 * math.sqrt(max(n - 4, 1)))), (n - 1) // 2)
@@ -110,7 +110,7 @@ def robust_variance(x: Floats, spread: Spread) -> Variance:
         kurtosis=kurtosis,
         down=wide,
         up=wide + 1 / n,
-        bend=2.25 * skew * wide,
+        bend=(2.25 * skew + 6 * skewness**2 / n) * wide,
     )
 
 

@@ -355,3 +355,41 @@ def test_every_real_file_is_read_or_refused(real):
         except nf.InputError as error:
             outcomes.add(path.name in str(error))
     assert outcomes == {True}
+
+
+def test_inspect_epochs_are_reduced_as_in_the_log(tmp_path):
+    found = json.loads(
+        inspect(
+            "CICCII", compression=None, epochs=2, stated=2 / 3, config={"epochs_reducer": ["max"]}
+        )
+    )
+    found["results"]["scores"][0]["reducer"] = "max"
+    reduced = [{"sample_id": i + 1, "value": value} for i, value in enumerate("CCI")]
+    found["reductions"] = [{"scorer": "match", "reducer": "max", "samples": reduced}]
+    (path := tmp_path / "log.json").write_text(json.dumps(found))
+    assert scores(one(path)) == [1, 1, 0]
+    assert not said(one(path), "The log states")
+    assert nf.estimate(path, metric="mean").value == 0.5
+    del found["samples"][1]["scores"]
+    path.write_text(json.dumps(found))
+    assert scores(one(path)) == [1, 0]
+    assert said(one(path), "an unscored epoch")
+
+
+def test_inspect_clusters_are_those_that_the_task_declares(tmp_path):
+    found = json.loads(inspect("CICCII", compression=None))
+    found["results"]["scores"][0]["metrics"]["stderr"] = {"params": {"cluster": "topic"}}
+    (path := tmp_path / "log.json").write_text(json.dumps(found))
+    assert one(path).samples[0].cluster.names == ["t0", "t1"]
+    assert one(path, cluster="none").samples[0].cluster is None
+
+
+def test_a_named_score_of_promptfoo_covers_the_tests_that_assert_it(tmp_path):
+    def row(i, named, **more):
+        test = {"vars": {"q": i}, "assert": [{"type": "equals", "metric": "tone"}] * (i < 3)}
+        own = {"promptIdx": 0, "testIdx": i, "success": True, "namedScores": named}
+        return json.dumps(own | {"testCase": test} | more)
+
+    lines = [row(0, {"tone": 1}), row(1, {"tone": 0}), row(2, {}, failureReason=2), row(3, {})]
+    (path := tmp_path / "out.jsonl").write_text("\n".join(lines))
+    assert nf.read(path, score="tone")["score"].to_list() == [1, 0, None]

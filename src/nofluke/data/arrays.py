@@ -22,7 +22,7 @@ _ONLY_COLUMNS = "params prediction y_pred loss error latency seed run fold epoch
 
 def as_array(x: Any, place: str) -> Array:
     """Any sequence as an array. One with mixed types or uneven rows holds objects."""
-    if hasattr(x, "detach"):
+    if hasattr(x, "detach") and hasattr(x, "cpu"):
         x = x.detach().cpu()
         x = x.double() if x.is_floating_point() else x
     elif hasattr(x, "npartitions"):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.data import gaps, items, labels, pairing, roles
+from nofluke.data import doubts, gaps, items, labels, pairing, roles
 from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
 from nofluke.data.request import Request
@@ -20,6 +20,9 @@ BY_POSITION = "There are no item ids, so the items are paired by position."
 def assemble(models: Sequence[Rows], request: Request) -> Dataset:
     """Check the rows, pair them unless that is forbidden, and deal with the gaps."""
     numbering, facts = survey(models, request)
+    if request.needs is None and facts.metric is None and "prediction" in models[0].values:
+        for rows in models:
+            doubts.check_exact_answers(rows)
     blank = [gaps.find(rows, request) for rows in models]
     notes = [*facts.notes]
     if facts.paired:
@@ -92,7 +95,7 @@ def _unlike_scores(models: Sequence[Rows]) -> list[str]:
     if {True, False} <= set(map(roles.lower_is_better, names)) or all(m.origin.log for m in own):
         raise InputError(
             f"The inputs have different scores: {listing([*dict.fromkeys(names)])}. Choose one "
-            "that all have with `score=`."
+            'that all have with `score=`. If only their reducers differ, pass `metric="mean"`.'
         )
     return [f"The score has different names in the inputs: {listing([*dict.fromkeys(names)])}."]
 

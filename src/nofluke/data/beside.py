@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,11 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
         ids = arrays.as_ids(keys, at_item)
         rows.ids = Ids(ids.codes if position is None else ids.codes[position], ids.names, "index")
         rows.columns["item"] = "the index"
-    attach(rows, {role: _aligned(value, x) for role, value in given.items()}, request)
+    aligned = {role: _aligned(value, x) for role, value in given.items()}
+    moved = (role for role in given if aligned[role] is not given[role])
+    notes = tuple(f"`{role}=` was matched by its pandas index, not by position." for role in moved)
+    rows.origin = replace(rows.origin, notes=notes)
+    attach(rows, aligned, request)
     return rows
 
 
@@ -75,6 +80,12 @@ def _flat(array: Array, place: str) -> tuple[Array, Ints | None]:
     """Several answers per item, as many for each or not, as rows and each row's item."""
     items = np.arange(len(array))
     if array.ndim == 2:
+        numbers = array.dtype.kind in "iuf" and len(array) >= 10
+        if numbers and (np.diff(np.sort(array[:, 0])) == 1).all() and array[:, 1].max() <= 1:
+            raise InputError(
+                f"{place} has a first column that numbers its rows, which would be taken for "
+                "scores. Give only the scores, and the ids as `item=`."
+            )
         return array.ravel(), items.repeat(array.shape[1])
     if array.dtype == object and isinstance(array[0], list | tuple | np.ndarray):
         parts = [arrays.as_array(part, f"{place}, position {i},") for i, part in enumerate(array)]

@@ -7,7 +7,6 @@ import polars as pl
 
 from nofluke.data.dataset import Groups
 from nofluke.data.keys import as_integers, encode
-from nofluke.data.rows import grouped
 from nofluke.results.arrays import Array, Floats, Ints
 from nofluke.results.errors import InputError, quote
 
@@ -168,4 +167,11 @@ def _normal(column: pl.Series) -> pl.Series:
 
 def groups(column: pl.Series, locate: Locate, role: str) -> Groups:
     codes, names = keys(column, locate, role)
-    return grouped(codes, names.cast(pl.String).to_list())
+    names = names.cast(pl.String)
+    # The order of `rows.ordered`, which is too slow for a million labels.
+    order = names.arg_sort()
+    if names.str.contains(r"^\d+$").all():
+        order = order[np.argsort(names[order].str.len_chars().to_numpy(), kind="stable")]
+    rank = np.empty(len(names), dtype=np.intp)
+    rank[order.to_numpy()] = np.arange(len(names))
+    return Groups(rank[codes], names[order].to_list())

@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from nofluke.data.dataset import Groups
-from nofluke.data.rows import Names, Rows, combined, first_rows, grouped, ordered
+from nofluke.data.roles import plain
+from nofluke.data.rows import Ids, Names, Rows, combined, first_rows, grouped, ordered
 from nofluke.results.arrays import Array, Ints
 from nofluke.results.errors import InputError, quote
 
@@ -43,6 +44,8 @@ def settle(models: Sequence[Rows], *, pairing: bool) -> None:
     _settle_ids(models, pairing)
     for rows in models:
         _drop_misfits(rows)
+    if all(rows.ids is None and rows.position is None for rows in models):
+        _labels_as_ids(models)
 
 
 def number(models: Sequence[Rows]) -> Numbering:
@@ -151,6 +154,28 @@ def _drop_misfits(rows: Rows) -> None:
                 rows.forget(role)
 
 
+def _labels_as_ids(models: Sequence[Rows]) -> None:
+    """A "task" or "trial" that differs on every row, and is not the unit, names the items."""
+    for role in ("task", "repeat") if _unit(models) == "item" else ():
+        if not all(
+            len(m.groups.get(role) or ()) == len(m) and role not in m.chosen for m in models
+        ):
+            continue
+        if plain(column := models[0].columns[role]) == "epoch":
+            raise InputError(
+                f"{models[0].origin.place} has one row for each epoch. The epochs of a training "
+                "run are not independent, and say nothing about luck. Give a row for each test "
+                f"item or for each seed. If these rows are items, pass `item={quote(column)}`."
+            )
+        import polars as pl
+
+        for rows in models:
+            groups, rows.columns["item"] = rows.groups[role], rows.columns[role]
+            rows.ids = Ids(groups.codes, pl.Series(groups.names))
+            rows.forget(role)
+        return
+
+
 def _shared_ids(models: Sequence[Rows]) -> tuple[list[Ints], Names]:
     from nofluke.data.keys import lookup
 
@@ -195,7 +220,9 @@ def _unit(models: Sequence[Rows]) -> Unit:
 
 
 def _one_each(rows: Rows, unit: str) -> bool:
-    if "score" not in rows.values or rows.position is not None or rows.ids is not None:
+    if "score" not in rows.values or rows.position is not None:
+        return False
+    if rows.ids is not None and rows.ids.basis != "index":
         return False
     key = combined(*(rows.groups[r].codes for r in ("task", unit) if r in rows.groups))
     # A right or wrong for each task means that the "tasks" are items.

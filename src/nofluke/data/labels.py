@@ -34,6 +34,10 @@ def unify(models: Sequence[Rows]) -> list[str]:
 
     Probabilities beside text truth stay numbers.
     """
+    for rows in models:
+        truth, prediction = rows.values["truth"], rows.values["prediction"]
+        if truth.shape == prediction.shape and _is_one_hot(truth) and _is_fractional(prediction):
+            rows.values["truth"] = truth.argmax(axis=1)
     slots = [(rows.values, role) for rows in models for role in ("truth", "prediction")]
     arrays = {id(values[role]): values[role] for values, role in slots}
     spellings = {key: _spellings(array) for key, array in arrays.items() if is_text(array)}
@@ -91,6 +95,12 @@ def _is_whole(array: Array) -> bool:
     if array.dtype.kind != "f":
         return True
     return bool((array == np.rint(array)).all() and np.abs(array).max() < 2**53)
+
+
+def _is_one_hot(array: Array) -> bool:
+    if array.ndim != 2 or is_text(array):
+        return False
+    return bool(np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all())
 
 
 def _is_fractional(array: Array) -> bool:

@@ -103,7 +103,7 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     if plain := _plain(inputs, request):
         return plain
     brief = {key: _brief(key, x) for key, x in inputs.items() if isinstance(x, Counts | Summary)}
-    full = {key: x for key, x in inputs.items() if key not in brief}
+    full = {key: _as_records(x) for key, x in inputs.items() if key not in brief}
     if brief:
         unusable = ["paired=True"] * bool(request.paired) + [
             f"{r}=" for r in request.given if not full
@@ -130,6 +130,13 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     dataset = assemble([read[key] for key in full], request)
     samples = brief | dict(zip(full, dataset.samples, strict=True))
     return replace(dataset, samples=tuple(samples[key] for key in inputs))
+
+
+def _as_records(x: Any) -> Any:
+    """A dict of id to record as a list of records."""
+    if isinstance(x, Mapping) and x and all(isinstance(one, Mapping) for one in x.values()):
+        return x if is_table(x) else [{"item": key, **record} for key, record in x.items()]
+    return x
 
 
 def _plain(inputs: Mapping[str, Any], request: Request) -> Dataset | None:

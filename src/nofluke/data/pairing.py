@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.data import gaps, items
+from nofluke.data import doubts, gaps, items
 from nofluke.data.dataset import Groups, Missing, Sample
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, first_rows
@@ -63,6 +63,7 @@ def paired(
         for rows, key, gap in zip(models, numbering.keys, blank, strict=True)
     ]
     _check_same_items(models, [first for _, first in built])
+    doubts.check_order(models, [first for _, first in built])
     samples = [sample for sample, _ in built]
     for role in ("cluster", "task"):
         if found := _agreed(role, models, [first for _, first in built]):

@@ -21,9 +21,10 @@ SYNONYMS = {
     "human": "human human_label human_score",
     "denominator": "denominator",
     "truth": "truth ground_truth y_true true_label gold gold_label label labels target actual "
-    "reference references ref expected true y",
+    "reference references ref expected true y true_class correct_answer gold_answer "
+    "true_answer reference_answer expected_answer expected_output",
     "prediction": "prediction predictions pred preds y_pred predicted predicted_label pred_label "
-    "y_hat hypothesis hyp",
+    "y_hat hypothesis hyp predicted_class pred_class predicted_answer pred_answer model_answer",
 }
 SCORES = (
     "score scores correct is_correct correctness acc accuracy acc_norm resolved pass1 pass_at_1 "
@@ -32,10 +33,16 @@ SCORES = (
 # These name a score only if nothing above does.
 LESSER_SCORES = "result outcome value"
 PROBABILITIES = "probability prob proba y_prob y_proba y_score pred_prob pred_proba p score"
+# These are the other of prediction and truth only in a table that has one of the two.
+_COUNTERPARTS = {"truth": "answer", "prediction": "output model_output response answer"}
+# Words in the names of the scores that free text gets.
+OF_TEXT = {"bleu", "chrf", "rouge", "rouge1", "rouge2", "rougel", "meteor", "comet", "bertscore"}
+OF_TEXT |= {"score", "rating", "similarity", "judge", "correct", "match", "f1", "wer", "cer"}
 # A score is better when lower if its name has one of the first words and none of the second.
 LOSSES = (
     "loss error errors err latency cost wer cer ter mae mse rmse mape nll perplexity ppl logloss "
-    "brier time duration seconds runtime regret bpb toxicity"
+    "brier time duration seconds runtime regret bpb toxicity toxic failed failure wrong incorrect "
+    "hallucinated hallucination"
 )
 GAINS = "neg negative acc accuracy correct pass passed success free no reduction saved"
 # Whether a column holds numbers, or yes and no.
@@ -146,10 +153,13 @@ def measured(
     """
     free = [column for column in columns if column not in taken.values()]
     found = dict(taken)
+    for role, names in _COUNTERPARTS.items():
+        if taken.keys() & _COUNTERPARTS.keys() and (spare := called(free, names)):
+            found.setdefault(role, spare[0])
     if needs is None:
         asked = "score" not in chosen and ("prediction" in chosen or "truth" in chosen)
         scored = "score" in taken or scores_among(free)
-        predicted = "prediction" in taken and "truth" in taken
+        predicted = "prediction" in found and "truth" in found
         needs = ("prediction", "truth") if predicted and (asked or not scored) else ("score",)
     if "prediction" in needs and "prediction" not in found:
         others = [taken["score"]] if "score" in taken else called(free, PROBABILITIES)

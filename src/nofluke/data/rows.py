@@ -106,6 +106,7 @@ class Rows:
         ids: The items' ids, if any.
         position: Each row's item, where the shape of an array tells it.
         contents: Hashes of each row's test example, by what was hashed. 0 is unknown.
+        others: A table's columns that have no role, and may show that a pairing is wrong.
         columns: The name of the column that was taken for each role.
         chosen: The roles that the user set. Others are dropped if they do not fit the rows.
         repeats: Whether rows that share an id are known to be repeats.
@@ -119,6 +120,7 @@ class Rows:
     ids: Ids | None = None
     position: Ints | None = None
     contents: Mapping[str, Array] = field(default_factory=dict)
+    others: Mapping[str, pl.Series] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     chosen: Collection[str] = ()
     repeats: bool = False

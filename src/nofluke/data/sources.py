@@ -48,6 +48,8 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
         names = [match(name, [*known], str(source)) for name in names]
         return [_completed(known[name].single(name), known[name]) for name in names]
     columns = [roles.find(name, table.columns) for name in names]
+    if not table.models and not any(columns):
+        table = table.naming(names)
     if table.models and (len(table.models) > 1 or not all(columns)):
         found = table.long([match(name, table.models, table.place) for name in names])
     else:

@@ -6,12 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from nofluke.data import cells, keys, roles
+from nofluke.data import cells, doubts, keys, roles
 from nofluke.data.dataset import Groups
 from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, VALUES, Ids, Rows
@@ -31,8 +32,9 @@ class Layout:
     """
 
     def __init__(self, table: Table, request: Request) -> None:
+        table, given = _with_compound_ids(table, request.given)
         self.table, self.request, self.place = table, request, table.origin.place
-        self.needs, given = request.needs, request.given
+        self.needs = request.needs
         self.columns = table.frame.columns
         human = given.get("human")
         if isinstance(human, str) and "," in human and human not in self.columns:
@@ -65,6 +67,15 @@ class Layout:
         """The models that the table's model column names."""
         return self._models[1] if "model" in self.taken else []
 
+    def naming(self, models: Sequence[str]) -> Layout:
+        """The table as a long one, if a column of no usual name holds all these models."""
+        frame = self.table.frame
+        for column in () if "model" in self.given else self.free:
+            if not frame[column].dtype.is_nested() and {*models} <= {*frame[column].unique()}:
+                given = {**self.request.given, "model": column}
+                return Layout(self.table, replace(self.request, given=given))
+        return self
+
     @property
     def free(self) -> list[str]:
         return [column for column in self.columns if column not in self.taken.values()]
@@ -86,9 +97,14 @@ class Layout:
         parts = [order[ends[number[name]] : ends[number[name] + 1]] for name in names]
         index, table = np.concatenate(parts), self.table
         if not np.array_equal(index, np.arange(len(codes))):
-            table = replace(table, frame=table.frame[index], at=lambda i: self.table.at(index[i]))
-        layout = Layout(replace(table, index=None), self.request)
-        whole = layout._rows("", layout._measured(), copies=len(names))
+            table = replace(
+                table,
+                frame=table.frame[index],
+                at=lambda i: self.table.at(index[i]),
+                index=None if table.index is None else table.index[index],
+            )
+        layout = Layout(table, self.request)
+        whole = layout._rows("", layout._measured(), models=len(names))
         stops = np.cumsum([len(part) for part in parts]).tolist()
         spans = zip(names, [0, *stops], stops, strict=False)
         return [_slice(whole, name, start, stop) for name, start, stop in spans]
@@ -172,6 +188,8 @@ class Layout:
         found = roles.measured(
             columns, taken, self.chosen, needs, self.table.is_numeric, self.place
         )
+        if needs is None and not self.chosen & {"score", "prediction", "truth"}:
+            doubts.check_measure(self.table, found | self.taken, found)
         return {role: column for role, column in found.items() if role not in self.beside}
 
     def _values(self, role: str, column: str) -> Array:
@@ -181,26 +199,31 @@ class Layout:
         return self.table.numbers(column)
 
     def _rows(
-        self, name: str, measured: Mapping[str, str], copies: int = 1, skip: Sequence[str] = ()
+        self, name: str, measured: Mapping[str, str], models: int = 1, skip: Sequence[str] = ()
     ) -> Rows:
         table, frame = self.table, self.table.frame
         columns = {r: c for r, c in self.taken.items() if r not in VALUES} | dict(measured)
+        others = [c for c in self.free if c not in measured.values() and c not in skip]
+        others = [
+            c for c in others if not (roles.words(c) & _OUTPUTS or frame[c].dtype.is_nested())
+        ]
+        sought = "item" not in self.given and not table.columns
+        notes = () if table.columns or "task" in self.chosen else doubts.mixed_splits(table)
         ids = None
         if "item" in columns:
             ids = Ids(*cells.keys(frame[columns["item"]], table.locate, "item"))
-        elif "item" not in self.given and not table.columns:
-            for role in columns.keys() & {"run", "repeat"}:
-                copies *= frame[columns[role]].n_unique()
-            others = [c for c in self.free if c not in measured.values() and c not in skip]
-            if (guess := self._guess_ids(others, copies)) is not None:
+        elif sought:
+            passes = prod(frame[columns[r]].n_unique() for r in columns.keys() & {"run", "repeat"})
+            if (guess := self._guess_ids(others, models, passes)) is not None:
                 columns["item"], ids = guess
         return Rows(
             name=name,
-            origin=table.origin,
+            origin=replace(table.origin, notes=(*table.origin.notes, *notes)),
             values={role: self._values(role, column) for role, column in measured.items()},
             groups={r: self._groups(r, c) for r, c in columns.items() if r in GROUPS},
             ids=ids,
             contents={column: frame[column].to_numpy() for column in table.contents},
+            others={column: frame[column] for column in others if sought},
             columns=columns,
             chosen=self.chosen,
             repeats=table.repeats or roles.is_rows(self.given.get("repeat"), self.columns),
@@ -220,28 +243,47 @@ class Layout:
         parts = roles.words(column)
         return column == "#" or bool(parts and parts <= _ID_WORDS) or "id" in parts
 
-    def _guess_ids(self, others: Sequence[str], copies: int) -> tuple[str, Ids] | None:
+    def _guess_ids(self, others: Sequence[str], models: int, passes: int) -> tuple[str, Ids] | None:
         """A column of no usual name that tells the items apart, or else a pandas index."""
         table = self.table
         for name in sorted(others, key=lambda c: not self._may_be_id(c)):
             column = table.frame[name]
-            if column.has_nulls() or roles.words(name) & _OUTPUTS or column.dtype.is_nested():
+            if column.has_nulls():
                 continue
             leading = name == self.columns[0] and cells.text(column).str.contains(r"^\d+$").all()
             worded = not (leading or table.is_numeric(name) or column.dtype.is_temporal())
             if self._may_be_id(name) or leading or worded:
                 codes, names = keys.encode(cells.text(column).str.strip_chars())
-                if np.bincount(codes).max() <= copies and len(names) > 1:
+                if np.bincount(codes).max() <= models * passes and len(names) > 1:
                     return name, Ids(codes, names, "guess")
         if table.index is None:
             return None
-        return "the index", Ids(*cells.keys(table.index, table.locate, "item"), "index")
+        codes, names = cells.keys(table.index, table.locate, "item")
+        if models == 1:
+            return "the index", Ids(codes, names, "index")
+        # Frames that were stacked keep their indexes. Otherwise it only numbers the rows.
+        stacked = 1 < np.bincount(codes).max() <= models * passes
+        return ("the index", Ids(codes, names, "guess")) if stacked else None
+
+
+def _with_compound_ids(table: Table, given: Mapping[str, Any]) -> tuple[Table, Mapping[str, Any]]:
+    """Where `item=` lists several columns, the table with one more that joins them."""
+    parts = given.get("item")
+    parts = parts.split(",") if isinstance(parts, str) and parts not in table.frame else parts
+    if not isinstance(parts, list | tuple) or not 1 < len(parts) <= table.frame.width:
+        return table, given
+    if not all(isinstance(part, str) and part in table.frame for part in parts):
+        return table, given
+    name, columns = ", ".join(parts), (cells.text(table.frame[part]) for part in parts)
+    frame = table.frame.with_columns(pl.concat_str(*columns, separator=" / ").alias(name))
+    return replace(table, frame=frame), {**given, "item": name}
 
 
 def several_models(place: str, models: Sequence[str]) -> str:
     return (
         f"{place} holds {len(models):,} models: {listing(models)}. Give the name of one as the "
-        "input and this as `data=`, or rank them all with leaderboard."
+        "input and this as `data=`, or rank them all with leaderboard. If they are not models, "
+        'pass `model="none"`.'
     )
 
 
@@ -254,6 +296,7 @@ def _slice(whole: Rows, name: str, start: int, stop: int) -> Rows:
         groups={role: groups.take(span) for role, groups in whole.groups.items()},
         ids=whole.ids and replace(whole.ids, codes=whole.ids.codes[span]),
         contents={kind: hashes[span] for kind, hashes in whole.contents.items()},
+        others={name: column[span] for name, column in whole.others.items()},
         columns=dict(whole.columns),
         locate=lambda row: f"{whole.locate(start + row)}, model {quote(name)}",
     )

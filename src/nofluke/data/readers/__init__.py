@@ -84,7 +84,7 @@ def _files(found: Sequence[File], request: Request, place: str) -> list[Table]:
 def _is_json(file: File) -> bool:
     start = file.head[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if file.suffix in (".json", ".jsonl", ".ndjson"):
-        return start[:1] in (b"{", b"[", b"/", b"#", b"`")
+        return start[:1] in (b"{", b"[", b"/", b"#")
     return bool(re.match(rb'\{\s*"|\[\s*(\{|\[|[\d.]+\s*,|true|false)', start))
 
 
@@ -105,7 +105,7 @@ def _file(file: File, request: Request) -> list[Table]:
     if _is_json(file):
         from nofluke.data.readers import inspect_ai, promptfoo, records, shapes
 
-        values = records.decode(files.unfenced(file.utf8), file.place) or [[]]
+        values = records.decode(file.utf8, file.place) or [[]]
         if promptfoo.is_output(values[0]):
             return promptfoo.read(values, file, request)
         if isinstance(values[0], dict) and {"eval", "status", "plan"} <= values[0].keys():

@@ -25,7 +25,6 @@ def read(file: File) -> Table:
     data = file.utf8
     if b"\r" in data[:4096] and b"\n" not in data[:4096]:
         data = data.replace(b"\r", b"\n")
-    data = files.unfenced(data)
     if re.match(rb"NIST/ITL StRD|File Name: ", data) and (found := _STRD.search(data)):
         # Blank lines stand in for the description, so that line numbers stay true.
         data = b"\n" * data.count(b"\n", 0, found.start()) + found[1] + data[found.end() :]
@@ -44,8 +43,6 @@ def read(file: File) -> Table:
     line, first = rows[top.start]
     skip = sum(len(text.encode()) for text in lines[: line - 1])
     data = data[skip:]
-    if separator == "|":  # The rule below a Markdown table's header.
-        data = re.sub(rb"(?m)^(\| *:?-+:? *)+\|", b"", data, count=1)
     frame = _regular(data, separator, quoted, len(first))
     if frame is None:
         frame = _irregular(data, separator, quoted, first, file.place, line)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import io
 import sys
@@ -26,7 +25,8 @@ MOST_UNPACKED = 4 << 30
 MOST_GROWTH = 500
 
 _BLOCK = 1 << 22
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW = ["utf_8", "utf_16", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def exists(path: str | PathLike[str]) -> bool:
@@ -122,25 +122,24 @@ class File:
     def utf8(self) -> bytes:
         """The whole text as UTF-8 without a byte-order mark."""
         data = self.content()
-        # A NUL is valid UTF-8, but many of them are the other halves of UTF-16 characters.
-        wide = self.head.count(b"\0") > len(self.head) / 50
+        # ASCII in UTF-16 is also valid UTF-8, but for the NUL in each character.
+        wide = b"\0" in data[:4]
         if data.isascii() and not wide:
             return data
         from charset_normalizer import from_bytes
 
-        encodings = _ENCODINGS[1:-1] if wide else _ENCODINGS
-        matches = from_bytes(data, cp_isolation=encodings, threshold=9, preemptive_behaviour=False)
+        allowed = _WIDE if wide else _NARROW
+        matches = from_bytes(data, cp_isolation=allowed, threshold=9, preemptive_behaviour=False)
+        # The library's own ranking takes some short UTF-8 files for Windows-1252.
         match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
-        if match is None or str(match)[: 1 << 16].count("\0") > len(self.head) / 50:
+        if match is None:
             raise InputError(
                 f"{self.place} is not text in UTF-8, UTF-16 or Windows-1252, nor in a format that "
                 "nofluke reads: Parquet, xlsx or an Inspect log. Save it as CSV in UTF-8."
             )
-        if "utf_8" in match.could_be_from_charset:
-            return data.removeprefix(codecs.BOM_UTF8)
         if match.encoding == "cp1252":
             self.notes.append(f"{self.place} is not UTF-8, and was read as Windows-1252.")
-        return str(match).encode().removeprefix(codecs.BOM_UTF8)
+        return str(match).removeprefix("\ufeff").encode()
 
     def damaged(self, error: object) -> InputError:
         cause = str(error).strip().split("\n")[0][:200].rstrip(".")
@@ -153,10 +152,3 @@ def lines(path: str | PathLike[str] | File) -> list[str]:
     if not (text := file.utf8.decode()):
         raise InputError(f"{file.place} is empty. Give it a line for each item.")
     return [line.rstrip() for line in text.removesuffix("\n").split("\n")]
-
-
-def unfenced(text: bytes) -> bytes:
-    """The text without a Markdown code fence around it, on the same lines as before."""
-    if not text.startswith(b"```"):
-        return text
-    return text[max(text.find(b"\n"), 0) :].rstrip().removesuffix(b"```")

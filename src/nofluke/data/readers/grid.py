@@ -52,7 +52,8 @@ def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
     spanning = [
         i
         for i, row in enumerate(filled)
-        if row and not row[0].startswith("# ") and (len(row) >= min(width, 2) or _indexed(rows[i]))
+        if (len(row) >= min(width, 2) or (row and _indexed(rows[i])))
+        and not _is_comment(row, width)
     ] or [next(i for i, row in enumerate(filled) if row)]
     for i in spanning:
         names = [cell for cell in filled[i] if cell.lower() not in marks]
@@ -72,6 +73,11 @@ def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
     while first and filled[first - 1] and len(rows[first - 1]) == len(rows[first]):
         first -= 1
     return Top(first, named=False)
+
+
+def _is_comment(row: Sequence[str], width: int) -> bool:
+    """NumPy marks its header as a comment too."""
+    return row[0].startswith("# ") and not (len(row) == width and roles.called(row, _USUAL))
 
 
 def _indexed(row: Sequence[str]) -> bool:
@@ -115,6 +121,8 @@ def table(
     if not top.named:
         header = [str(number + 1) for number in range(grid.width)] if grid.width > 1 else ["score"]
         notes.append(f"{place} has no header, so its first row is data.")
+        if grid.row(0) == tuple(map(str, range(grid.width))):
+            notes[-1] += " If pandas wrote that row, for columns without names, remove it."
     body = grid[int(top.named) :]
     blank = _rows_where(body, _is_blank)
     if body.width == 1 and (used := (~blank).arg_true()).len():
@@ -195,6 +203,8 @@ def named(
                 index = (whole if same else column).alias("index")
                 continue
             name = name or str(number + 1)
+        if name in columns and {"Status", "Grader Reason"} <= {*header}:
+            raise InputError(f"{place} is promptfoo's CSV. Give its JSON output: `-o out.json`.")
         if name in columns:
             raise InputError(f"{place} has two columns called {quote(name)}. Rename one of them.")
         columns[name] = column

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -42,8 +43,20 @@ class _Sample(msgspec.Struct):
     invalidation: Any = None
 
 
+class _Reduced(msgspec.Struct):
+    sample_id: int | str | None = None
+    value: Any = None
+
+
+class _Reduction(msgspec.Struct):
+    scorer: str = ""
+    reducer: str | None = None
+    samples: list[_Reduced] = []
+
+
 class _Metric(msgspec.Struct):
     value: Any = None
+    params: dict[str, Any] = {}
 
 
 class _Stated(msgspec.Struct):
@@ -79,6 +92,19 @@ class Log(msgspec.Struct):
     status: str = "started"
     results: _Results | None = None
     samples: list[_Sample] | None = None
+    reductions: list[_Reduction] | None = None
+
+    @property
+    def reducer(self) -> str:
+        """The first of the ways in which the task turns a sample's epochs into one score."""
+        return str((self.eval.config.get("epochs_reducer") or ["mean"])[0])
+
+    def asked(self, request: Request) -> Request:
+        """The request with the clusters that the task declares, as in stderr(cluster=...)."""
+        stated = self.results.scores if self.results else []
+        found = (m.params.get("cluster") for entry in stated for m in entry.metrics.values())
+        cluster = next((name for name in found if isinstance(name, str)), None)
+        return replace(request, given={"cluster": cluster, **request.given}) if cluster else request
 
 
 def is_json(head: bytes) -> bool:
@@ -96,6 +122,9 @@ def from_archive(archive: Archive, request: Request) -> Log:
     log: Log = archive.json("header.json" if finished else "_journal/start.json", Log)
     if "summaries.json" in archive.names:
         log.samples = archive.json("summaries.json", list[_Sample])
+    if log.reducer != "mean" and "reductions.json" in archive.names:
+        log.reductions = archive.json("reductions.json", list[_Reduction])
+    request = log.asked(request)
     wanted = [name for role in request.given if role != "score" and (name := request.name(role))]
     if not log.samples or any(_is_thinned(sample, wanted) for sample in log.samples):
         names = [name for name in archive.names if re.fullmatch(r"samples/.*\.json", name)]
@@ -127,7 +156,7 @@ def read(found: Sequence[tuple[File, Log]], request: Request, place: str) -> lis
     for file, log in latest.values():
         run = log.eval
         setup = repr((run.model, run.solver, run.model_args, run.model_generate_config))
-        runs.append((setup, _table(file, log, request)))
+        runs.append((setup, _table(file, log, log.asked(request))))
     return logs.by_model(runs, place)
 
 
@@ -171,7 +200,15 @@ def _table(file: File, log: Log, request: Request) -> Table:
         notes.append(
             f"In {place}, {listing(odd, 4)} is no score, so it is unscored. Inspect counts it as 0."
         )
-    own = {"item": "id", "repeat": "epoch", "task": "task"}
+    own, reducer, label = {"item": "id", "repeat": "epoch", "task": "task"}, "mean", score
+    if request.needs is None and (reduced := _reduced(log, score, samples, scores)):
+        reducer, label = log.reducer, f"{score} ({log.reducer})"
+        kept = [*{sample.id: row for row, sample in enumerate(samples)}.values()]
+        samples, values = [samples[row] for row in kept], [values[row] for row in kept]
+        scores = np.array([reduced[sample.id] for sample in samples])
+        notes.append(
+            f'Epochs are reduced by "{reducer}", as in the log. `metric="mean"` averages them.'
+        )
     fields = request.fields(own, place)
     ids = [str(sample.id) for sample in samples]
     columns = {
@@ -183,7 +220,7 @@ def _table(file: File, log: Log, request: Request) -> Table:
         "target": pl.Series([_digest(sample.target) for sample in samples], dtype=pl.Int64),
         "input": pl.Series([_digest(sample.input) for sample in samples], dtype=pl.Int64),
     }
-    score = score if score not in columns else f"{score} score"
+    label = label if label not in columns else f"{label} score"
     for role, name in fields.items():
         if role == "human" and name in known:
             cells: list[Any] = [_number(own.get(name)) for own in values]
@@ -192,9 +229,9 @@ def _table(file: File, log: Log, request: Request) -> Table:
             cells = records.field(metadata, name := name.removeprefix("metadata."), role, place)
             name = f"metadata.{name}"
         own[role], columns[name] = name, records.column(name, cells)
-    form, checked = _check(log, score, ids, scores, place)
+    form, checked = _check(log, score, reducer, ids, scores, place)
     return Table(
-        frame=pl.DataFrame(columns | {score: pl.Series(scores, nan_to_null=True)}),
+        frame=pl.DataFrame(columns | {label: pl.Series(scores, nan_to_null=True)}),
         origin=Origin(
             place=place,
             sources=(f"{place} ({form})",),
@@ -205,7 +242,7 @@ def _table(file: File, log: Log, request: Request) -> Table:
         at=lambda row: f"epoch {samples[row].epoch} of sample {samples[row].id}",
         name=log.eval.model,
         alias=tuple(re.sub(r"_[A-Za-z0-9]{22}$", "", name) for name in file.alias),
-        columns=request.columns(own) | {"score": score},
+        columns=request.columns(own) | {"score": label},
         contents=() if request.name("item") else ("target", "input"),
     )
 
@@ -227,6 +264,24 @@ def _samples(log: Log, place: str) -> list[_Sample]:
     return sorted(
         latest.values(), key=lambda s: (planned.get(s.id, -1), str(s.id).zfill(20), s.epoch)
     )
+
+
+def _reduced(
+    log: Log, score: str, samples: Sequence[_Sample], scores: Any
+) -> dict[int | str, float]:
+    """The log's own score for each id, unless that is a mean. An unscored epoch leaves it open."""
+    for reduction in (log.reductions or ()) if log.reducer != "mean" else ():
+        if reduction.reducer == log.reducer and f"{score}.".startswith(f"{reduction.scorer}."):
+            key = score.removeprefix(f"{reduction.scorer}.")
+            stated = {
+                one.sample_id: one.value.get(key) if isinstance(one.value, dict) else one.value
+                for one in reduction.samples
+            }
+            unknown = {samples[row].id for row in np.flatnonzero(np.isnan(scores))}
+            return {
+                s.id: math.nan if s.id in unknown else _number(stated.get(s.id)) for s in samples
+            }
+    return {}
 
 
 def _flat(sample: _Sample) -> dict[str, Any]:
@@ -265,7 +320,7 @@ def _digest(value: Any) -> int:
 
 
 def _check(
-    log: Log, score: str, ids: Sequence[str], scores: Any, place: str
+    log: Log, score: str, used: str, ids: Sequence[str], scores: Any, place: str
 ) -> tuple[str, list[str]]:
     """Compare the mean over items with the log's own. Returns the format's name and notes."""
     results = log.results or _Results()
@@ -283,25 +338,22 @@ def _check(
     ]
     frame = pl.DataFrame({"id": ids, "score": pl.Series(scores, nan_to_null=True)})
     means = frame.group_by("id").mean()["score"]
-    cut = (
-        f"the file has {len(ids):,} of the run's {results.total_samples:,} samples"
-        if results.total_samples > len(ids)
-        else ""
-    )
+    rows, total = len(ids if used == "mean" else log.samples or ()), results.total_samples
+    cut = f"the file has {rows:,} of the run's {total:,} samples" * (total > rows)
     if not claims:
         own = [name for entry in results.scores if entry.name == scorer for name in entry.metrics]
         return "Inspect AI", [f"{place} is incomplete: {cut}."] * bool(cut) + [
             f"The log's own metrics ({listing(own, 3)}) are its task's, so the mean "
             f"of {score} was not checked against them."
         ] * bool(own)
-    reducer, value = min(claims, key=lambda claim: claim[0] != "mean")
+    reducer, value = min(claims, key=lambda claim: claim[0] != used)
     if logs.agrees(means, value):
         matching = f", matching the stated {value:.4g}" if isinstance(value, int | float) else ""
         return f"Inspect AI{matching}", [f"{place} is incomplete: {cut}."] * bool(cut)
-    reducers = [
-        r for r in (reducer, *(log.eval.config.get("epochs_reducer") or ())[:1]) if r != "mean"
-    ]
+    reducer = log.reducer if reducer == "mean" else reducer
     why = "the task maps or averages its scores in its own way, or the file was edited"
-    if reducers and len(means) < len(ids):
-        why = f'the log reduces epochs by "{reducers[0]}", and this is their mean'
+    if reducer != used and len(means) < len(ids):
+        why = f'the log reduces epochs by "{reducer}", and this is their mean'
+    elif used != "mean" and means.has_nulls():
+        why = "a sample with an unscored epoch is unscored here"
     return "Inspect AI", [logs.mismatch(f"{score} in {place}", means, value, cut or why)]

@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -18,7 +18,7 @@ from nofluke.data.readers.files import File
 from nofluke.data.request import Request
 from nofluke.data.rows import Origin
 from nofluke.data.table import Table
-from nofluke.results.errors import InputError
+from nofluke.results.errors import InputError, quote
 
 # The failure reason of a test that could not be run, as opposed to one that failed an assertion.
 _ERROR = 2
@@ -51,6 +51,9 @@ class Row(msgspec.Struct, rename="camel"):
     failure_reason: int | None = None
     error: Any = None
     grading_result: _Named | None = None
+
+    def asserts(self, metric: str) -> bool:
+        return any(check.get("metric") == metric for check in self.test_case.assertions or ())
 
     @property
     def errored(self) -> bool:
@@ -100,6 +103,9 @@ def read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
     named = [*dict.fromkeys(name for row in summary.results for name in row.named_scores or ())]
     known = ["success", "score", *named, "latencyMs", "cost"]
     score, _ = logs.choose("score", request.name("score") or "success", known, file.place)
+    # A named score belongs only to the tests that have an assertion of that name.
+    scored = (row for row in summary.results if score in (row.named_scores or ()))
+    tests = {_identity(row) for row in scored}
     providers = Counter(provider for _, provider, _ in systems)
     pairs = Counter((provider, prompt) for _, provider, prompt in systems)
     tables = []
@@ -108,14 +114,30 @@ def read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
         name = f"{provider} ({prompt if short else f'column {number + 1}'})"
         stated = summary.prompts[column].metrics if 0 <= column < len(summary.prompts) else {}
         name = provider if providers[provider] == 1 else name
-        tables.append(_table(rows, name, score, stated, file, request))
+        tables.append(_table(rows, name, score, tests, stated, file, request))
     return tables
 
 
 def _table(
-    rows: Sequence[Row], name: str, score: str, stated: dict[str, Any], file: File, request: Request
+    rows: Sequence[Row],
+    name: str,
+    score: str,
+    tests: Collection[str],
+    stated: dict[str, Any],
+    file: File,
+    request: Request,
 ) -> Table:
     place, notes = file.place, []
+    passes = sum(row.success for row in rows)
+    if stated.get("testPassCount", passes) != passes:
+        notes.append(
+            f"The log states {stated['testPassCount']} passes for {name}, but its rows give "
+            f"{passes:,}: the file was cut or edited."
+        )
+    asserted = [row for row in rows if not tests or _identity(row) in tests or row.asserts(score)]
+    if 0 < len(asserted) < len(rows):
+        notes.append(f"Only the tests with an assertion for {quote(score)} are used.")
+        rows = asserted
     own = {"item": "test"}
     fields = request.fields(own, place)
     # An index is only a position, and differs between repeats, so a test's content is its id.
@@ -130,12 +152,6 @@ def _table(
 
     values = records.column(score, [None if row.errored else _value(row, score) for row in rows])
     scores = cells.numbers(values, lambda row: f"{place}, {at(row)}")
-    passes = sum(row.success for row in rows)
-    if stated.get("testPassCount", passes) != passes:
-        notes.append(
-            f"The log states {stated['testPassCount']} passes for {name}, but its rows give "
-            f"{passes:,}: the file was cut or edited."
-        )
     if columns["test"].n_unique() < len(rows):
         notes.append(
             "Tests with the same variables and assertions are taken as repeats of one item."

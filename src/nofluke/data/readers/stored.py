@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -96,6 +98,13 @@ def parquet(file: File) -> Table:
         raise file.damaged(error) from None
     table = frame(found, file.place)
     sources = (f"{file.place} ({'Parquet' if is_parquet else 'Arrow'})",)
+    # pandas stores the index 0, 1, 2, … in its metadata only.
+    if is_parquet and table.index is None:
+        pandas = pl.read_parquet_metadata(io.BytesIO(content)).get("pandas", "")
+        if span := re.search(r'"start": (\d+), "stop": (-?\d+), "step": (-?[1-9]\d*)', pandas):
+            index = range(*map(int, span.groups()))
+            if len(index[: len(found) + 1]) == len(found):
+                table = replace(table, index=pl.Series("index", index))
     return replace(table, origin=replace(table.origin, sources=sources), alias=file.alias)
 
 

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from nofluke.analysis.classical.variances import variance_test as variance_test
     from nofluke.analysis.compare import compare as compare
     from nofluke.analysis.cross_compare import cross_compare as cross_compare
-    from nofluke.analysis.demonstrate import demonstrate as demonstrate
     from nofluke.analysis.draw import draw as draw
     from nofluke.analysis.estimate import estimate as estimate
     from nofluke.analysis.fitting.fit import fit as fit
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from nofluke.analysis.plan import plan as plan
     from nofluke.analysis.read import read as read
     from nofluke.analysis.simulate import simulate as simulate
+    from nofluke.analysis.simulate.demonstrate import demonstrate as demonstrate
     from nofluke.metrics.custom import define_metric as define_metric
     from nofluke.metrics.metric import Metric as Metric
     from nofluke.results.adjustment import Adjustment as Adjustment
@@ -79,7 +79,7 @@ _HOMES = {
     "correlation": "analysis.classical.correlation",
     "cross_compare": "analysis.cross_compare",
     "define_metric": "metrics.custom",
-    "demonstrate": "analysis.demonstrate",
+    "demonstrate": "analysis.simulate.demonstrate",
     "describe": "analysis.classical.describe",
     "draw": "analysis.draw",
     "estimate": "analysis.estimate",

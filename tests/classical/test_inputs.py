@@ -202,7 +202,8 @@ def test_a_list_of_samples_is_not_one_sample_of_repeats():
 
 
 def test_rank_tests_go_by_their_names():
-    assert nf.rank_test(A, B, method="Mann–Whitney").p_value == nf.rank_test(A, B).p_value
+    for name in ("Mann–Whitney", "wilcoxon"):
+        assert nf.rank_test(A, B, method=name).p_value == nf.rank_test(A, B).p_value
     assert nf.rank_test(A, method="signed-rank").p_value == nf.rank_test(A).p_value
     paired = nf.rank_test(A, B, paired=True).p_value
     assert nf.rank_test(A, B, method="signed_rank").p_value == paired

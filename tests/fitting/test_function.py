@@ -185,6 +185,7 @@ def test_bad_functions(function, options, message):
     [
         lambda d, p: stats.norm.logpdf(d, p[0], p[1]).sum(),
         lambda values, theta: stats.norm.logpdf(values, *theta),
+        lambda b, y: stats.norm.logpdf(y, b[0], b[1]).mean(),
         lambda x, sample: stats.norm.logpdf(sample, x[0], x[1]),
     ],
 )

@@ -68,7 +68,7 @@ def test_five_by_two():
     d = np.subtract(scores[10:], scores[:10]).reshape(5, 2)
     t = d[0, 0] / np.sqrt(((d - d.mean(axis=1, keepdims=True)) ** 2).sum() / 5)
     assert found.p_value == pytest.approx(2 * stats.t.sf(abs(t), 5))
-    assert nf.cross_compare(BAYES, TREE, X, Y, cv="5x2cv").p_value == found.p_value
+    assert nf.cross_compare(BAYES, TREE, X, Y, cv="5×2cv").p_value == found.p_value
 
 
 def test_groups_stay_whole():

@@ -111,7 +111,7 @@ def double(x):
 @kernel
 def total(n):
     return sum([double(i) for i in range(n)])
-print(total.sized(10)(10), total(10))
+print(total.plain(10), total(10))
 """
     assert run(script) == "90 90"
 

@@ -15,7 +15,6 @@ T = TypeVar("T")
 # Roughly what it takes to import Numba, and then to load a kernel from its cache.
 _IMPORT_SECONDS = 0.35
 _LOADING_SECONDS = 0.05
-_INTERPRETED_STEP_SECONDS = 1e-6
 
 
 class Kernel(Generic[P, T]):
@@ -38,10 +37,6 @@ class Kernel(Generic[P, T]):
         """
         self._forgone += seconds
         return self._forgone > _LOADING_SECONDS + _IMPORT_SECONDS * ("numba" not in sys.modules)
-
-    def sized(self, steps: float) -> Callable[P, T]:
-        """The kernel, or the plain Python function while its `steps` are too few to pay for it."""
-        return self if self.pays(steps * _INTERPRETED_STEP_SECONDS) else self.plain
 
     @cached_property
     def _compiled(self) -> Any:

@@ -11,15 +11,14 @@ from nofluke.analysis.independence import dependence_of_rows, link
 from nofluke.data import values
 from nofluke.data.dataset import Missing
 from nofluke.data.load import is_table, load
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Floats
 from nofluke.results.description import Description
 from nofluke.results.errors import InputError, check_choice, check_count, quote
 from nofluke.results.files import paths_among
 from nofluke.results.inputs import Counts, Summary
+from nofluke.stats.classical.descriptive import linked_se, modes, quartiles
 from nofluke.stats.classical.squares import spread_of
-from nofluke.stats.moments import group_sums, item_means
-
-_QUARTERS = np.array([0.25, 0.5, 0.75])
+from nofluke.stats.moments import item_means
 
 
 def describe(
@@ -90,7 +89,7 @@ def describe(
         own = None if shares is None else shares[rows]
         found = _of_values(name, numbers[rows], own, ddof)
         if shared and aligned:
-            return replace(found, se=_linked_se(numbers[rows], own, shared.codes[rows]))
+            return replace(found, se=linked_se(numbers[rows], own, shared.codes[rows]))
         return found
 
     whole, groups = of(name, rows), {}
@@ -102,15 +101,6 @@ def describe(
         whole = replace(whole, se=None)
         notes.append(f"The values come in {role}s. For the standard error, use estimate.")
     return replace(whole, groups=groups, notes=(*notes, *whole.notes), sources=paths_among(x, data))
-
-
-def _linked_se(x: Floats, weights: Floats | None, codes: Ints) -> float | None:
-    """A weighted mean's standard error by CR2, when rows that share a code are dependent."""
-    shares = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
-    sizes = np.bincount(codes, shares)
-    if np.count_nonzero(sizes) < 2:
-        return None
-    return math.sqrt(np.sum(group_sums(codes, shares * (x - shares @ x)) ** 2 / (1 - sizes)))
 
 
 def _beside(given: Any, option: str, table: Any, n: int) -> Any:
@@ -171,7 +161,7 @@ def _of_sorted(
     if weights is not None and weighted and varies:
         error = float(np.sum((weights * (x - spread.mean)) ** 2)) / spread.n**2
     variance = moment * size / (size - ddof) if size > ddof else None
-    q1, median, q3 = _quartiles(x, weights, tally=tally).tolist()
+    q1, median, q3 = quartiles(x, weights, tally=tally).tolist()
     notes = ["One value has no sample variance or standard error."] * (size <= 1)
     notes += ["The values are all the same, so they have no skewness."] * (not varies)
     return Description(
@@ -181,7 +171,7 @@ def _of_sorted(
         n=n,
         mean=spread.mean if varies else float(x[0]),
         median=median,
-        modes=_modes(x, weights),
+        modes=modes(x, weights),
         minimum=float(x[0]),
         maximum=float(x[-1]),
         range=float(x[-1] - x[0]),
@@ -196,28 +186,3 @@ def _of_sorted(
         values=x,
         weights=weights,
     )
-
-
-def _quartiles(x: Floats, weights: Floats | None, *, tally: bool) -> Floats:
-    """Interpolated as in NumPy; with weights, where the running weight reaches each quarter."""
-    if weights is None:
-        places = _QUARTERS * (len(x) - 1)
-        below, above = x[np.floor(places).astype(int)], x[np.ceil(places).astype(int)]
-    elif tally:
-        running = np.cumsum(weights)
-        places = _QUARTERS * (running[-1] - 1)
-        below, above = (x[running.searchsorted(f(places), "right")] for f in (np.floor, np.ceil))
-    else:
-        running, places = np.cumsum(weights), np.full(3, 0.5)
-        marks = _QUARTERS * running[-1]
-        below, above = (x[running.searchsorted(marks * (1 + e))] for e in (-1e-12, 1e-12))
-    return np.asarray(below + (above - below) * (places % 1))
-
-
-def _modes(x: Floats, weights: Floats | None) -> tuple[float, ...]:
-    new = x[1:] != x[:-1]
-    if weights is None and len(x) > 1 and new.all():
-        return ()
-    first = np.flatnonzero(np.concatenate(([True], new)))
-    heights = np.diff(first, append=len(x)) if weights is None else np.add.reduceat(weights, first)
-    return tuple(x[first[heights >= heights.max() * (1 - 1e-12)]].tolist())

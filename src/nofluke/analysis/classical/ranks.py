@@ -60,7 +60,7 @@ def rank_test(
     if len(groups) > 2 or (len(groups) == 2 and not paired and question.asked in _KRUSKAL_WALLIS):
         case, names, test = "several samples", _KRUSKAL_WALLIS, _kruskal_wallis
     elif len(groups) == 2 and not paired:
-        case, names, test = "two separate samples", _MANN_WHITNEY, _mann_whitney
+        case, names, test = "two separate samples", (*_MANN_WHITNEY, "wilcoxon"), _mann_whitney
     else:
         case, names, test = "one sample or pairs", ("wilcoxon", "signed-rank"), _signed_rank
     # The test's own name leaves the choice of p-value open.

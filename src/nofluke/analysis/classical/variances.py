@@ -16,7 +16,8 @@ from nofluke.results.errors import InputError
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats.classical import laws
-from nofluke.stats.classical.squares import Spread, anova, median, spread_of
+from nofluke.stats.classical.descriptive import median
+from nofluke.stats.classical.squares import Spread, anova, spread_of
 from nofluke.stats.classical.variance import (
     bartlett,
     normal_ratio,

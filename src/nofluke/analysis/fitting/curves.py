@@ -13,7 +13,7 @@ from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Belief, Curves, Density
 from nofluke.stats.fitting.likelihood import Path
-from nofluke.stats.fitting.one_parameter import Model
+from nofluke.stats.fitting.model import Model
 from nofluke.stats.populations import histogram
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from nofluke.results.distribution import SYNONYMS
 from nofluke.results.errors import InputError, check_choice, check_count, check_number, quote
 from nofluke.results.inputs import Counts, Summary
 from nofluke.stats.fitting import one_parameter, two_parameters
-from nofluke.stats.fitting.one_parameter import Model
+from nofluke.stats.fitting.model import Model
 
 FAMILIES = (
     "bernoulli",

@@ -17,7 +17,7 @@ from nofluke.results.distribution import Distribution
 from nofluke.results.errors import InputError, check_number, quote
 from nofluke.stats.evidence import UNBOUNDED
 from nofluke.stats.fitting.likelihood import climb
-from nofluke.stats.fitting.one_parameter import Model, Solution, from_peak
+from nofluke.stats.fitting.model import Model, Solution, from_peak
 
 # Each step of the search calls the function about this number squared times.
 MOST_PARAMETERS = 100

@@ -12,7 +12,7 @@ from nofluke.results.errors import InputError, listing
 from nofluke.results.fit import Posterior
 from nofluke.stats.fitting import bayes
 from nofluke.stats.fitting.likelihood import Path, climb
-from nofluke.stats.fitting.one_parameter import Model, Parameter, Solution, from_peak
+from nofluke.stats.fitting.model import Model, Parameter, Solution, from_peak
 
 
 class Priors:

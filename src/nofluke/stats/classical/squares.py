@@ -82,13 +82,6 @@ def spread_of(
     return Spread(n, mean + shift, max(second - first * shift, 0), third, residue)
 
 
-def median(x: Floats) -> float:
-    """NumPy's own is several times slower: it selects two values at once, and looks for NaN."""
-    half = len(x) // 2
-    x = np.partition(x, half)
-    return float(x[half] if len(x) % 2 else (x[:half].max() + x[half]) / 2)
-
-
 def comoment(x: Floats, y: Floats, of_x: Spread, of_y: Spread) -> float:
     """The sum of the products of deviations."""
     blocks = (slice(start, start + BLOCK) for start in range(0, len(x), BLOCK))

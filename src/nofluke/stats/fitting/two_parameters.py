@@ -14,15 +14,8 @@ from nofluke.results.errors import InputError
 from nofluke.stats import student
 from nofluke.stats.classical.squares import BLOCK
 from nofluke.stats.evidence import UNBOUNDED
-from nofluke.stats.fitting.one_parameter import (
-    LOG_ROOT_2PI,
-    POSITIVE,
-    Model,
-    Parameter,
-    Solution,
-    gamma_quantiles,
-    normal_log_likelihood,
-)
+from nofluke.stats.fitting.model import POSITIVE, Model, Parameter, Solution
+from nofluke.stats.fitting.one_parameter import LOG_ROOT_2PI, gamma_quantiles, normal_log_likelihood
 
 TOO_ALIKE = (
     "The values differ too little, or their size is too extreme, for a fit in floating point. "

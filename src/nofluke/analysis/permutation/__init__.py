@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from nofluke.analysis import exchange
 from nofluke.analysis.classical.question import Claims, alike
 from nofluke.analysis.designs import resampled
 from nofluke.analysis.options import Options
+from nofluke.analysis.permutation import exchange
 from nofluke.analysis.reduce import item_scores
 from nofluke.analysis.statistics import either, is_of_two, of_values
 from nofluke.analysis.study import Study, prepare

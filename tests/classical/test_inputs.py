@@ -241,6 +241,7 @@ def test_describe_allows_for_clusters_and_shared_ids(write):
     assert nf.describe("a", data=long).se == approx(stats.sem(A))
     both = write("both", cluster=[0, 1, 2] * 8, model=["a"] * 12 + ["b"] * 12, score=[*A, *B])
     assert nf.describe("a", data=both).se is None
+    assert nf.describe(write("folds", fold=range(12), score=A)).se is None
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def describe(
         positions = np.where(kept, np.arange(len(kept)), np.nan)
         parts = values.split(positions, _beside(by, "by", table, len(kept)), missing="drop")
         groups = {label: of(label, part.astype(np.intp)) for label, part in parts.items()}
-    if shared and not aligned and (role := dependence_of_rows(x, data, score)):
+    if table is not None and not aligned and (role := dependence_of_rows(x, data, score)):
         whole = replace(whole, se=None)
         notes.append(f"The values come in {role}s. For the standard error, use estimate.")
     return replace(whole, groups=groups, notes=(*notes, *whole.notes), sources=paths_among(x, data))

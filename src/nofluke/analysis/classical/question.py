@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from nofluke.analysis.options import Options
 from nofluke.results.errors import InputError, check_choice, check_number
 from nofluke.results.estimate import Estimate
-from nofluke.results.hypothesis import HypothesisTest
+from nofluke.results.hypothesis import HypothesisTest, NullDistribution
 from nofluke.stats import student
 from nofluke.stats.agreement import agreeing
 from nofluke.stats.classical.effects import noncentrality
@@ -188,10 +188,21 @@ class Question:
     def result(
         self, claims: Claims, law: Law, statistic: float, p: float, tails: str = "", **fields: Any
     ) -> HypothesisTest:
+        distribution = law.distribution(self.options.level, tails or self.options.alternative)
+        return self.conclude(claims, distribution, statistic, p, **{"df": degrees(law), **fields})
+
+    def conclude(
+        self,
+        claims: Claims,
+        distribution: NullDistribution,
+        statistic: float,
+        p: float,
+        few: str = "values",
+        **fields: Any,
+    ) -> HypothesisTest:
         level, alternative = self.options.level, self.options.alternative
-        distribution = law.distribution(level, tails or alternative)
         if math.isinf(distribution.low) and math.isinf(distribution.high):
-            self.notes.append("With so few values, no outcome could reject at this level.")
+            self.notes.append(f"With so few {few}, no outcome could reject at this level.")
         return HypothesisTest(
             null_hypothesis=claims.null,
             alternative_hypothesis=getattr(claims, alternative.replace("-", "_")),
@@ -202,7 +213,7 @@ class Question:
             distribution=distribution,
             notes=tuple(self.notes),
             sources=self.sources,
-            **{"df": degrees(law), **fields},
+            **fields,
         )
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from nofluke.analysis.classical.question import Claims, alike
+from nofluke.analysis.classical.question import Claims, Question, alike
 from nofluke.analysis.designs import resampled
 from nofluke.analysis.options import Options
 from nofluke.analysis.permutation import exchange
@@ -88,7 +88,8 @@ def permutation_test(
     study = prepare({"a": a, "b": b}, data, roles, Options.among(locals()))
     study = resampled.of_items(study)
     first, second = study.samples
-    notes = [*study.data.notes]
+    question = Question(study.options, notes=[*study.data.notes], sources=study.data.sources)
+    notes = question.notes
     if assumed and first.n == second.n:
         notes.append("The samples are taken to be separate. For pairs, pass `paired=True`.")
 
@@ -117,9 +118,6 @@ def permutation_test(
     p, distribution = permutation_law(
         found.observed, values, chances, found.noise, level, alternative
     )
-    if np.isinf([distribution.low, distribution.high]).all():
-        few = "resamples" if chances is None else "distinct values"
-        notes.append(f"With so few {few}, no outcome could reject at this level.")
     spread = np.sqrt(np.cov(values, aweights=chances, ddof=0))
     if not joint and first.n != second.n and evidence.se > _UNEQUAL_SPREAD * spread:
         notes.append(
@@ -135,23 +133,19 @@ def permutation_test(
     }
     kind = "paired " * study.data.paired + "permutation test"
     kind += " by cluster" * (first.cluster is not None)
-    return HypothesisTest(
-        sources=study.data.sources,
+    return question.conclude(
+        claims,
+        distribution,
+        found.observed,
+        p,
+        few="resamples" if chances is None else "distinct values",
         method=f"{kind} with {len(values):,} resamples" if chances is None else f"exact {kind}",
-        notes=tuple(notes),
-        null_hypothesis=claims.null,
-        alternative_hypothesis=getattr(claims, alternative.replace("-", "_")),
         finding=direction if pointed else None,
-        alternative=alternative,
-        level=level,
         null=null,
         symbol="statistic" if joint else "difference",
-        statistic=found.observed,
-        p_value=p,
         estimate=evidence.estimate(level, **fields)
         if null is None
         else agreeing(evidence, null, p, level, alternative, **fields),
-        distribution=distribution,
         rng=seed if chances is None and isinstance(seed, int) else None,
     )
 

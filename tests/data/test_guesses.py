@@ -126,3 +126,25 @@ def test_a_column_sorts_its_groups_as_an_array_does(labels):
     groups = cells.groups(pl.Series(labels), str, "cluster")
     assert groups.names == rows.ordered(set(labels))
     assert [groups.names[code] for code in groups.codes] == labels
+
+
+def test_a_frame_of_class_probabilities():
+    chances = pd.DataFrame({"spam": PREDICTED * 0.8 + 0.1, "ham": 0.9 - PREDICTED * 0.8})
+    assert nf.estimate(chances, truth=np.array(["ham", "spam"])[LABEL]).value == 0.75
+
+
+def test_class_probabilities_without_names_keep_their_order():
+    assert nf.estimate(pl.DataFrame(np.eye(12)[IDS % 12] * 0.88 + 0.01), truth=IDS % 12).value == 1
+
+
+def test_a_grade_wins_over_an_output():
+    table = pd.DataFrame({"expected": QUESTIONS, "output": "Hm.", "helpfulness": OLD * 4})
+    assert nf.estimate(table).value == 3
+
+
+def test_uneven_numbers_of_references():
+    truth = [[question, "Another one"][: 1 + i % 2] for i, question in enumerate(QUESTIONS)]
+    answers = [*QUESTIONS[:-1], "No idea at all"]
+    padded = [[*own, ""][:2] for own in truth]
+    uneven, even = (nf.estimate(answers, truth=t, metric="chrf").value for t in (truth, padded))
+    assert uneven == even > 90

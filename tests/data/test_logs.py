@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import nofluke as nf
 from nofluke.data.load import load, load_many
+from nofluke.data.readers import second_half
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -393,3 +394,26 @@ def test_a_named_score_of_promptfoo_covers_the_tests_that_assert_it(tmp_path):
     lines = [row(0, {"tone": 1}), row(1, {"tone": 0}), row(2, {}, failureReason=2), row(3, {})]
     (path := tmp_path / "out.jsonl").write_text("\n".join(lines))
     assert nf.read(path, score="tone")["score"].to_list() == [1, 0, None]
+
+
+@pytest.mark.parametrize("last", ["0.5}", "NaN}", "0."])
+def test_a_long_samples_file_reads_the_same_in_two_processes(tmp_path, monkeypatch, last):
+    monkeypatch.setattr(second_half, "SMALLEST", 1 << 21)
+    start = '{{"doc_id": {0}, "doc": "{1}", "doc_hash": "h{0}", "acc": '.format
+    lines = [f"{start(i, 'x' * 3000)}{i % 7 / 8}}}\n" for i in range(1500)]
+    (path := tmp_path / "samples.jsonl").write_text("".join(lines) + start(1500, "") + last)
+    with second_half.SecondHalf(path, ["acc"]) as rest:
+        assert rest.start is None or rest.succeeded() == (last == "0.5}")
+    if last == "0.":
+        with pytest.raises(nf.InputError, match="line 1,501: the JSON is cut short"):
+            nf.read(path)
+    else:
+        expected = [i % 7 / 8 for i in range(1500)] + [0.5 if last == "0.5}" else None]
+        assert nf.read(path)["score"].to_list() == expected
+
+
+def test_brier_probabilities_as_numpy_prints_them(tmp_path):
+    pairs = enumerate([[1, "[0.25 0.75]"], [0, "[0.5 0.5]"]])
+    lines = [json.dumps({"doc_id": i, "doc": {}, "brier_score": pair}) for i, pair in pairs]
+    (path := tmp_path / "samples.jsonl").write_text("\n".join(lines))
+    assert scores(one(path)) == [0.125, 0.5]

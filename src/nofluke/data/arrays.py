@@ -27,7 +27,7 @@ def as_array(x: Any, place: str) -> Array:
         x = x.double() if x.is_floating_point() else x
     elif hasattr(x, "npartitions"):
         x = x.compute()
-    elif isinstance(x, np.ma.MaskedArray):
+    elif type(x).__name__ == "MaskedArray":
         x = x.tolist()
     elif hasattr(x, "__next__") or type(x).__name__ == "dict_values":
         x = list(x)

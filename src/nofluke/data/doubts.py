@@ -42,8 +42,8 @@ def check_measure(table: Table, taken: Mapping[str, str], measured: Mapping[str,
             )
     elif not classes and not is_numeric(truth):
         used = {*taken.values(), *measured.values()}
-        free = [c for c in head.columns if c not in used and roles.words(c) & roles.OF_TEXT]
-        if rivals := [column for column in free if is_numeric(head[column])]:
+        free = [c for c in head.columns if c not in used]
+        if rivals := roles.graders(free, lambda column: is_numeric(head[column])):
             raise InputError(
                 f"{place} has answers in free text, and {listing(rivals)} may score them. Choose "
                 'a column with `score=`, or count exact matches with `metric="accuracy"`.'

@@ -167,6 +167,8 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
                 "run are not independent, and say nothing about luck. Give a row for each test "
                 f"item or for each seed. If these rows are items, pass `item={quote(column)}`."
             )
+        if len(shared([rows.groups[role] for rows in models])[1]) > 1.5 * max(map(len, models)):
+            continue
         import polars as pl
 
         for rows in models:

@@ -15,7 +15,7 @@ from nofluke.data.assemble import BY_POSITION, assemble
 from nofluke.data.dataset import Dataset, Missing, Roles, Sample
 from nofluke.data.gaps import is_ordinary
 from nofluke.data.request import Request, set_roles
-from nofluke.data.rows import Rows
+from nofluke.data.rows import Rows, ordered
 from nofluke.results.errors import InputError
 from nofluke.results.inputs import Counts, Summary
 
@@ -103,7 +103,7 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     if plain := _plain(inputs, request):
         return plain
     brief = {key: _brief(key, x) for key, x in inputs.items() if isinstance(x, Counts | Summary)}
-    full = {key: _as_records(x) for key, x in inputs.items() if key not in brief}
+    full = {key: _reshaped(x, request) for key, x in inputs.items() if key not in brief}
     if brief:
         unusable = ["paired=True"] * bool(request.paired) + [
             f"{r}=" for r in request.given if not full
@@ -132,8 +132,15 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     return replace(dataset, samples=tuple(samples[key] for key in inputs))
 
 
-def _as_records(x: Any) -> Any:
-    """A dict of id to record as a list of records."""
+def _reshaped(x: Any, request: Request) -> Any:
+    """A dict of id to record as a list of records, and a frame of class scores as an array."""
+    truth = request.given.get("truth", "")
+    if not is_table(truth) and hasattr(x, "to_numpy") and is_table(x) and len(x.columns) > 1:
+        array = np.asarray(x)
+        if array.dtype.kind == "f" and np.allclose(array.sum(axis=1), 1, atol=1e-3):
+            names = [*map(str, x.columns)]
+            labelled = {*map(str, as_array(truth, "`truth=`").tolist())} <= {*names}
+            return array[:, [*map(names.index, ordered(names))]] if labelled else array
     if isinstance(x, Mapping) and x and all(isinstance(one, Mapping) for one in x.values()):
         return x if is_table(x) else [{"item": key, **record} for key, record in x.items()]
     return x

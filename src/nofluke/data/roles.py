@@ -35,9 +35,11 @@ LESSER_SCORES = "result outcome value"
 PROBABILITIES = "probability prob proba y_prob y_proba y_score pred_prob pred_proba p score"
 # These are the other of prediction and truth only in a table that has one of the two.
 _COUNTERPARTS = {"truth": "answer", "prediction": "output model_output response answer"}
-# Words in the names of the scores that free text gets.
-OF_TEXT = {"bleu", "chrf", "rouge", "rouge1", "rouge2", "rougel", "meteor", "comet", "bertscore"}
-OF_TEXT |= {"score", "rating", "similarity", "judge", "correct", "match", "f1", "wer", "cer"}
+# Words in the names of numbers that are logged beside the answers, and do not grade them.
+_BYSTANDERS = (
+    "time latency duration seconds cost tokens length len confidence prob probability logprob "
+    "temperature step id idx index"
+)
 # A score is better when lower if its name has one of the first words and none of the second.
 LOSSES = (
     "loss error errors err latency cost wer cer ter mae mse rmse mape nll perplexity ppl logloss "
@@ -153,9 +155,10 @@ def measured(
     """
     free = [column for column in columns if column not in taken.values()]
     found = dict(taken)
-    for role, names in _COUNTERPARTS.items():
-        if taken.keys() & _COUNTERPARTS.keys() and (spare := called(free, names)):
-            found.setdefault(role, spare[0])
+    if len(absent := _COUNTERPARTS.keys() - taken.keys()) == 1:
+        spare = called(free, _COUNTERPARTS[role := absent.pop()])[:1]
+        if spare and (needs or not graders([c for c in free if c not in spare], is_numeric)):
+            found[role] = spare[0]
     if needs is None:
         asked = "score" not in chosen and ("prediction" in chosen or "truth" in chosen)
         scored = "score" in taken or scores_among(free)
@@ -176,6 +179,11 @@ def measured(
             )
     optional = ("denominator", "human") if "score" in needs else ("human",)
     return {role: found[role] for role in (*needs, *optional) if role in found}
+
+
+def graders(columns: Sequence[str], is_numeric: IsNumeric) -> list[str]:
+    """The columns of numbers that could grade the answers."""
+    return [c for c in columns if words(c).isdisjoint(_BYSTANDERS.split()) and is_numeric(c)]
 
 
 def only_score(

@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nofluke.data import arrays, roles
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows
@@ -38,7 +40,18 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
                 "in the same order."
             )
         value = value[0] if len(value) == 1 else list(zip(*value, strict=True))
-    return arrays.as_array(value, "`truth=`")
+    array = arrays.as_array(value, "`truth=`")
+    return _padded(array) if request.takes_text and array.ndim == 1 else array
+
+
+def _padded(array: Array) -> Array:
+    """Uneven numbers of references as a row for each item. A reference that it lacks is empty."""
+    nested = (list, tuple, np.ndarray)
+    if not any(isinstance(cell, nested) for cell in array):
+        return array
+    lists = [list(cell) if isinstance(cell, nested) else [cell] for cell in array]
+    most = max(map(len, lists))
+    return np.array([own + [""] * (most - len(own)) for own in lists], dtype=object)
 
 
 def _joined(source: Any, rows: Rows, request: Request) -> Array:

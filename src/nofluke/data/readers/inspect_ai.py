@@ -277,7 +277,7 @@ def _reduced(
                 one.sample_id: one.value.get(key) if isinstance(one.value, dict) else one.value
                 for one in reduction.samples
             }
-            unknown = {samples[row].id for row in np.flatnonzero(np.isnan(scores))}
+            unknown = {samples[row].id for row in np.flatnonzero(np.isnan(scores)).tolist()}
             return {
                 s.id: math.nan if s.id in unknown else _number(stated.get(s.id)) for s in samples
             }

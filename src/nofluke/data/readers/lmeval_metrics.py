@@ -76,6 +76,8 @@ def values(
 
 def _brier(gold: Any, probabilities: Any) -> Any:
     """The harness's Brier score is the mean of this sum over the classes."""
+    if isinstance(probabilities, str):  # An array is logged as NumPy prints it.
+        probabilities = probabilities.strip("[]").split()
     try:
         return float(
             np.square(np.eye(len(probabilities))[gold] - np.array(probabilities, float)).sum()

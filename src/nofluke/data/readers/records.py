@@ -15,6 +15,7 @@ import polars as pl
 
 from nofluke.data.readers import files
 from nofluke.data.readers.files import File
+from nofluke.data.readers.second_half import BLOCK, SecondHalf
 from nofluke.results.errors import InputError, listing, nearest, quote
 
 _SPACE = re.compile(r"\s*")
@@ -86,7 +87,7 @@ def chunks(file: File) -> Iterator[bytes | memoryview]:
     held: list[bytes] = []
     # In JSON Lines, and in indented objects, only a record starts a line with a brace.
     seam = b"\n{"
-    for block in file.blocks(1 << 20):
+    for block in file.blocks(BLOCK):
         if (start := block.find(seam) + 1) > 0:
             # Only the record that straddles two blocks is copied.
             stop = block.rfind(seam) + 1
@@ -94,7 +95,7 @@ def chunks(file: File) -> Iterator[bytes | memoryview]:
             yield memoryview(block)[start:stop]
             held, block = [], block[stop:]
         held.append(block)
-        if len(held) << 20 > files.MOST_RECORD:
+        if len(held) * BLOCK > files.MOST_RECORD:
             raise InputError(
                 f"{file.place} has a record of more than {files.MOST_RECORD >> 20} MiB, the limit. "
                 "Leave out the long fields, such as transcripts."
@@ -102,10 +103,24 @@ def chunks(file: File) -> Iterator[bytes | memoryview]:
     yield b"".join(held)
 
 
-def batches(file: File, kind: Any) -> Iterator[list[Any]]:
-    """The objects of a JSON Lines file, or of one JSON array, a batch at a time."""
+def _shared_chunks(file: File, keys: Sequence[str]) -> Iterator[bytes | memoryview]:
+    """The same, but in the second half of a long file, records may have only these keys."""
+    done = 0
+    with SecondHalf(file.path, keys) as rest:
+        for chunk in chunks(file):
+            yield chunk
+            if (done := done + len(chunk)) == rest.start and rest.succeeded():
+                yield from rest.pieces()
+                return
+
+
+def batches(file: File, kind: Any, keys: Sequence[str] = ()) -> Iterator[list[Any]]:
+    """The objects of a JSON Lines file, or of one JSON array, a batch at a time.
+
+    `keys` are all that `kind` reads, if they are a small part of each record.
+    """
     either = kind | list[kind]
-    for number, chunk in enumerate(chunks(file)):
+    for number, chunk in enumerate(_shared_chunks(file, keys)):
         try:
             values = decode(chunk, file.place, either)
         except InputError:

@@ -10,9 +10,10 @@ import nofluke as nf
 from benchmarks.harness import Race
 
 WMT22 = Path(__file__).resolve().parents[2] / "shared" / "data" / "wmt22"
-# Our defaults draw no resamples. SciPy's 9,999 would take an hour over all the races, so it is
-# given fewer, and the full target still stands.
-PEER_RESAMPLES = {1000: 1000, 100_000: 200}
+# Our defaults draw no resamples. SciPy's 9,999 would take hours over all the races. Its time is in
+# proportion to its calls of the metric, so it makes a known share of them, and the target of 20×
+# shrinks by that share.
+PEER_SHARE = {1000: 200, 100_000: 1000}
 
 
 def labels(classes, n, rng):
@@ -59,7 +60,7 @@ JOBS = {
     **{
         f"{name}_{how}": (TEN, sklearn(f"{name}_score", average=how))
         for name in RATES
-        for how in ("macro", "micro", "weighted")
+        for how in ("macro", "weighted")  # The micro averages are accuracy.
     },
     "f1_macro of 1,000 classes": (partial(labels, 1000), sklearn("f1_score", average="macro")),
     "mcc": (TEN, sklearn("matthews_corrcoef")),
@@ -93,9 +94,34 @@ def against_scipy(job, n, folder):
         lambda items: function(*(column[items] for column in columns)),
         vectorized=False,
         method="percentile",
-        n_resamples=PEER_RESAMPLES[n],
+        n_resamples=10_000 // PEER_SHARE[n] - 1,
         rng=0,
     )
+
+
+def of_values(metric, n, folder):
+    rng = np.random.default_rng(0)
+    x, tokens = rng.lognormal(size=n), rng.integers(1, 50, n)
+    right = rng.random((n, 5)) < rng.random((n, 1))
+    scores, roles, value = {
+        "mean": (x, {}, x.mean),
+        "ratio": (x, {"denominator": tokens}, lambda: x.sum() / tokens.sum()),
+        "perplexity": (-x, {"denominator": tokens}, lambda: np.exp(x.sum() / tokens.sum())),
+        "pass@5": (right, {}, lambda: right.any(axis=1).mean()),
+    }[metric]
+    return partial(nf.estimate, scores, metric=metric, **roles), value
+
+
+def of_text(metric, n, folder):
+    rng = np.random.default_rng(0)
+    words = rng.zipf(1.3, (n, 20)) % 5000
+    heard = np.where(rng.random(words.shape) < 0.2, words + 1, words)
+    truth, guess = ([" ".join(map(hex, row)) for row in table] for table in (words, heard))
+    if metric == "chrf":
+        value = partial(import_module("sacrebleu").corpus_chrf, guess, [truth])
+    else:
+        value = partial(getattr(import_module("jiwer"), metric), truth, guess)
+    return partial(nf.estimate, guess, truth=truth, metric=metric), value
 
 
 def delong(digits, folder):
@@ -131,12 +157,26 @@ RACES = [
     *(
         Race(
             f"Default interval of {job}, {n:,} items",
-            f"scipy.stats.bootstrap, only {draws:,} resamples",
-            20,
+            f"scipy.stats.bootstrap, only 1/{share:,} of its 9,999 resamples",
+            20 / share,
             partial(against_scipy, job, n),
         )
         for job in JOBS
-        for n, draws in PEER_RESAMPLES.items()
+        for n, share in PEER_SHARE.items()
+    ),
+    *(
+        Race(
+            f"Default interval of {metric}, {n:,} items",
+            f"{peer}, for the value alone (no target)",
+            0,
+            partial(setup, metric, n),
+        )
+        for setup, n, peer, metrics in (
+            (of_values, 100_000, "NumPy", ("mean", "ratio", "perplexity", "pass@5")),
+            (of_text, 1000, "sacrebleu", ("chrf",)),
+            (of_text, 1000, "jiwer", ("wer", "cer")),
+        )
+        for metric in metrics
     ),
     *(
         Race(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke as nf
-from nofluke.stats.judge import BoundedScore
+from nofluke.stats.honest.judge import BoundedScore
 from nofluke.stats.proportion import tango, wilson
 
 

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import nofluke as nf
-from nofluke.stats.spending import look_level
+from nofluke.stats.honest.spending import look_level
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 import nofluke as nf
-from nofluke.stats.betting import STAKES, WEIGHTS, Arm, log_wealth
+from nofluke.stats.honest.betting import STAKES, WEIGHTS, Arm, log_wealth
 
 
 def wealth(x, m):

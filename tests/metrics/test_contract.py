@@ -90,6 +90,10 @@ CASES = {
     "bits_per_byte": (LOGS, lambda d, x: -x.sum() / d.sum() / math.log(2)),
     "bleu": (TEXTS, lambda r, h: sacrebleu.corpus_bleu(h.tolist(), [r.tolist()]).score),
     "chrf": (TEXTS, lambda r, h: sacrebleu.corpus_chrf(h.tolist(), [r.tolist()]).score),
+    "chrf++": (
+        TEXTS,
+        lambda r, h: sacrebleu.corpus_chrf(h.tolist(), [r.tolist()], word_order=2).score,
+    ),
     "wer": (TEXTS, lambda r, h: jiwer.wer(r.tolist(), h.tolist())),
     "cer": (TEXTS, lambda r, h: jiwer.cer(r.tolist(), h.tolist())),
 }

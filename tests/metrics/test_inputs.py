@@ -116,7 +116,7 @@ def test_perplexity_without_a_denominator():
         (GUESS, {"truth": TRUTH, "metric": "f1_macr"}, 'Did you mean "f1_macro"'),
         (GUESS, {"metric": "p100"}, "no quantile"),
         (GUESS > 0, {"metric": "pass@5"}, "at least 5 answers"),
-        (GUESS, {"metric": "perplexity"}, "change their sign"),
+        (GUESS - 1, {"metric": "perplexity"}, "all at most 0"),
         (GUESS, {"metric": "ratio", "denominator": np.zeros(60)}, "that is 0"),
         (GUESS, {"truth": TRUTH, "metric": lambda t, p: t / p[99]}, "IndexError"),
         (GUESS, {"truth": TRUTH, "metric": sk.get_scorer("f1")}, "scorer"),

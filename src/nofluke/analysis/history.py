@@ -15,7 +15,7 @@ from nofluke.results.comparison import Comparison, Sensitivity
 from nofluke.results.estimate import Estimate
 from nofluke.results.sequential import Path
 from nofluke.stats.evidence import LOWER, UPPER
-from nofluke.stats.sequence import Looks, Stream, anytime
+from nofluke.stats.honest.sequence import Looks, Stream, anytime
 from nofluke.stats.student import critical
 
 CHECKPOINTS = 100

@@ -13,7 +13,7 @@ from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes
 from nofluke.resampling.trimmed import TrimmedMean
 from nofluke.results.arrays import Floats, Ints
-from nofluke.stats.order import Ladder
+from nofluke.stats.metrics.order import Ladder
 
 # A change below this share of the value is rounding error.
 _ROUNDING = 1e-14

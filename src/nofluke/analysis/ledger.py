@@ -12,7 +12,7 @@ from nofluke.data.load import is_table
 from nofluke.metrics.registry import resolve
 from nofluke.results.errors import InputError, check_count, check_number, quote
 from nofluke.results.ledger import Declaration, Ledger, TestSet
-from nofluke.stats.spending import look_level
+from nofluke.stats.honest.spending import look_level
 
 # Beyond this, a look's level cannot be told from 1.
 MOST_LOOKS = 1_000_000

@@ -18,7 +18,7 @@ from nofluke.results.comparison import Comparison
 from nofluke.results.errors import InputError, quote
 from nofluke.results.estimate import Estimate
 from nofluke.results.ledger import Declaration, Entry, Look
-from nofluke.stats.spending import look_level
+from nofluke.stats.honest.spending import look_level
 
 Answer = Comparison | Estimate
 

@@ -1,4 +1,4 @@
-"""What items that the sample lacks could do to a metric. See `stats.unseen`."""
+"""What items that the sample lacks could do to a metric. See `stats.metrics.unseen`."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -14,9 +14,9 @@ from nofluke.resampling.function import Function, call_each
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.arrays import Array, Floats
-from nofluke.stats import unseen
 from nofluke.stats.evidence import LOWER, UPPER
-from nofluke.stats.unseen import Unseen
+from nofluke.stats.metrics import unseen
+from nofluke.stats.metrics.unseen import Unseen
 
 # A user's function is tried with more items of at most so many classes, the rarest first.
 _MOST_CLASSES = 40

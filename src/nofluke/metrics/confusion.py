@@ -218,9 +218,9 @@ def _of_one_class(name: str, positive: object) -> Metric:
     return _metric(name, statistic)
 
 
-def _correct(rows: Rows) -> Floats:
+def _correct(name: str, rows: Rows) -> Floats:
     truth, prediction = rows.values["truth"], rows.values["prediction"]
-    if truth.ndim == 2 and truth.shape[1] > 1:
+    if name == "accuracy" and truth.ndim == 2 and truth.shape[1] > 1:
         # Several labels must all be right; of several accepted answers, one.
         match = prediction.reshape(len(truth), -1) == truth
         return np.asarray(match.all(1) if prediction.shape == truth.shape else match.any(1), float)
@@ -230,7 +230,12 @@ def _correct(rows: Rows) -> Floats:
 
 def _accuracy(name: str, positive: object) -> Metric:
     return mean_metric(
-        name, _correct, needs=ANSWERS, limits=UNIT, lower_is_better=False, percent=True
+        name,
+        partial(_correct, name),
+        needs=ANSWERS,
+        limits=UNIT,
+        lower_is_better=False,
+        percent=True,
     )
 
 

@@ -105,11 +105,11 @@ def _roles_of(function: Callable[..., Any]) -> tuple[str, ...]:
     return ("score",) if len(required) == 1 else ("truth", "prediction")
 
 
-def of_function(function: Callable[..., Any], **traits: Any) -> Metric:
+def of_function(function: Callable[..., Any], needs: tuple[str, ...] = (), **traits: Any) -> Metric:
     """The metric `function(truth, prediction)`, or `function(score)`."""
     from nofluke.resampling.function import Function
 
-    roles = _roles_of(function)
+    roles = needs or _roles_of(function)
     name = getattr(getattr(function, "func", function), "__name__", "<lambda>")
     return row_metric(
         "custom metric" if name == "<lambda>" else name,

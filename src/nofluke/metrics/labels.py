@@ -33,7 +33,10 @@ class Labels(NamedTuple):
 def classes(labels: Array) -> tuple[Array, Ints]:
     """The distinct labels in order, and each row's position among them."""
     if labels.ndim > 1 and labels.shape[1:] != (1,):
-        raise InputError(f"This metric takes one label for each item, but got {labels.shape[1]}.")
+        raise InputError(
+            f"This metric takes one label for each item, but got {labels.shape[1]}. For several "
+            "labels an item, give scikit-learn's function as `metric=`, in Python."
+        )
     labels = labels.ravel()
     if labels.dtype.kind not in "biuf":
         labels = labels.astype(str)

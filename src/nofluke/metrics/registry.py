@@ -7,8 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from nofluke.metrics import confusion, regression, scores, text, values
-from nofluke.metrics.metric import Metric, Rows
+from nofluke.metrics.metric import ANSWERS, Metric, Rows
 from nofluke.results.errors import InputError, nearest, quote
 
 _FIXED = {m.name: m for m in (*values.METRICS, *regression.METRICS, *text.METRICS)}
@@ -33,6 +35,9 @@ _SKLEARN = {
     "roc_auc_score": "roc_auc",
     "root_mean_squared_error": "rmse",
 }
+_AVERAGES = "macro", "micro", "weighted"
+# Their options that leave them so.
+_AS_BUILT_IN = {("average", "binary"), ("zero_division", 0), ("multi_class", "ovr")}
 _SYNONYMS = {
     **_SKLEARN,
     "acc": "accuracy",
@@ -42,7 +47,7 @@ _SYNONYMS = {
     "cohen_kappa": "kappa",
     "interquartile_mean": "iqm",
     "sensitivity": "recall",
-    **{f"{how}_f1": f"f1_{how}" for how in ("macro", "micro", "weighted")},
+    **{f"{how}_f1": f"f1_{how}" for how in _AVERAGES},
 }
 
 
@@ -73,9 +78,11 @@ def _from_function(function: Callable[..., Any], positive: object) -> Metric:
     from nofluke.metrics.custom import of_function
 
     bare = getattr(function, "func", function)
-    if not str(getattr(bare, "__module__", "")).startswith("sklearn.metrics"):
+    module, name = str(getattr(bare, "__module__", "")), getattr(bare, "__name__", None)
+    if module.startswith("jiwer.") and bare is function and name in _FIXED:
+        return _FIXED[name]  # jiwer's own takes no arrays.
+    if not module.startswith("sklearn.metrics"):
         return of_function(function)
-    name = getattr(bare, "__name__", None)
     if name is None:
         raise InputError(
             "`metric=` got a scikit-learn scorer, which needs a fitted model. Give the metric's "
@@ -84,16 +91,22 @@ def _from_function(function: Callable[..., Any], positive: object) -> Metric:
     if name not in _SKLEARN:
         # scikit-learn's own rule: scores are to be raised, and losses and errors lowered.
         loss = name.endswith(("_loss", "_error", "_deviance"))
-        return of_function(
-            function, lower_is_better=loss, limits=(0 if loss else -math.inf, math.inf)
-        )
-    same = resolve(name, positive=positive)
-    slow = of_function(
-        function, limits=same.limits, lower_is_better=same.lower_is_better, percent=same.percent
+        limits = 0 if loss else -math.inf, math.inf
+        return of_function(function, ANSWERS, lower_is_better=loss, limits=limits)
+    name, options = _SKLEARN[name], dict(getattr(function, "keywords", {}))
+    if name in confusion.RATES:
+        if options.get("average") in _AVERAGES:
+            name += "_" + options.pop("average")
+        positive = options.pop("pos_label", positive)
+    others = getattr(function, "args", ()) or any(
+        not (np.isscalar(value) and (key, value) in _AS_BUILT_IN) for key, value in options.items()
     )
+    same = resolve(name, positive=positive)
+    traits: Any = {key: getattr(same, key) for key in ("limits", "lower_is_better", "percent")}
+    slow = of_function(function, ANSWERS, **traits)
 
     def adapt(models: Sequence[Rows]) -> Metric:
-        if bare is function and all(rows.values["truth"].ndim == 1 for rows in models):
+        if not others and all(rows.values["truth"].ndim == 1 for rows in models):
             # Where only scikit-learn knows what the data mean, its function decides.
             with suppress(InputError):
                 same.bind(models)

@@ -20,10 +20,10 @@ def _hypotheses(rows: Rows) -> list[str]:
 
 
 def _references(rows: Rows) -> list[list[str | None]]:
-    """Each set of references. An item need not have one in every set."""
+    """Each set of references. After the first set, a blank is no reference."""
     truth = rows.values["truth"]
-    sets = truth.reshape(len(truth), -1).T.tolist()
-    return [[None if text is None else str(text) for text in texts] for texts in sets]
+    first, *others = truth.reshape(len(truth), -1).T.tolist()
+    return [[*map(str, first)], *([str(text) or None for text in texts] for texts in others)]
 
 
 def _bleu(sums: Floats, n: Floats) -> Floats:
@@ -43,9 +43,11 @@ def _chrf(sums: Floats, n: Floats) -> Floats:
     return 100 * divide(5 * precision * recall, orders * (4 * precision + recall), 0.0)
 
 
-def _overlap(name: str, finish: Callable[[Floats, Floats], Floats], **settings: Any) -> Metric:
+def _overlap(
+    name: str, kind: str, finish: Callable[[Floats, Floats], Floats], **settings: Any
+) -> Metric:
     def bind(models: Sequence[Rows]) -> list[Statistic]:
-        make = getattr(import_extra("sacrebleu", "text", f"The metric {name}"), name.upper())
+        make = getattr(import_extra("sacrebleu", "text", f"The metric {name}"), kind)
         statistics, references, scorer = [], None, None
         for rows in models:
             # Counting the references' n-grams is half of the work, and paired models share it.
@@ -81,8 +83,9 @@ def _error_rate(name: str, split: Callable[[str], Sequence[str]]) -> Metric:
 
 
 METRICS = (
-    _overlap("bleu", _bleu, force=True),
-    _overlap("chrf", _chrf),
+    _overlap("bleu", "BLEU", _bleu, force=True),
+    _overlap("chrf", "CHRF", _chrf),
+    _overlap("chrf++", "CHRF", _chrf, word_order=2),
     _error_rate("wer", str.split),
     _error_rate("cer", str.strip),
 )

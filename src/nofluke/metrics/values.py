@@ -80,7 +80,7 @@ def passes(name: str, k: int, *, every: bool) -> Metric:
 
 
 def _of_ratio(name: str, outer: Callable[[Floats], Floats], logs: bool, **traits: Any) -> Metric:
-    """A function of Σ score / Σ denominator. With `logs`, the scores are log-likelihoods."""
+    """A function of Σ score / Σ denominator. With `logs`, of log-likelihoods or losses."""
 
     def statistic(rows: Rows) -> Statistic:
         top = rows.values["score"]
@@ -89,8 +89,9 @@ def _of_ratio(name: str, outer: Callable[[Floats], Floats], logs: bool, **traits
         if not bottom.any():
             raise InputError(f"{name} divides by the sum of `denominator=`, but that is 0.")
         if logs:
-            rule = f"{name} takes log-likelihoods, which are at most 0"
-            require(top <= 0, top, rule, "If the scores are losses, change their sign.")
+            top = -top if np.sign(top).sum() > 0 else top
+            rule = f"{name} takes log-likelihoods, all at most 0, or losses, all at least 0"
+            require(top <= 0, rows.values["score"], rule)
         terms = np.column_stack([top, bottom])
         ratio = Sums(terms, lambda sums, n: outer(divide(sums[..., 0], sums[..., 1])))
         if not math.isfinite(ratio.value()):

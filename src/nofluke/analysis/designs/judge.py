@@ -18,7 +18,7 @@ from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError
 from nofluke.results.judge import Judge
 from nofluke.stats.evidence import Evidence
-from nofluke.stats.judge import Judged, corrected, separate, weight
+from nofluke.stats.honest.judge import Judged, corrected, separate, weight
 from nofluke.stats.moments import item_means
 from nofluke.stats.student import critical
 

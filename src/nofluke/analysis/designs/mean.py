@@ -10,12 +10,23 @@ from nofluke.stats.mean import is_count, one_mean, paired_means, separate_means
 
 def infer(study: Study) -> Finding:
     reduced = reduce(study)
-    finding = default(study, reduced)
+    finding = over_items(study, reduced)
     if study.options.method == "auto" and study.options.sigma is None:
         return finding
     from nofluke.analysis.designs.textbook import by_name
 
     return by_name(study, reduced, finding)
+
+
+def over_items(study: Study, reduced: Reduced) -> Finding:
+    """The default, also for any other metric that is averaged over tasks or runs."""
+    finding = default(study, reduced)
+    # A quantile's pseudo-values serve as scores.
+    if study.metric.scores is not None or study.metric.quantile is not None:
+        return finding
+    from nofluke.analysis.designs.averaged import improve
+
+    return improve(study, reduced, finding)
 
 
 def default(study: Study, reduced: Reduced) -> Finding:
@@ -50,6 +61,8 @@ def _reason(study: Study, reduced: Reduced) -> str:
     if sample.summary is not None:
         return "only means and standard deviations are known"
     facts = [f"each answer is {'right or wrong' if reduced.scale.binary else 'scored by degree'}"]
+    if study.metric.scores is None:
+        facts = [f"{study.metric.name} is not a plain mean of item scores"]
     if len(study.samples) == 2:
         facts.append(f"the {unit}s are {'paired' if study.data.paired else 'separate'}")
     if sample.rows > sample.size:

@@ -13,9 +13,9 @@ from nofluke.resampling.statistic import Statistic
 from nofluke.results.arrays import Floats, Ints
 from nofluke.results.errors import quote
 from nofluke.stats import student
-from nofluke.stats.order import Ladder
-from nofluke.stats.spread import Spread, spread
-from nofluke.stats.table import Table
+from nofluke.stats.metrics.order import Ladder
+from nofluke.stats.metrics.spread import Spread, spread
+from nofluke.stats.metrics.table import Table
 
 # Items on opposite sides of their models' quantiles that the sample is assumed to have missed.
 _UNSEEN_CROSSINGS = 2.0

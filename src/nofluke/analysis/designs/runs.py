@@ -21,7 +21,7 @@ def infer(study: Study) -> Finding:
         return _from_run_scores(study)
     tables = [run_table(study, sample) for sample in study.samples]
     spreads = [spread(study, s, table) for s, table in zip(study.samples, tables, strict=True)]
-    items = mean_design.default(study, _over_items(study, tables))
+    items = mean_design.over_items(study, _over_items(study, tables))
     models = tuple(with_runs(e, [s]) for e, s in zip(items.models, spreads, strict=True))
     difference = items.difference and with_runs(items.difference, spreads)
     total = (difference or models[0]).se ** 2
@@ -48,7 +48,9 @@ def run_table(study: Study, sample: Sample) -> Floats:
                 f"Run {quote(name)} of {study.place(sample)} has {run.size:,} of the "
                 f"{sample.size:,} items. Score every run on all items, or leave that run out."
             )
-    return np.array(item_scores(study.with_samples(*runs)))
+    # Runs share their items, whether or not the models do.
+    together = replace(study.data, samples=tuple(runs), paired=True)
+    return np.array(item_scores(replace(study, data=together)))
 
 
 def spread(study: Study, sample: Sample, table: Floats) -> RunSpread:

@@ -13,7 +13,7 @@ from nofluke.metrics.metric import UNIT
 from nofluke.results.arrays import Floats
 from nofluke.results.errors import InputError, quote
 from nofluke.results.sequential import Sequential
-from nofluke.stats.sequence import Stream, anytime
+from nofluke.stats.honest.sequence import Stream, anytime
 
 
 def infer(study: Study) -> Finding:

@@ -1,32 +1,37 @@
 """The default for every metric but means and quantiles.
 
-The bounds come from tilting the items' weights (`stats.tilt`), or from the bootstrap for a user's
+The bounds come from tilting the items' weights (`tilt`), or from the bootstrap for a user's
 function. Both know only the items that were seen, so small samples get three safeguards, each of
-which fades as the items grow: t's bound, the allowances of `stats.unseen`, and room for bias.
+which fades as the items grow: t's bound, the allowances of `unseen`, and room for bias.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from nofluke.analysis.influence import counts, influence
 from nofluke.analysis.study import Finding, Study
 from nofluke.analysis.surprises import allowances, is_of_labels, surprises
+from nofluke.data.dataset import Sample
 from nofluke.metrics.binding import unpooled
 from nofluke.metrics.confusion import Confusion
+from nofluke.metrics.metric import Metric
 from nofluke.resampling.ordered import Ordered
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes
 from nofluke.results.arrays import Floats
-from nofluke.stats import student, tilt, unseen
+from nofluke.stats import student
 from nofluke.stats.evidence import LOWER, UPPER
-from nofluke.stats.spread import Spread, independent, spread
-from nofluke.stats.table import KNOTS, Table
-from nofluke.stats.unseen import Unseen, within
+from nofluke.stats.metrics import tilt, unseen
+from nofluke.stats.metrics.spread import Spread, independent, spread
+from nofluke.stats.metrics.table import KNOTS, Table
+from nofluke.stats.metrics.unseen import Unseen, within
+from nofluke.stats.moments import Mean
 
-# Like those of `stats.unseen`, these constants were set by simulation.
+# Like those of `stats.metrics.unseen`, these constants were set by simulation.
 # The number of carriers at which t's bound counts half. Counts of labels leave it sooner.
 _FEW, _FEW_LABELS = 25.0, 4.0
 # Unseen items stop counting at about so many items that show spread.
@@ -40,32 +45,54 @@ _SLIGHT_BIAS = 0.4
 
 
 class Model:
-    """One model's statistic, and what its items do to it."""
+    """One model's statistic, and what its items do to it.
+
+    In an average, it is one of several `runs` on a task whose share is `task`.
+    """
 
     def __init__(
-        self, study: Study, statistics: Sequence[Statistic], index: int, draws: Floats | None = None
+        self,
+        metric: Metric,
+        sample: Sample,
+        statistic: Statistic,
+        partners: Sequence[Statistic],
+        draws: Floats | None = None,
+        *,
+        task: float = 1.0,
+        runs: int = 1,
     ) -> None:
-        self.statistic, self.sample = statistic, sample = statistics[index], study.samples[index]
+        self.statistic, self.sample, self.weight = statistic, sample, task / runs
         self.value = statistic.value(sample.count)
-        partners = statistics if study.data.paired else [statistic]
         self.effects, self.falls, self.bias = influence(statistic, self.value, sample, partners)
         self.of_labels = is_of_labels(statistic)
         reached = surprises(statistic, sample)
-        self.has_classes, self.limits = reached is not None, study.metric.limits
+        self.has_classes, limits = reached is not None, metric.limits
         if draws is not None:
             self.bias = float(draws.mean()) - self.value
             given = np.concatenate([draws, *(each.ravel() for each in reached or ())])
-            self.limits = _evident(self.limits, given, self.has_classes)
-        self.unseen = allowances(reached, self.value, self.effects, sample.n, self.limits)
+            limits = _evident(limits, given, self.has_classes)
+        self.unseen = allowances(reached, self.value, self.effects, sample.n, limits)
         rows = unpooled(statistic)
-        if isinstance(rows, Confusion) and rows.scored == 1:
+        if isinstance(rows, Confusion) and rows.scored == 1 and task == 1:
             # The score interval of a single rate needs no more help than Wilson's does.
             self.unseen = {s: Unseen(u.move, u.room) for s, u in self.unseen.items()}
+        if task < 1 or runs > 1:
+            self._scale(task)
+
+    def _scale(self, task: float) -> None:
+        w = self.weight
+        self.value, self.effects, self.bias = w * self.value, w * self.effects, w * self.bias
+        self.falls = None if self.falls is None else w * self.falls
+        # What one run hides, the others on the same items may hide too.
+        self.unseen = {
+            side: Unseen(w * u.move, w * u.room, w * task * u.variance, w * u.drift, u.fewest)
+            for side, u in self.unseen.items()
+        }
 
     def shift(self, weights: Floats) -> Floats:
-        if isinstance(unpooled(self.statistic), Ordered):
+        if self.statistic.foreign or isinstance(unpooled(self.statistic), Ordered):
             return np.asarray(weights @ self.effects * self.sample.n / weights.sum(axis=1))
-        return self.statistic.weighted(weights) - self.value
+        return self.weight * self.statistic.weighted(weights) - self.value
 
 
 def _evident(limits: tuple[float, float], seen: Floats, has_classes: bool) -> tuple[float, float]:
@@ -82,16 +109,21 @@ class Part:
 
     def __init__(self, *terms: tuple[int, Model]) -> None:
         self.terms, self.first = terms, terms[0][1]
-        sample = self.first.sample
+        sample, self.paired = self.first.sample, terms[0][0] != terms[-1][0]
         self.count = counts(sample)
         self.of_labels = all(model.of_labels for _, model in terms)
-        self.effects = np.sum([sign * model.effects for sign, model in terms], axis=0)
-        falls = [sign * model.falls for sign, model in terms if model.falls is not None]
+        self.effects = self._net(lambda model: model.effects)
         cluster = None if sample.cluster is None else sample.cluster.codes
-        self.spread = spread(self.effects, self.count, cluster, np.sum(falls, axis=0))
+        falls = None if cluster is None else self._net(lambda model: model.falls)
+        self.spread = spread(self.effects, self.count, cluster, falls)
+
+    def _net(self, of: Callable[[Model], Any]) -> Floats:
+        """Each model's runs are added first, so that equal models cancel exactly."""
+        new, old = (sum(of(model) for s, model in self.terms if s == sign) for sign in (1, -1))
+        return np.asarray(new - old)
 
     def shift(self, weights: Floats) -> Floats:
-        return np.asarray(sum(sign * model.shift(weights) for sign, model in self.terms))
+        return self._net(lambda model: model.shift(weights))
 
     @cached_property
     def doubt(self) -> float:
@@ -108,10 +140,9 @@ class Part:
     def _unlike(self) -> float:
         """How many items differ between the models, or else from the commonest kind of item."""
         size, count = len(self.count), self.count
-        tables = [
-            [key.reshape(size, -1) for key in model.statistic.keys] for _, model in self.terms
-        ]
-        if len(tables) == 2:
+        ends = self.first, self.terms[-1][1]
+        tables = [[key.reshape(size, -1) for key in model.statistic.keys] for model in ends]
+        if self.paired:
             differ = [(a != b).any(axis=1) for a, b in zip(*tables, strict=True)]
             return float(count @ np.any(differ, axis=0))
         # Only a kind that nearly all items share matters, and any hundred of them will show it.
@@ -135,29 +166,50 @@ class Part:
 
 def infer(study: Study, statistics: Sequence[Statistic], draws: Sequence[Floats] = ()) -> Finding:
     """`draws` are the bootstrap's, for each model and their difference, in place of tilting."""
-    drawn: list[Floats | None] = [*draws, None, None, None]
-    models = [Model(study, statistics, i, drawn[i]) for i in range(len(statistics))]
-    low, high = study.metric.limits
-    singles = [
-        _evidence([Part((1, m))], (low, high), d) for m, d in zip(models, drawn, strict=False)
+    models = [
+        [Model(study.metric, sample, own, statistics if study.data.paired else [own], drawn)]
+        for sample, own, drawn in zip(study.samples, statistics, draws or [None] * 2, strict=False)
     ]
-    difference = None
-    if len(models) == 2:
-        terms = (-1, models[0]), (1, models[1])
-        parts = [Part(*terms)] if study.data.paired else [Part(term) for term in terms]
-        difference = _evidence(parts, (low - high, high - low), drawn[2])
-    return Finding(
-        models=tuple(singles),
-        difference=difference,
-        reason=f"{study.metric.name} is not a plain mean of item scores",
-        resamples=tuple(draws),
-    )
+    singles, difference = evidence(study, [models], draws)
+    reason = f"{study.metric.name} is not a plain mean of item scores"
+    return Finding(models=singles, difference=difference, reason=reason, resamples=tuple(draws))
 
 
-def _evidence(parts: Sequence[Part], limits: tuple[float, float], draws: Floats | None) -> Table:
+def evidence(
+    study: Study,
+    tasks: Sequence[Sequence[Sequence[Model]]],
+    draws: Sequence[Floats] = (),
+    means: Sequence[Mean] = (),
+) -> tuple[tuple[Table, ...], Table | None]:
+    """On each model and on their difference, from the statistics by task, model and run.
+
+    `means` give the variance of each of those quantities, where tasks are not independent.
+    """
+
+    def part(task: Sequence[Sequence[Model]], signs: Sequence[int]) -> Part:
+        return Part(*((s, run) for s, runs in zip(signs, task, strict=False) if s for run in runs))
+
+    def table(index: int, limits: tuple[float, float], *signs: Sequence[int]) -> Table:
+        parts = [part(task, each) for task in tasks for each in signs]
+        drawn, mean = draws[index] if draws else None, means[index] if means else None
+        return _table(parts, limits, drawn, mean)
+
+    low, high = limits = study.metric.limits
+    if len(study.samples) == 1:
+        return (table(0, limits, [1]),), None
+    signs = [[-1, 1]] if study.data.paired else [[-1, 0], [0, 1]]
+    difference = table(2, (low - high, high - low), *signs)
+    return (table(0, limits, [1, 0]), table(1, limits, [0, 1])), difference
+
+
+def _table(
+    parts: Sequence[Part], limits: tuple[float, float], draws: Floats | None, mean: Mean | None
+) -> Table:
     total = independent([part.spread for part in parts])
     df = student.satterthwaite((part.spread.variance, part.df) for part in parts)
-    value = sum(sign * model.value for part in parts for sign, model in part.terms)
+    if mean is not None:
+        total, df = total._replace(variance=mean.variance), min(df, mean.df)
+    value = math.fsum(sign * model.value for part in parts for sign, model in part.terms)
     z, se = KNOTS * math.sqrt(total.inflation), math.sqrt(total.variance)
     if draws is None:
         tiltable = [tilt.Tiltable(part.effects, part.count, part.shift) for part in parts]
@@ -198,7 +250,7 @@ def _guarded(seen: Floats, side: int, parts: Sequence[Part], total: Spread, se: 
     terms = [(part, sign, model) for part in parts for sign, model in part.terms]
     allowed = [(part.doubt, model.unseen[side * sign]) for part, sign, model in terms]
     room = sum(each.room for _, each in allowed)
-    of_labels, paired = all(part.of_labels for part in parts), len(parts[0].terms) == 2
+    of_labels, paired = all(part.of_labels for part in parts), parts[0].paired
     z = KNOTS * math.sqrt(total.inflation)
 
     # A skew that rests on few items is often an accident, so they cannot shorten t's bound, and
@@ -223,5 +275,6 @@ def _guarded(seen: Floats, side: int, parts: Sequence[Part], total: Spread, se: 
     extra += share * sum(each.drift for _, each in allowed)
     if paired and of_labels:
         # A quarter of an item's move, as for accuracy: four wins to none then prove nothing.
-        extra += sum(each.move for _, each in allowed) / unseen.ITEMS / (4 + total.carriers / 5)
+        move = sum(each.move for _, each in allowed) / len(parts)
+        extra += move / unseen.ITEMS / (4 + total.carriers / 5)
     return np.asarray(np.minimum(distance + extra * np.minimum(KNOTS, 1), room))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nofluke.results.arrays import Floats, Ints
-from nofluke.stats.table import KNOTS
+from nofluke.stats.metrics.table import KNOTS
 
 # Beyond the data, the tail is taken to be generalised Pareto with this shape, and with twice the
 # scale that the top values show: a sample that lacks the quantile is one whose top fell short.

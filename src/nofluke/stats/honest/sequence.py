@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.stats import betting, student
+from nofluke.stats import student
 from nofluke.stats.evidence import LOWER, Evidence
+from nofluke.stats.honest import betting
 from nofluke.stats.moments import Mean, mean_of
 from nofluke.stats.roots import root_outward
 

@@ -1,0 +1,1 @@
+"""Inference that survives peeking, many tries and a fallible judge."""

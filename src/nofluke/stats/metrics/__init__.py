@@ -1,0 +1,1 @@
+"""Intervals for metrics that are not plain means."""

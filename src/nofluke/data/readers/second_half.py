@@ -60,7 +60,8 @@ def _middle(path: Path) -> int | None:
 
 
 def _pieces(stream: IO[bytes]) -> Iterator[bytes]:
-    while block := stream.read(BLOCK // 4):
+    # Larger pieces would each take fresh memory from the system, which is slow.
+    while block := stream.read(1 << 16):
         yield block + stream.readline(SMALLEST)
 
 

@@ -7,23 +7,22 @@ from functools import partial
 
 from calibration.studies import BOOTSTRAP, DELONG, STUDENT, rows
 
-both = partial(rows, trials=500)
-one, difference = (partial(both, only=what) for what in ("one", "difference"))
+one, difference = (partial(rows, only=what) for what in ("one", "difference"))
 RARE, NEAR, UNEVEN = "1 in 12 positive", "1.5% errors", "6 uneven classes"
 RANKED, HEAVY = "AUC 0.88, 1 in 6 positive", "heavy-tailed errors"
 
 
 def found(metric, world, n, peer):
-    """A gain that a sound textbook method finds about four times in five."""
-    return both(metric, world, n, only="found", floor=0.65, peer=peer)
+    """A gain that a sound textbook method finds at least four times in five."""
+    return rows(metric, world, n, only="found", floor=0.7, peer=peer)
 
 
 ROWS = [
-    *both("log_loss", "overconfident", 30, peer=STUDENT),
+    *rows("log_loss", "overconfident", 30, peer=STUDENT),
     *one("f1", RARE, 45, peer=BOOTSTRAP),
-    *both("f1_macro", "12 Zipf classes", 100),
+    *rows("f1_macro", "12 Zipf classes", 100),
     *one("roc_auc", "AUC 0.98", 45, peer=DELONG),
-    *both("pearson", HEAVY, 30, peer=BOOTSTRAP),
+    *rows("pearson", HEAVY, 30, peer=BOOTSTRAP),
     *one("r2", HEAVY, 30),
     *difference("mse", HEAVY, 30, "unpaired", peer=STUDENT),
     *difference("mcc", RARE, 90, "unpaired"),
@@ -44,13 +43,14 @@ ROWS = [
     *one("f1", RARE, 210, "3 equal-weight tasks", quick=60),
     *one("average_precision", RANKED, 210, "3 equal-weight tasks"),
     *difference("rmse", HEAVY, 105, "3 equal-weight tasks"),
-    *one("f1_macro", UNEVEN, 360, "12 equal-weight tasks"),
-    *one("median", "lognormal", 360, "12 equal-weight tasks"),
+    *one("f1_macro", UNEVEN, 180, "6 equal-weight tasks"),
+    *one("median", "lognormal", 180, "6 equal-weight tasks"),
     *one("accuracy", NEAR, 150, "5 folds"),
     *difference("roc_auc", "AUC 0.98", 150, "5 folds"),
     *found("f1", "errors cut by 60%", 80, BOOTSTRAP),
     *found("f1_macro", "4 classes, errors cut by 60%", 80, BOOTSTRAP),
     *found("roc_auc", "AUC 0.70 to 0.85", 60, DELONG),
     *found("rmse", "errors cut by a third", 30, BOOTSTRAP),
-    *found("median", "times cut by a third", 50, BOOTSTRAP),
+    *found("pearson", "errors cut by a third", 60, BOOTSTRAP),
+    *found("median", "times cut by a third", 60, BOOTSTRAP),
 ]

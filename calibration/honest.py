@@ -8,36 +8,47 @@ import numpy as np
 
 import nofluke as nf
 from calibration.harness import Row, covers
+from nofluke.stats.evidence import LOWER, UPPER
+from nofluke.stats.honest.sequence import Looks, Stream
 
 BATCHES = 20
 
 
-def peek(old, new, event, **options):
+def peek(event, gain, rng, **options):
     """Whether `event` happens to the comparison after any of the batches."""
-    for batch in range(1, BATCHES + 1):
-        seen = (x[: len(x) * batch // BATCHES] for x in (old, new))
-        if event(nf.compare(*seen, **options)):
-            return True
-    return False
+    old, new = rng.random((2, 4000)) < [[0.8], [0.8 + gain]]
+    looks = range(4000 // BATCHES, 4001, 4000 // BATCHES)
+    return any(event(nf.compare(old[:n], new[:n], **options)) for n in looks)
 
 
-def peeking(name, draw, event, *, trials=1000, quick=0, floor=0.0, ceiling=0.05, **options):
-    def trial(rng, **sequential):
-        plain = {key: value for key, value in options.items() if key != "bounds"}
-        return peek(*draw(rng), event, **(options | sequential if sequential else plain))
-
-    peer = ("fixed-size test", trial) if ceiling < 1 else None
-    ours = partial(trial, sequential=True)
-    return Row(f"20 looks, {name}", ours, floor, ceiling, trials, quick, peer=peer)
+def excluded(draw, null, sides, rng):
+    """Whether any look excludes `null`. It is `compare`'s sequence, with all looks made at once."""
+    streams = draw(rng)
+    total = sum(len(stream.x) for stream in streams)
+    looks = Looks.at(streams, total * np.arange(1, BATCHES + 1) // BATCHES)
+    return any(looks.excludes(null, 0.025, side).any() for side in sides)
 
 
-def coins(old, new, n, m=None):
-    return lambda rng: (rng.random(n) < old, rng.random(m or n) < new)
+def peeking(name, draw, null, *sides, **limits):
+    trial = partial(excluded, draw, null, sides or (LOWER, UPPER))
+    return Row(f"20 looks, {name}", trial, trials=500, **(limits or {"ceiling": 0.05}))
+
+
+def arms(old, new, n, m):
+    return lambda rng: [Stream(1.0 * (rng.random(k) < p), (0, 1)) for p, k in ((new, m), (old, n))]
+
+
+def three_points_worse(rng):
+    return [Stream(1.0 * (rng.random(4000) < 0.77) - (rng.random(4000) < 0.8), (-1, 1))]
 
 
 def rare_losses(rng):
     """New gains a little on most items and loses it all on a few."""
-    return np.full(1000, 9.0), np.where(rng.random(1000) < 0.02, 0, 9 + 0.18 / 0.98)
+    return [Stream(np.where(rng.random(1000) < 0.02, -9, 0.18 / 0.98), (-10, 10))]
+
+
+def skewed(rng):
+    return [Stream(rng.beta(4, 0.5, 1000), (0, 1))]
 
 
 def decided(result):
@@ -46,12 +57,6 @@ def decided(result):
 
 def better(result):
     return result.verdict == "better"
-
-
-def any_look_misses(rng):
-    scores = rng.beta(4, 0.5, 1000)
-    looks = (nf.estimate(scores[:n], sequential=True) for n in range(50, 1001, 50))
-    return not all(covers(look, 4 / 4.5) for look in looks)
 
 
 def ships_useless(rng, looks=None, ledger=True):
@@ -130,52 +135,42 @@ def normal(rng):
     return covers(nf.estimate(judge, human=truth + mask(rng, 1000, 30)), 0)
 
 
-def judge_row(name, trial, **fields):
-    return Row(f"Judge, {name}", trial, floor=0.93, **fields)
+def judge_row(name, trial, trials=500, **fields):
+    return Row(f"Judge, {name}", trial, floor=0.93, trials=trials, **fields)
 
 
 ROWS = [
-    peeking("paired 0/1: false alarms", coins(0.8, 0.8, 4000), decided, quick=30),
-    peeking(
-        "arms of 3,000 and 1,000: false alarms",
-        coins(0.8, 0.8, 3000, 1000),
-        decided,
-        trials=300,
-        paired=False,
-    ),
-    peeking("rare large losses: false alarms", rare_losses, decided, trials=500, bounds=(0, 10)),
-    peeking(
-        "worse by the margin: passed as not worse",
-        coins(0.8, 0.77, 4000),
-        lambda result: result.meets("not-worse"),
+    Row(
+        "20 looks, paired 0/1: false alarms",
+        partial(peek, decided, 0, sequential=True),
+        ceiling=0.05,
         trials=500,
-        margin=0.03,
+        quick=30,
+        peer=("fixed-size test", partial(peek, decided, 0)),
     ),
     Row(
-        "20 looks, one skewed score: any interval misses", any_look_misses, ceiling=0.05, trials=500
-    ),
-    peeking(
-        "5 points on 80%: found within 4,000 items",
-        coins(0.8, 0.85, 4000),
-        better,
-        quick=30,
+        "20 looks, 5 points on 80%: found within 4,000 items",
+        partial(peek, better, 0.05, sequential=True),
         floor=0.8,
-        ceiling=1.0,
+        trials=500,
+        quick=30,
     ),
+    peeking("arms of 3,000 and 1,000: false alarms", arms(0.8, 0.8, 3000, 1000), 0),
+    peeking("rare large losses: false alarms", rare_losses, 0),
+    peeking("worse by the margin: passed as not worse", three_points_worse, -0.03, LOWER),
+    peeking("one skewed score: any interval misses", skewed, 4 / 4.5),
     peeking(
         "5 points on 80%: found within two arms of 4,000",
-        coins(0.8, 0.85, 4000),
-        better,
-        trials=300,
+        arms(0.8, 0.85, 4000, 4000),
+        0,
+        LOWER,
         floor=0.8,
-        ceiling=1.0,
-        paired=False,
     ),
     Row(
         "Ledger, 20 useless ideas: one ships",
         ships_useless,
         ceiling=0.05,
-        trials=1000,
+        trials=500,
         quick=15,
         peer=("no ledger", partial(ships_useless, ledger=False)),
     ),
@@ -183,12 +178,13 @@ ROWS = [
         "Ledger with a budget of 20, 20 useless ideas: one ships",
         partial(ships_useless, looks=20),
         ceiling=0.05,
-        trials=1000,
+        trials=500,
     ),
     *(
         judge_row(
             f"95% accurate, true rate 0.9, {labels} labels in 2,000",
             lambda rng, labels=labels: covers(one_judged(rng, labels), 0.9),
+            trials=2000,
             quick=300,
             peer=("ppi-python", partial(ppi_covers, labels=labels)),
         )

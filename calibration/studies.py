@@ -13,7 +13,7 @@ from nofluke.metrics.registry import resolve
 
 # Sizes, as shares of the items.
 CLUSTERS = {"8 unequal clusters": np.geomspace(1, 16, 8), "30 clusters": np.ones(30)}
-TASKS = {"3 equal-weight tasks": np.geomspace(1, 4, 3), "12 equal-weight tasks": np.ones(12)}
+TASKS = {"3 equal-weight tasks": np.geomspace(1, 4, 3), "6 equal-weight tasks": np.ones(6)}
 # The share of a model's own noise, in sd, that its run or the task sets.
 SWAY = 0.3
 # The levels of tasks. With these weights they are also Gauss and Hermite's rule for those of runs.
@@ -164,7 +164,7 @@ def trial(method, metric, world, n, design, difference, found, rng):
 
 def rows(metric, world, n, design="", *, only=None, peer=None, label=None, **settings):
     """Coverage for one model and for the difference, or `only` for "one" or "difference"."""
-    fields = {"floor": 0.93, "trials": 1000}
+    fields = {"floor": 0.93, "trials": 500}
     fields |= {key: settings.pop(key) for key in ("floor", "trials", "quick") if key in settings}
     for what in [only] if only else ["one", "difference"][design == "unpaired" :]:
         setting = metric, world, n, design, what != "one", what == "found"

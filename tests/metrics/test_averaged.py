@@ -63,3 +63,13 @@ def test_swapping_mirrors_runs_and_tasks(paired):
     assert forth.difference.low == pytest.approx(-back.difference.high)
     assert forth.p_value == pytest.approx(back.p_value)
     assert nf.compare(old, old.copy(), **options).p_value == 1
+
+
+def test_separate_models_need_the_same_tasks():
+    truth, old, new = answers(120)
+    tables = [
+        {"prediction": x, "truth": truth, "task": np.arange(120) % tasks}
+        for x, tasks in ((old, 2), (new, 3))
+    ]
+    with pytest.raises(nf.InputError, match="different tasks"):
+        nf.compare(*tables, metric="f1", paired=False, task_weights="equal")

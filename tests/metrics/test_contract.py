@@ -14,8 +14,8 @@ from sklearn import metrics as sk
 
 import nofluke as nf
 from nofluke.analysis.designs import infer
-from nofluke.analysis.influence import pseudo_values
 from nofluke.analysis.options import Options
+from nofluke.analysis.reduce import item_scores
 from nofluke.analysis.study import prepare
 from nofluke.metrics.registry import NAMES, resolve
 
@@ -182,7 +182,7 @@ def test_repeated_answers_are_not_more_items(name):
 @every_metric
 def test_pseudo_values_stand_in_for_scores(name):
     ((_, x), roles), reference = CASES[name]
-    (found,) = pseudo_values(prepare({"x": x}, None, roles, Options(**options(name))))
+    (found,) = item_scores(prepare({"x": x}, None, roles, Options(**options(name))))
     assert found.mean() == pytest.approx(reference(*roles.values(), x))
     se = nf.estimate(x, **roles, **options(name)).se
     assert stats.sem(found) == pytest.approx(se, rel=0.2)

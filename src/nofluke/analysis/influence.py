@@ -45,12 +45,8 @@ def pseudo_values(study: Study) -> list[Floats]:
     """For each model, a number per item that stands in for its score.
 
     Their mean is the metric's value, and their variances and covariances, within clusters too, are
-    the jackknife's. For a plain mean they are the items' scores.
+    the jackknife's.
     """
-    if study.metric.scores is not None:
-        from nofluke.analysis.reduce import item_scores
-
-        return item_scores(study)
     statistics, found = study.statistics(), []
     for sample, statistic in zip(study.samples, statistics, strict=True):
         value = statistic.value(sample.count)

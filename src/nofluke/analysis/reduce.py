@@ -73,6 +73,11 @@ def item_scores(study: Study) -> list[Floats]:
         return pseudo_values(study)
     scores: list[Floats] = [np.empty(sample.size) for sample in study.samples]
     tasks = [pseudo_values(part) for part in by_task(study).values()]
+    if any(len(sample.task or ()) != len(tasks) for sample in study.samples):
+        raise InputError(
+            "The models have different tasks, so their averages over tasks are not comparable. "
+            'Keep the tasks that all have, or use `task_weights="size"`.'
+        )
     for whole, sample, parts in zip(scores, study.samples, zip(*tasks, strict=True), strict=True):
         assert sample.task is not None
         whole[np.concatenate(members(sample.task))] = np.concatenate(parts)

@@ -14,7 +14,8 @@ import numpy as np
 
 from nofluke.metrics.binding import mean_metric, pooled
 from nofluke.metrics.labels import labels_of, positive_class
-from nofluke.metrics.metric import ANSWERS, UNIT, Metric, Rows, divide
+from nofluke.metrics.metric import ANSWERS, UNIT, Metric, Rows
+from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.arrays import Array, Floats, Ints

@@ -50,13 +50,6 @@ def require(valid: Array, values: Array, rule: str, advice: str = "") -> None:
         raise InputError(f"{rule}, but row {place[0] + 1:,} has {values[place]}. {advice}".strip())
 
 
-def divide(top: Array, bottom: Array, otherwise: float = math.nan) -> Floats:
-    """top / bottom, and `otherwise` where the bottom is not positive."""
-    quotient = np.full(np.broadcast(top, bottom).shape, otherwise)
-    np.divide(top, bottom, out=quotient, where=bottom > 0)
-    return quotient
-
-
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     """A way to score a model on a set of items. `define_metric` makes one.

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nofluke.resampling.kernel import kernel
+from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.arrays import Array, Floats, Ints
 
@@ -23,11 +24,6 @@ def prefix(weights: Array) -> Floats:
     sums = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
     np.cumsum(weights, axis=-1, out=sums[..., 1:])
     return sums
-
-
-def quotient(top: Array, bottom: Array | float) -> Floats:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.greater(bottom, 0), top / bottom, np.nan)
 
 
 class Ranked(Statistic):
@@ -127,7 +123,7 @@ class Auc(_Scored):
             return _whole_auc(weights, *self._unsigned)
         positives, negatives = weights[:, self.order.positives], weights[:, self.order.negatives]
         pairs = positives.sum(axis=1, dtype=float) * negatives.sum(axis=1)
-        return quotient((positives * self._beaten(negatives)).sum(axis=1), pairs)
+        return divide((positives * self._beaten(negatives)).sum(axis=1), pairs)
 
     @cached_property
     def _unsigned(self) -> list[Array]:
@@ -150,7 +146,7 @@ class Auc(_Scored):
     def _without_items(self, weights: Floats) -> Floats:
         wins, positives = self.wins(weights), weights * self.positive
         m, n = positives.sum(), weights.sum() - positives.sum()
-        return quotient(positives @ wins - wins, np.where(self.positive, (m - 1) * n, m * (n - 1)))
+        return divide(positives @ wins - wins, np.where(self.positive, (m - 1) * n, m * (n - 1)))
 
     def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
         wins, positives = self.wins(weights), weights * self.positive
@@ -161,7 +157,7 @@ class Auc(_Scored):
         stacked = Auc(cluster * float(self.size) + rank, self.positive).wins(weights)
         inside = np.bincount(cluster, positives * stacked) - m * prefix(n)[:-1]
         left = positives @ wins - np.bincount(cluster, weights * wins) + inside
-        return quotient(left, (m.sum() - m) * (n.sum() - n))
+        return divide(left, (m.sum() - m) * (n.sum() - n))
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
         """The AUC with more `items` of the rarer class, ranked badly and ranked well.
@@ -209,7 +205,7 @@ class AveragePrecision(_Scored):
     def weighted(self, weights: Array) -> Floats:
         own, hits, retrieved = self._retrieved(weights)
         precision = hits / np.maximum(retrieved, 1e-300)
-        return quotient((own * precision).sum(axis=1), own.sum(axis=1))
+        return divide((own * precision).sum(axis=1), own.sum(axis=1))
 
     def _without_items(self, weights: Floats) -> Floats:
         own, hits, retrieved = self._retrieved(weights)
@@ -221,7 +217,7 @@ class AveragePrecision(_Scored):
             prefix(own * (less_a_hit - precision))[reach] - less_a_hit[reach - 1],
             prefix(own * (hits / fewer - precision))[reach],
         )
-        return quotient(own @ precision + change, own.sum() - self.positive)
+        return divide(own @ precision + change, own.sum() - self.positive)
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
         """The value with `items` more negatives on top, positives last, and positives on top."""

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nofluke.resampling.rank import RECOMPUTED, Ranked, prefix, quotient
+from nofluke.resampling.rank import RECOMPUTED, Ranked, prefix
+from nofluke.resampling.rates import divide
 from nofluke.results.arrays import Array, Floats, Ints
 
 
@@ -57,7 +58,7 @@ class Spearman(Ranked):
     def weighted(self, weights: Array) -> Floats:
         r, s = (ties.ranks(weights) for ties in self._ties)
         rs, rr, ss = ((weights * a * b).sum(axis=1) for a, b in ((r, s), (r, r), (s, s)))
-        return quotient(rs, np.sqrt(rr * ss))
+        return divide(rs, np.sqrt(rr * ss))
 
     def _without_items(self, weights: Floats) -> Floats:
         """Without item i, every other centred rank moves by half the sign of its gap to i's."""
@@ -76,4 +77,4 @@ class Spearman(Ranked):
             weights @ (v * v) - v * v + 2 * ties.ranks(weights * v) + ties.untied(weights) / 4
             for v, ties in ((r, x), (s, y))
         )
-        return quotient(rs + concordance / 4, np.sqrt(np.maximum(rr * ss, 0)))
+        return divide(rs + concordance / 4, np.sqrt(np.maximum(rr * ss, 0)))

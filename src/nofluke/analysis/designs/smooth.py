@@ -36,8 +36,9 @@ from nofluke.stats.moments import Mean
 _FEW, _FEW_LABELS = 25.0, 4.0
 # Unseen items stop counting at about so many items that show spread.
 _TELLING = 6.0
-# How far an unseen item may lie, as a multiple of the most extreme one.
-_BEYOND = 1.5
+# How far an unseen item may lie, as a multiple of the most extreme one. An item that is extreme for
+# one model mostly is for its partner too, which leaves less of it in their difference.
+_BEYOND, _BEYOND_PAIRED = 1.5, 1.0
 # Paired models share the rest of what their small classes hide.
 _UNSHARED = 0.7
 # A bias of so many standard errors gets half its room: a smaller one costs little coverage.
@@ -168,7 +169,7 @@ def infer(study: Study, statistics: Sequence[Statistic], draws: Sequence[Floats]
     """`draws` are the bootstrap's, for each model and their difference, in place of tilting."""
     models = [
         [Model(study.metric, sample, own, statistics if study.data.paired else [own], drawn)]
-        for sample, own, drawn in zip(study.samples, statistics, draws or [None] * 2, strict=False)
+        for sample, own, drawn in zip(study.samples, statistics, [*draws, None, None], strict=False)
     ]
     singles, difference = evidence(study, [models], draws)
     reason = f"{study.metric.name} is not a plain mean of item scores"
@@ -260,7 +261,8 @@ def _guarded(seen: Floats, side: int, parts: Sequence[Part], total: Spread, se: 
     if not any(model.has_classes for *_, model in terms):
         n = sum(part.first.sample.n for part in parts)
         extreme = n * max(float((side * part.effects).max()) for part in parts)
-        cautious = np.maximum(cautious, unseen.among(n, _BEYOND * extreme, room).by(KNOTS**2))
+        extreme *= _BEYOND_PAIRED if paired else _BEYOND
+        cautious = np.maximum(cautious, unseen.among(n, extreme, room).by(KNOTS**2))
     distance = seen + few * np.maximum(cautious - seen, 0)
 
     share = _UNSHARED if paired else 1.0

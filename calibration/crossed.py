@@ -13,7 +13,7 @@ RANKED, HEAVY = "AUC 0.88, 1 in 6 positive", "heavy-tailed errors"
 
 
 def found(metric, world, n, peer):
-    """A gain that a sound textbook method finds at least four times in five."""
+    """A gain that a sound textbook method finds about four times in five, or more often."""
     return rows(metric, world, n, only="found", floor=0.7, peer=peer)
 
 

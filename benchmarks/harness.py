@@ -21,10 +21,11 @@ class Race:
     Attributes:
         name: The job.
         peer: Who we race.
-        target: The least acceptable ratio of the peer's time to ours.
+        target: The least acceptable ratio of the peer's time to ours; 0 for none.
         setup: Given a scratch folder, makes the data and returns two functions of no arguments:
             ours and the peer's. It imports the peer.
         memory: The most MiB that our side may use. It then runs through `command`.
+        share: The share of its work that the peer is given. Its time is scaled up to the whole.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Race:
     target: float
     setup: Callable
     memory: float | None = None
+    share: float = 1.0
 
 
 @dataclass(frozen=True)

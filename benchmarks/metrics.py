@@ -11,8 +11,7 @@ from benchmarks.harness import Race
 
 WMT22 = Path(__file__).resolve().parents[2] / "shared" / "data" / "wmt22"
 # Our defaults draw no resamples. SciPy's 9,999 would take hours over all the races. Its time is in
-# proportion to its calls of the metric, so it makes a known share of them, and the target of 20×
-# shrinks by that share.
+# proportion to its calls of the metric, so it makes a known share of them.
 PEER_SHARE = {1000: 200, 100_000: 1000}
 
 
@@ -157,9 +156,10 @@ RACES = [
     *(
         Race(
             f"Default interval of {job}, {n:,} items",
-            f"scipy.stats.bootstrap, only 1/{share:,} of its 9,999 resamples",
-            20 / share,
+            f"scipy.stats.bootstrap, scaled from 1/{share:,} of its resamples",
+            20,
             partial(against_scipy, job, n),
+            share=1 / share,
         )
         for job in JOBS
         for n, share in PEER_SHARE.items()
@@ -167,7 +167,7 @@ RACES = [
     *(
         Race(
             f"Default interval of {metric}, {n:,} items",
-            f"{peer}, for the value alone (no target)",
+            f"{peer}, for the value alone",
             0,
             partial(setup, metric, n),
         )

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -115,6 +116,15 @@ def test_large_samples_are_within_5_percent_of_the_textbook_width(kind):
     ours, textbook = (nf.compare(old, new, cluster=cluster, method=m) for m in ("auto", "t"))
     for a, b in ((ours.old, textbook.old), (ours.difference, textbook.difference)):
         assert a.high - a.low <= 1.05 * (b.high - b.low)
+
+
+def test_a_latency_has_no_negative_bound():
+    assert nf.estimate(pl.Series("latency", [1, 2, 90, 3])).low == 0
+
+
+def test_only_right_or_wrong_items_are_fixed_or_broken():
+    assert "fixes 2 and breaks 0" in str(nf.compare([0, 0, 1], [1, 1, 1]))
+    assert "better on 2 and worse on 0" in str(nf.compare([0, 0.5, 1], [1, 1, 1]))
 
 
 def test_a_loss_that_fell_is_better():

@@ -12,6 +12,7 @@ from nofluke.results.arrays import Floats, Ints
 from nofluke.results.comparison import Changes
 from nofluke.results.errors import InputError, quote
 from nofluke.results.sums import DIFFERENCE_SUMS, SCORE_SUMS
+from nofluke.stats.evidence import UNBOUNDED
 from nofluke.stats.mean import Scale, scale_of
 from nofluke.stats.moments import Mean, equally_weighted, item_means, mean_of, pooled, summarise
 
@@ -133,10 +134,14 @@ def changes(study: Study, gain: Floats) -> Changes:
     sample = study.samples[0]
     sides = [np.flatnonzero(gain > 0), np.flatnonzero(gain < 0)]
     fixed, broken = sides[::-1] if study.lower_is_better else sides
+    whole = all((np.abs(gain[items]) == 1).all() for items in sides)
     if sample.count is not None:
-        return Changes(fixed=int(sample.count[fixed].sum()), broken=int(sample.count[broken].sum()))
+        counts = [int(sample.count[items].sum()) for items in (fixed, broken)]
+        return Changes(fixed=counts[0], broken=counts[1], whole=whole)
     ids: Any = [items if sample.ids is None else sample.ids[items] for items in (fixed, broken)]
-    return Changes(fixed=len(fixed), broken=len(broken), fixed_items=ids[0], broken_items=ids[1])
+    return Changes(
+        fixed=len(fixed), broken=len(broken), whole=whole, fixed_items=ids[0], broken_items=ids[1]
+    )
 
 
 def reduce(study: Study) -> Reduced:
@@ -156,6 +161,9 @@ def reduce(study: Study) -> Reduced:
         scale, within = _from_answers(study, scores)
     else:
         scale = scale_of(models, limits)
+    if study.data.lower_is_better and scale.limits == UNBOUNDED and scale.low >= 0:
+        # A column named as a loss, a time or a cost.
+        scale = scale._replace(limits=(0.0, np.inf))
     if not (study.data.paired and len(samples) == 2):
         return Reduced(models, None, scale, answer_variance=within)
     if scale.binary and scale.repeats == 1:

@@ -27,12 +27,14 @@ class Changes:
     Attributes:
         fixed: How many items new does better on.
         broken: How many it does worse on.
+        whole: Whether each of them goes from 0 to 1 or back, and not part of the way.
         fixed_items: The ids of the former, or their positions where there are no ids.
         broken_items: The same for the latter.
     """
 
     fixed: int
     broken: int
+    whole: bool = False
     fixed_items: Sequence[object] = field(default=(), compare=False, metadata=BULKY)
     broken_items: Sequence[object] = field(default=(), compare=False, metadata=BULKY)
 

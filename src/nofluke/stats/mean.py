@@ -207,7 +207,7 @@ def is_count(mean: Mean, scale: Scale) -> bool:
 
 
 def _is_tied(mean: Mean) -> bool:
-    return 2 * mean.ties >= mean.n or mean.variance == 0
+    return 2 * mean.ties >= max(mean.n, 3) or mean.variance == 0
 
 
 def _student(mean: Mean, limits: tuple[float, float], name: str = "t") -> list[Evidence]:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError
 from nofluke.stats.student import satterthwaite
 
 
@@ -84,11 +83,6 @@ def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) 
         return float(np.add.reduce(terms if count is None else terms * count)) / n
 
     least, most = float(x[0]), float(x[-1])
-    if least != most and not 1e-100 < most - least < 1e100:
-        raise InputError(
-            f"The scores run from {least:.3g} to {most:.3g}, and the limits on their range are "
-            "1e-100 and 1e100. Give them in other units, or as logarithms."
-        )
     value = least if least == most else average(x)
     centred = x - value
     squares = centred * centred

@@ -100,7 +100,7 @@ def _extent(result: Comparison) -> str:
     text = f"{common.extent(design, count)}."
     if changes is None:
         return text
-    if design.percent and design.repeats == 1 and design.unit == "item" and not result.runs:
+    if changes.whole and design.percent:
         return f"{text} new fixes {changes.fixed:,} and breaks {changes.broken:,}."
     return f"{text} new is better on {changes.fixed:,} and worse on {changes.broken:,}."
 

@@ -111,3 +111,20 @@ def test_an_installation_where_nothing_can_be_cached(tmp_path):
     done = subprocess.run([sys.executable, "-c", code], env=places, capture_output=True, text=True)
     p, compiled, home = done.stdout.split() or pytest.fail(done.stderr)
     assert (0 < float(p) < 0.001, compiled, Path(home).parent) == (True, "True", package)
+
+
+def test_the_number_of_threads_changes_no_digit():
+    code = (
+        "import numpy as np, nofluke as nf;"
+        "a, b, y = np.random.default_rng(0).lognormal(size=(3, 30_000));"
+        "jobs = dict(mean=None, iqm=None, p95=None, rmse=y, spearman=y, roc_auc=y > 1);"
+        "print([nf.compare(a, b, metric=m, truth=t).to_dict() for m, t in jobs.items()])"
+    )
+    one, two = (
+        subprocess.check_output(
+            [sys.executable, "-c", code],
+            env={**os.environ, "OPENBLAS_NUM_THREADS": threads, "NUMBA_NUM_THREADS": threads},
+        )
+        for threads in "12"
+    )
+    assert one == two

@@ -12,7 +12,7 @@ from nofluke.resampling.quantile import Quantile
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes
 from nofluke.resampling.trimmed import TrimmedMean
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Floats, Ints, dot
 from nofluke.stats.metrics.order import Ladder
 
 # A change below this share of the value is rounding error.
@@ -76,7 +76,7 @@ def influence(
         return np.where(np.isfinite(drop) & (np.abs(drop) > _ROUNDING * abs(value)), drop, 0.0)
 
     drops, n = fall(None), sample.n
-    mean = float(counts(sample) @ drops) / n
+    mean = float(dot(counts(sample), drops)) / n
     effects = (drops - mean) * (1 - 1 / n) if drops.min() < drops.max() else 0 * drops
     return Influence(effects, None if cluster is None else fall(cluster), (1 - n) * mean)
 
@@ -85,7 +85,7 @@ def linear(sample: Sample, terms: Floats) -> Influence:
     """The influence on the mean of a term per row."""
     weights, count = row_counts(sample), counts(sample)
     terms = terms - terms[0]
-    effects = (terms - weights @ terms / weights.sum()) / weights.sum()
+    effects = (terms - dot(terms.T, weights) / weights.sum()) / weights.sum()
     if sample.item is not None:
         effects = np.bincount(sample.item, effects).astype(float)
     if sample.cluster is None:

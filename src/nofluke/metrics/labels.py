@@ -40,6 +40,8 @@ def classes(labels: Array) -> tuple[Array, Ints]:
     labels = labels.ravel()
     if labels.dtype.kind not in "biuf":
         labels = labels.astype(str)
+    elif labels.dtype == bool and labels.any() and not labels.all():
+        return np.array([False, True]), labels.view(np.int8)
     elif labels.min() == 0 and ((ones := labels == 1) | (labels == 0)).all() and ones.any():
         return np.array([0, 1], dtype=labels.dtype), ones.view(np.int8)
     names = np.unique(labels)

@@ -26,6 +26,7 @@ MOST_RESAMPLES = 10_000_000
 # Users' functions take their chunks in small steps, so that progress shows and work spreads.
 FOREIGN_CHUNK = 20
 _NUMBERS_PER_CHUNK = 1 << 21
+_FEWEST_ROWS = 10
 _MOST_ATTEMPTS = 100
 
 
@@ -141,7 +142,9 @@ def _quickest(
     urn = Urn(units.count, units.strata)
     urn.expect(total)
     width = max(urn.cost, *(each.width for each in given))
-    rows = max(1, WORKING_SIZE // width)
+    size = max(1, _NUMBERS_PER_CHUNK // width)
+    # Threads that return for every row spend their time waiting for the interpreter's lock.
+    rows = max(WORKING_SIZE // width, min(size, _FEWEST_ROWS))
 
     def attempt(resamples: int, rng: np.random.Generator) -> Floats:
         draws = np.empty((resamples, len(given)))
@@ -151,5 +154,4 @@ def _quickest(
                 draws[start : start + rows, column] = statistic.weighted(weights)
         return draws
 
-    size = max(1, _NUMBERS_PER_CHUNK // width)
     return attempt, min(size, FOREIGN_CHUNK) if units.foreign else size

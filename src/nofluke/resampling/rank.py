@@ -12,7 +12,7 @@ import numpy as np
 from nofluke.resampling.kernel import kernel
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.results.arrays import Array, Floats, Ints, dot
 
 # The most weights that are held at once to leave clusters out by recomputing.
 RECOMPUTED = 2_000_000
@@ -39,7 +39,7 @@ class Ranked(Statistic):
             return self.weighted(weights * (cluster != np.arange(clusters)[:, None]))
         whole, n = self.weighted(weights[None, :])[0], weights.sum()
         effects = np.nan_to_num(self._without_items(weights) - whole)
-        effects -= weights @ effects / n
+        effects -= dot(weights, effects) / n
         scale = (n - 1) / (n - np.bincount(cluster, weights))
         return np.asarray(whole + scale * np.bincount(cluster, weights * effects))
 
@@ -146,7 +146,9 @@ class Auc(_Scored):
     def _without_items(self, weights: Floats) -> Floats:
         wins, positives = self.wins(weights), weights * self.positive
         m, n = positives.sum(), weights.sum() - positives.sum()
-        return divide(positives @ wins - wins, np.where(self.positive, (m - 1) * n, m * (n - 1)))
+        return divide(
+            dot(positives, wins) - wins, np.where(self.positive, (m - 1) * n, m * (n - 1))
+        )
 
     def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
         wins, positives = self.wins(weights), weights * self.positive
@@ -156,7 +158,7 @@ class Auc(_Scored):
         rank = np.unique(self.score, return_inverse=True)[1]
         stacked = Auc(cluster * float(self.size) + rank, self.positive).wins(weights)
         inside = np.bincount(cluster, positives * stacked) - m * prefix(n)[:-1]
-        left = positives @ wins - np.bincount(cluster, weights * wins) + inside
+        left = dot(positives, wins) - np.bincount(cluster, weights * wins) + inside
         return divide(left, (m.sum() - m) * (n.sum() - n))
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
@@ -217,16 +219,16 @@ class AveragePrecision(_Scored):
             prefix(own * (less_a_hit - precision))[reach] - less_a_hit[reach - 1],
             prefix(own * (hits / fewer - precision))[reach],
         )
-        return divide(own @ precision + change, own.sum() - self.positive)
+        return divide(dot(own, precision) + change, own.sum() - self.positive)
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
         """The value with `items` more negatives on top, positives last, and positives on top."""
         own, hits, retrieved = self._retrieved(np.ones(self.size) if count is None else count)
-        size, precision = own.sum(), own @ (hits / retrieved)
+        size, precision = own.sum(), dot(own, hits / retrieved)
         reached = [
-            own @ (hits / (retrieved + items)) / size,
+            dot(own, hits / (retrieved + items)) / size,
             precision / (size + items),
-            (own @ ((hits + items) / (retrieved + items)) + items) / (size + items),
+            (dot(own, (hits + items) / (retrieved + items)) + items) / (size + items),
         ]
         return np.array(reached)[:, None]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from nofluke.resampling.rank import RECOMPUTED, Ranked, prefix
 from nofluke.resampling.rates import divide
-from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.results.arrays import Array, Floats, Ints, dot
 
 
 class _Ties:
@@ -72,9 +72,9 @@ class Spearman(Ranked):
             pearson = np.clip(2 * np.sin(np.pi / 6 * self.weighted(weights[None, :])), -1, 1)
             untied = np.sqrt(x.untied(weights) * y.untied(weights))
             concordance = untied * 2 / np.pi * np.arcsin(pearson)
-        rs = weights @ (r * s) - r * s + x.ranks(weights * s) + y.ranks(weights * r)
+        rs = dot(weights, r * s) - r * s + x.ranks(weights * s) + y.ranks(weights * r)
         rr, ss = (
-            weights @ (v * v) - v * v + 2 * ties.ranks(weights * v) + ties.untied(weights) / 4
+            dot(weights, v * v) - v * v + 2 * ties.ranks(weights * v) + ties.untied(weights) / 4
             for v, ties in ((r, x), (s, y))
         )
         return divide(rs + concordance / 4, np.sqrt(np.maximum(rr * ss, 0)))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 # Coins are tossed for so many groups of eight values at a time.
-_GROUPS = 256
+_GROUPS = 1024
 _STEPS_PER_CHUNK = 1 << 22
 _RESAMPLES_AT_ONCE = 4096
 # Without the kernel, on one thread, and weighed for a test that is seldom run only once.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from nofluke.results.arrays import Floats
+from nofluke.results.arrays import Floats, dot
 from nofluke.stats import student
 from nofluke.stats.power import Test
 from nofluke.stats.proportion import paired_variance
@@ -32,7 +32,7 @@ def exaggeration(test: Test, effect: float, n: int) -> float | None:
     """The mean size of a significant difference over the true one (Gelman and Carlin 2014)."""
     if _is_enumerated(test, effect, n):
         gains, chances = _rejections(test, effect, n)
-        return float(gains @ chances / chances.sum() / effect) if chances.sum() > 0 else None
+        return float(dot(gains, chances) / chances.sum() / effect) if chances.sum() > 0 else None
     z, se = test.probit(effect, n), test.spread(effect, n)[0]
     mills = math.sqrt(2 / math.pi) / special.erfcx(-z / math.sqrt(2))
     return float(1 + se * mills / effect)

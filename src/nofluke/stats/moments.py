@@ -9,6 +9,8 @@ import numpy as np
 from nofluke.results.arrays import Array, Floats, Ints
 from nofluke.stats.student import satterthwaite
 
+_FEW = 2000
+
 
 class Mean(NamedTuple):
     """The mean of per-item scores, or of paired differences.
@@ -71,30 +73,39 @@ def item_means(item: Ints | None, x: Floats) -> Floats:
 
 def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) -> Mean:
     """The Mean of independent scores, where `x[i]` occurs `count[i]` times."""
-    # Sorted, the sums do not depend on the order of the rows.
     if count is None:
-        x, count = _sorted(x)
+        x, count = _tallied(x)
     else:
         x, position = np.unique(x, return_inverse=True)
         count = np.bincount(position, count).astype(np.int64)
     n = len(x) if count is None else int(count.sum())
+    # No sum may depend on the order of the rows. Few scores are sorted, and many summed exactly.
+    unsorted = count is None and n > _FEW
+    least, most = (float(x.min()), float(x.max())) if unsorted else (float(x[0]), float(x[-1]))
 
-    def average(terms: Floats) -> float:
+    def average(terms: Floats, largest: float) -> float:
+        if unsorted:
+            return exact_sum(terms, largest) / n
         return float(np.add.reduce(terms if count is None else terms * count)) / n
 
-    least, most = float(x[0]), float(x[-1])
-    value = least if least == most else average(x)
-    centred = x - value
-    squares = centred * centred
-    spread = average(squares)
-    marks = np.array([least, most, 0.0][: 2 + differences])
-    spans = zip(
-        x.searchsorted(marks).tolist(), x.searchsorted(marks, "right").tolist(), strict=True
-    )
-    tied = [b - a if count is None else int(count[a:b].sum()) for a, b in spans]
-    centred *= squares
-    magnitude = average(np.abs(x)) if differences else math.inf
-    return _mean(n, (value, spread, average(centred)), least, most, magnitude, tied)
+    size = max(-least, most)
+    value = least if least == most else average(x, size)
+    reach, centred = max(value - least, most - value), x - value
+    powers = centred * centred
+    second = average(powers, reach**2)
+    powers *= centred
+    marks = (x == mark for mark in (least, most, 0.0)[: 2 + differences])
+    tied = [int(np.count_nonzero(at) if count is None else count[at].sum()) for at in marks]
+    magnitude = average(np.abs(x, out=centred), size) if differences else math.inf
+    return _mean(n, (value, second, average(powers, reach**3)), least, most, magnitude, tied)
+
+
+def exact_sum(x: Floats, largest: float) -> float:
+    """The sum as whole multiples of a unit about as fine as a float's last digit at `largest`."""
+    unit = math.ldexp(1.0, max(math.frexp(largest)[1] - 50, -1000))
+    # 4,096 whole numbers of 50 bits cannot overflow, and Python's integers add those sums.
+    whole = np.multiply(x, 1 / unit, out=np.empty(len(x), dtype=np.int64), casting="unsafe")
+    return float(sum(np.add.reduceat(whole, np.arange(0, len(x), 4096)).tolist())) * unit
 
 
 def pooled(sums: Array, *, differences: bool = False) -> Mean:
@@ -147,13 +158,15 @@ def _mean(
     )
 
 
-def _sorted(x: Floats) -> tuple[Floats, Ints | None]:
-    """The scores in order; as a tally if they are many and all −1, 0 or 1."""
-    if len(x) > 2000 and x[0] in (-1, 0, 1):
+def _tallied(x: Floats) -> tuple[Floats, Ints | None]:
+    """Few scores in order, and many as a tally if they are all −1, 0 or 1."""
+    if len(x) <= _FEW:
+        return np.sort(x), None
+    if x[0] in (-1, 0, 1):
         count = np.array([np.count_nonzero(x == value) for value in (-1, 0, 1)])
         if count.sum() == len(x):
             return np.flatnonzero(count) - 1.0, count[count > 0]
-    return np.sort(x), None
+    return x, None
 
 
 def clustered(mean: Mean, sizes: Floats, residuals: Floats, informative: int) -> Mean:

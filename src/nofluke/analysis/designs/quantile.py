@@ -10,7 +10,7 @@ from nofluke.analysis.influence import counts, linear, row_counts
 from nofluke.analysis.study import Finding, Study
 from nofluke.data.dataset import Sample
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Floats, Ints, dot
 from nofluke.results.errors import quote
 from nofluke.stats import student
 from nofluke.stats.metrics.order import Ladder
@@ -76,7 +76,7 @@ def _model(sample: Sample, value: float, q: float, limits: tuple[float, float]) 
 
 def _of_share(side: Floats, weights: Floats, unit: Ints) -> Spread:
     n = weights.sum()
-    effects = (side - weights @ side / n) / n
+    effects = (side - dot(weights, side) / n) / n
     # The full jackknife, CR3: with CR2, a few unequal clusters leave the interval short.
     falls = np.bincount(unit, weights * effects) / (1 - np.bincount(unit, weights) / n) ** 1.5
     return spread(effects, weights, unit, falls)
@@ -116,7 +116,7 @@ def _correlation(sample: Sample, old: _Model, new: _Model) -> float:
 
     def variance(effects: Floats) -> float:
         if sample.cluster is None:
-            return float(count @ effects**2)
+            return float(dot(count, effects**2))
         return float(np.sum(np.bincount(sample.cluster.codes, count * effects) ** 2))
 
     both = variance(old.effects) + variance(new.effects)

@@ -22,7 +22,7 @@ from nofluke.metrics.metric import Metric
 from nofluke.resampling.ordered import Ordered
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes
-from nofluke.results.arrays import Floats
+from nofluke.results.arrays import Floats, dot
 from nofluke.stats import student
 from nofluke.stats.evidence import LOWER, UPPER
 from nofluke.stats.metrics import tilt, unseen
@@ -92,7 +92,7 @@ class Model:
 
     def shift(self, weights: Floats) -> Floats:
         if self.statistic.foreign or isinstance(unpooled(self.statistic), Ordered):
-            return np.asarray(weights @ self.effects * self.sample.n / weights.sum(axis=1))
+            return np.asarray(dot(weights, self.effects) * self.sample.n / weights.sum(axis=1))
         return self.weight * self.statistic.weighted(weights) - self.value
 
 
@@ -230,7 +230,9 @@ def _acceleration(parts: Sequence[Part]) -> float:
     top = max(float(np.abs(part.effects).max()) for part in parts)
     if not top:
         return 0.0
-    second, third = (sum(float(p.count @ (p.effects / top) ** k) for p in parts) for k in (2, 3))
+    second, third = (
+        sum(float(dot(p.count, (p.effects / top) ** k)) for p in parts) for k in (2, 3)
+    )
     return float(third / second**1.5 / 6)
 
 

@@ -18,7 +18,7 @@ from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.arrays import Floats, Ints
 from nofluke.results.errors import InputError
 from nofluke.stats.classical.ranks import rounding
-from nofluke.stats.moments import group_sums
+from nofluke.stats.moments import exact_sum, group_sums
 
 
 class Exchange(NamedTuple):
@@ -49,7 +49,7 @@ def of_paired_means(study: Study) -> Exchange:
     sizes, cells = _merged(np.abs(d[kept]), count[kept], step)
     total = float((sizes * cells).sum())
     sums, chances = _relabelling(study, cells, None).sums(sizes)
-    observed = (np.sort((d * count)[kept & (d > 0)]).sum() * 2 - total) / sample.n
+    observed = exact_sum(d * count * kept, float(sizes[-1] * count.max())) / sample.n
     noise = (step * cells.sum() + 1e-14 * total) / sample.n
     return Exchange(float(observed), Outcomes((2 * sums - total) / sample.n, chances), noise)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Floats, Ints, dot
 from nofluke.stats.moments import group_sums
 
 _QUARTERS = np.array([0.25, 0.5, 0.75])
@@ -49,4 +49,4 @@ def linked_se(x: Floats, weights: Floats | None, codes: Ints) -> float | None:
     sizes = np.bincount(codes, shares)
     if np.count_nonzero(sizes) < 2:
         return None
-    return math.sqrt(np.sum(group_sums(codes, shares * (x - shares @ x)) ** 2 / (1 - sizes)))
+    return math.sqrt(np.sum(group_sums(codes, shares * (x - dot(shares, x))) ** 2 / (1 - sizes)))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Floats, Ints, dot
 from nofluke.stats import student
 from nofluke.stats.evidence import UPPER, Evidence, Student
 from nofluke.stats.mean import Scale
@@ -73,8 +73,8 @@ class BoundedScore(Evidence):
         def tilted(tilt: float) -> tuple[float, float]:
             weights = self.shares / (1 - tilt * x)
             weights /= weights.sum()
-            mean = float(weights @ x)
-            return mean, float(weights @ (x - mean) ** 2)
+            mean = float(dot(weights, x))
+            return mean, float(dot(weights, (x - mean) ** 2))
 
         def excess(tilt: float) -> float:
             mean, variance = tilted(tilt)
@@ -178,7 +178,7 @@ def _correction(
     shares = counts / n
     effective, df = float(n), math.inf if lumpy else n - 2.0
     if cluster is not None:
-        independent = float(shares @ residuals**2) / (n - 1)
+        independent = float(dot(shares, residuals**2)) / (n - 1)
         # Few clusters with large errors say little of how alike a cluster's errors are.
         erring = len(np.unique(cluster[np.abs(errors - bias.value) > unseen / 4]))
         doubt = 1 / (1 + erring) ** 2

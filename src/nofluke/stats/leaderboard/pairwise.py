@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Floats, Ints, dot
 from nofluke.stats.proportion import QUARTER_COUNT, paired_variance
 
 
@@ -78,7 +78,7 @@ def separate_shape(
         x = x / unit
         heavy = x * x if count is None else x * x * count
         n = len(x) if count is None else count.sum()
-        sums.append((n, heavy.sum(), heavy @ x, heavy @ (x * x)))
+        sums.append((n, heavy.sum(), dot(heavy, x), dot(heavy, x * x)))
     sizes, second, third, fourth = np.array(sums, float).T
     moments = second[new] + second[old], third[new] - third[old], fourth[new] + fourth[old]
     return _shape(sizes[new] + sizes[old], *moments, variance / unit**2)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, Ints
+from nofluke.results.arrays import Floats, Ints, dot
 from nofluke.stats.moments import bell_mccaffrey
 from nofluke.stats.student import satterthwaite
 
@@ -49,17 +49,17 @@ def spread(effects: Floats, count: Floats, cluster: Ints | None, falls: Floats |
     parts = count * squares
     total = float(parts.sum())
     plain = total * top * top * n / (n - 1)
-    carriers = total * total / float(parts @ squares) if top else 0.0
+    carriers = total * total / float(dot(parts, squares)) if top else 0.0
     if cluster is None or falls is None:
         return Spread(plain, plain, math.inf, carriers, carriers)
     sizes, shares = (np.bincount(cluster, x).astype(float) for x in (count, parts))
     return Spread(
-        variance=float((1 - sizes / n) @ falls**2),
+        variance=float(dot(1 - sizes / n, falls**2)),
         plain=plain,
         df=bell_mccaffrey(sizes),
         carriers=carriers,
-        units=min(carriers, total * total / float(shares @ shares)) if top else 0.0,
-        size=float(sizes @ sizes) / n,
+        units=min(carriers, total * total / float(dot(shares, shares))) if top else 0.0,
+        size=float(dot(sizes, sizes)) / n,
     )
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
+from nofluke.results.arrays import Floats, dot
 
 # Upper bounds on the root of χ² at which the statistic is recomputed.
 _STOPS = np.array([0.05, 1, 1.7, 2.1, 2.6, 3.4, 5, 9, 20, 100])
@@ -39,7 +39,7 @@ def distances(parts: Sequence[Tiltable], side: int, z: Floats) -> Floats:
     top = max(float((side * part.effects).max()) for part in parts)
     if top <= 0:
         return np.zeros_like(z)
-    variance = sum(float(part.count @ (part.effects / top) ** 2) for part in parts)
+    variance = sum(float(dot(part.count, (part.effects / top) ** 2)) for part in parts)
     # Where no item counts for much, the path is nearly straight and a few stops trace it.
     stops = _STOPS if variance < 1000 else _STOPS[[1, 4, 7, 9]]
     # These solve stop² = λ²·variance / (1 − λ), which keeps every weight positive.

@@ -97,6 +97,7 @@ def pilot(study, *size):
 ROWS = [
     *seeds("5 seeds × 500 items", 5, 500, 0.12, quick=300),
     *seeds("3 seeds × 2,000 items", 3, 2000, 0.12),
+    *seeds("2 seeds × 1,000 items", 2, 1000, 0.12),
     *seeds("3 seeds × 50 items at 96%", 3, 50, 0.3, skill=2.5),
     Row(
         "20 tasks of equal models: any one called different",

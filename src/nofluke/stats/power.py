@@ -7,6 +7,7 @@ from nofluke.results.comparison import Noise
 from nofluke.stats import student
 from nofluke.stats.proportion import QUARTER_COUNT, paired_variance, unpaired_variance
 from nofluke.stats.roots import root_outward
+from nofluke.stats.variance_components import crossed_df
 
 MOST_ITEMS = 1e12
 
@@ -55,7 +56,7 @@ class Test:
         df = max(n / noise.items_per_unit - 1 - (noise.items_per_unit < 1), 1)
         if noise.run:
             between = (noise.run + noise.answer / n) / noise.runs
-            df = student.satterthwaite([(noise.item / n, df), (between, 2 * noise.runs - 2)])
+            df = crossed_df([(between, 2 * noise.runs - 2)], (noise.item / n, df))
         return math.sqrt(items + noise.run / noise.runs), math.inf if self.normal else df
 
     def probit(self, effect: float, n: float) -> float:

@@ -49,18 +49,29 @@ class RunSpread:
         return max(self.observed - self.interaction / len(self.scores), 0.0)
 
 
+def crossed_df(runs: list[tuple[float, float]], items: tuple[float, float]) -> float:
+    """Satterthwaite's degrees of freedom, from each (variance, df) of the runs and of the items.
+
+    When two or three runs agree by luck, the plain formula credits the result with the items' many
+    degrees of freedom, and covers as little as 87%. So few runs weigh more than their variance.
+    """
+    run_df = sum(df for _, df in runs)
+    weighted = [(variance * (1 + 6 / run_df**2), df) for variance, df in runs]
+    return min(student.satterthwaite([*weighted, items]), run_df + items[1])
+
+
 def with_runs(items: Evidence, spreads: list[RunSpread]) -> Evidence:
     """Crossed random effects of runs and items, with Satterthwaite's degrees of freedom."""
     run_variance = sum(spread.excess for spread in spreads)
     total = items.se**2 + run_variance
     parts = [(spread.observed, len(spread.scores) - 1.0) for spread in spreads]
-    parts.append((max(total - sum(variance for variance, _ in parts), 0), items.df))
+    rest = max(total - sum(variance for variance, _ in parts), 0), items.df
     return WithRuns(
         value=items.value,
         se=math.sqrt(total),
         method="crossed variance components with Satterthwaite degrees of freedom",
         limits=items.limits,
-        df=min(student.satterthwaite(parts), items.df + sum(df for _, df in parts[:-1])),
+        df=crossed_df(parts, rest),
         items=items,
         run_variance=run_variance,
     )

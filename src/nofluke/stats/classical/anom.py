@@ -5,6 +5,7 @@ that all stay within their limits is a convolution of truncated laws, taken at t
 """
 
 import math
+from abc import abstractmethod
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,13 +36,13 @@ class _LargestGap(Law):
     # Below this chance, the convolution's error outweighs the slack in Bonferroni's bound.
     rare: ClassVar[float]
 
+    @abstractmethod
     def alone(self, h: float) -> Floats:
         """For each size, the chance that one given group is `h` or more standard errors out."""
-        raise NotImplementedError
 
+    @abstractmethod
     def within(self, h: float) -> float:
         """In proportion to the chance that no group is."""
-        raise NotImplementedError
 
     @cached_property
     def _certain(self) -> float:

@@ -1,6 +1,6 @@
 """Sums of squares that keep their digits, and the analysis of variance.
 
-They take one pass and no sort. `stats.moments` sorts, for the extremes and ties that it also needs.
+They take one pass. `stats.moments` takes several, for extremes, ties and order-proof sums.
 """
 
 import math

@@ -175,6 +175,12 @@ def test_a_large_untidy_file_gives_the_clean_answer(wide, tmp_path, before, afte
     )
 
 
+def test_a_large_folder_with_a_file_for_each_model(wide, tmp_path):
+    for name in "ab":
+        wide.select("id", correct=name).write_parquet(tmp_path / f"{name}.parquet")
+    assert figures(nf.compare("a", "b", data=tmp_path)) == figures(nf.compare("a", "b", data=wide))
+
+
 def test_a_metric_that_needs_all_rows_says_so_first(wide, caplog, monkeypatch):
     found = nf.compare("u", "v", data=wide.lazy(), metric="median")
     assert "median needs all 3,000 rows in memory" in caplog.text

@@ -38,6 +38,7 @@ class Scan:
         place: What to call it in a message.
         form: Its format or library.
         name: A name for the model in it, if it holds one.
+        several: Whether it was put together from several files.
     """
 
     frame: Any
@@ -45,6 +46,7 @@ class Scan:
     place: str
     form: str
     name: str | None = None
+    several: bool = False
 
 
 def is_lazy(source: Any) -> bool:
@@ -87,7 +89,8 @@ def scan(source: Any, *, joined: bool) -> Scan | None:
     import narwhals as nw
 
     form = "Parquet" if opener is _parquet else "CSV"
-    return Scan(nw.from_native(native), rows, str(source), form, path.stem.strip("*") or None)
+    name = path.stem.strip("*") or None
+    return Scan(nw.from_native(native), rows, str(source), form, name, several=len(found) > 1)
 
 
 def _parquet(found: list[File], fewest: int) -> tuple[pl.LazyFrame | None, int]:

@@ -117,7 +117,10 @@ def _parts(
     (found,) = scans.values()
     top, names = layout(found, found.frame), [str(name) for name in wanted]
     models = _models(found, top)
-    if len(models) < 2 and (not models or all(roles.find(name, top.columns) for name in names)):
+    are_columns = all(roles.find(name, top.columns) for name in names)
+    if found.several and not (models or are_columns):
+        raise NeedsRowsError("a folder with a file for each model")
+    if len(models) < 2 and (not models or are_columns):
         columns = [roles.require(name, top.columns, found.place) for name in names]
         return [Part(found, found.frame, rows) for rows in top.wide(columns)]
     parts = []

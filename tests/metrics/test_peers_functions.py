@@ -77,3 +77,15 @@ def test_perplexity_takes_losses_or_log_likelihoods_but_not_both():
         )
     with pytest.raises(nf.InputError, match="row 31"):
         nf.estimate([*losses, -1], metric="perplexity")
+
+
+def test_a_scikit_learn_function_gets_the_truth_first():
+    from functools import partial
+
+    from sklearn.metrics import fbeta_score
+
+    truth = [1, 1, 1, 1, 0, 0, 0, 0] * 25
+    old, new = [1, 1, 1, 1, 1, 1, 0, 0] * 25, [1, 1, 0, 0, 0, 0, 0, 0] * 25
+    result = nf.compare(old, new, truth=truth, metric=partial(fbeta_score, beta=2), resamples=200)
+    assert (result.old.value, result.new.value) == pytest.approx((10 / 11, 5 / 9))
+    assert result.verdict == "worse"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nofluke.metrics import confusion, regression, scores, text, values
-from nofluke.metrics.metric import ANSWERS, Metric, Rows
+from nofluke.metrics.metric import Metric, Rows
 from nofluke.results.errors import InputError, nearest, quote
 
 _FIXED = {m.name: m for m in (*values.METRICS, *regression.METRICS, *text.METRICS)}
@@ -92,7 +92,7 @@ def _from_function(function: Callable[..., Any], positive: object) -> Metric:
         # scikit-learn's own rule: scores are to be raised, and losses and errors lowered.
         loss = name.endswith(("_loss", "_error", "_deviance"))
         limits = 0 if loss else -math.inf, math.inf
-        return of_function(function, ANSWERS, lower_is_better=loss, limits=limits)
+        return of_function(function, ("truth", "prediction"), lower_is_better=loss, limits=limits)
     name, options = _SKLEARN[name], dict(getattr(function, "keywords", {}))
     if name in confusion.RATES:
         if options.get("average") in _AVERAGES:
@@ -103,7 +103,7 @@ def _from_function(function: Callable[..., Any], positive: object) -> Metric:
     )
     same = resolve(name, positive=positive)
     traits: Any = {key: getattr(same, key) for key in ("limits", "lower_is_better", "percent")}
-    slow = of_function(function, ANSWERS, **traits)
+    slow = of_function(function, ("truth", "prediction"), **traits)
 
     def adapt(models: Sequence[Rows]) -> Metric:
         if not others and all(rows.values["truth"].ndim == 1 for rows in models):

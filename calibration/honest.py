@@ -8,8 +8,8 @@ import numpy as np
 
 import nofluke as nf
 from calibration.harness import Row, covers
-from nofluke.stats.evidence import LOWER, UPPER
-from nofluke.stats.honest.sequence import Looks, Stream
+from nofluke.inference.evidence import LOWER, UPPER
+from nofluke.inference.sequential.sequence import Looks, Stream
 
 BATCHES = 20
 

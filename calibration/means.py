@@ -5,7 +5,7 @@ from scipy import special, stats
 
 import nofluke as nf
 from calibration.harness import Row, covers
-from nofluke.stats.proportion import miettinen_nurminen, tango
+from nofluke.inference.proportion import miettinen_nurminen, tango
 
 UNEQUAL = np.array([5, 8, 12, 20, 35, 60, 110, 250])
 

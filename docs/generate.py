@@ -11,7 +11,7 @@ import docstring_parser
 
 import nofluke as nf
 from nofluke import results
-from nofluke.data.dataset import Roles
+from nofluke.options import Roles
 from nofluke.results.base import Result
 
 PYTHON = """# Python reference

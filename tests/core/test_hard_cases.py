@@ -8,7 +8,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import nofluke as nf
-from nofluke.stats.proportion import tango
+from nofluke.inference.proportion import tango
 
 RNG = np.random.default_rng(0)
 

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nofluke as nf
-from nofluke.data.readers import files
+from nofluke.readers import files
 
 IDS = ["007", "7", "café, x", 'say "a"', "b;c", "Über"]
 SCORES = [0.5, 0.25, 1.0, 0.0, 0.125, 0.85]

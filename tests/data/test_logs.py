@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import nofluke as nf
 from nofluke.data.load import load, load_many
-from nofluke.data.readers import second_half
+from nofluke.readers import second_half
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import nofluke as nf
-from nofluke.stats.populations import histogram
+from nofluke.toolbox.simulation.populations import histogram
 
 NAMES = ["large-numbers", "central-limit", "variance", "coverage", "errors", "p-hacking"]
 

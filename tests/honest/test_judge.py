@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke as nf
+from nofluke.inference.proportion import tango, wilson
 from nofluke.stats.honest.judge import BoundedScore
-from nofluke.stats.proportion import tango, wilson
 
 
 def bounded(values, counts, least, most):

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import nofluke as nf
-from nofluke.stats.honest.spending import look_level
+from nofluke.ledgers.spending import look_level
 
 
 @pytest.fixture
@@ -209,7 +209,7 @@ def test_parallel_jobs_each_get_their_own_looks(path):
 
 DIES_WRITING = """
 import os, sys
-from nofluke.data.ledger import opened
+from nofluke.ledgers.store import opened
 with opened(sys.argv[1], write=True) as book:
     (page,) = book.pages()
     for _ in range(20_000):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 import nofluke as nf
-from nofluke.stats.honest.betting import STAKES, WEIGHTS, Arm, log_wealth
+from nofluke.inference.sequential.betting import STAKES, WEIGHTS, Arm, log_wealth
 
 
 def wealth(x, m):
@@ -174,7 +174,7 @@ X = np.arange(40) % 2
         (X, {"human": np.where(np.arange(40) < 20, X, np.nan)}, "judge"),
         (X, {"task": np.arange(40) // 10, "task_weights": "equal"}, "weighted tasks"),
         (X, {"method": "wald"}, "not valid"),
-        (X, {"bounds": (1, 0)}, "above 1"),
+        (X, {"bounds": (1, 0)}, "least and the greatest"),
         (X, {"bounds": 5}, "least and the greatest"),
         (X, {"bounds": (0, 1), "sequential": False}, "only for"),
         (nf.Summary(0.5, 0.1, 30), {}, "summary"),

@@ -11,7 +11,7 @@ from scipy import stats
 
 import nofluke as nf
 from nofluke.analysis.leaderboard import pairs
-from nofluke.stats.leaderboard.max_t import Errors, step_down
+from nofluke.inference.ranking.max_t import Errors, step_down
 
 N = 120
 RNG = np.random.default_rng(5)

@@ -14,10 +14,10 @@ from sklearn import metrics as sk
 
 import nofluke as nf
 from nofluke.analysis.designs import infer
-from nofluke.analysis.options import Options
 from nofluke.analysis.reduce import item_scores
-from nofluke.analysis.study import prepare
+from nofluke.inference.study import prepare
 from nofluke.metrics.registry import NAMES, resolve
+from nofluke.options import Options
 
 N = 48
 rng = np.random.default_rng(5)

@@ -7,8 +7,8 @@ from sklearn import metrics as sk
 
 import nofluke as nf
 from nofluke.analysis.influence import pseudo_values
-from nofluke.analysis.options import Options
-from nofluke.analysis.study import prepare
+from nofluke.inference.study import prepare
+from nofluke.options import Options
 from nofluke.resampling import rank, rank_correlation
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 import nofluke as nf
-from nofluke.stats.bootstrap import METHODS, Replicates
+from nofluke.inference.bootstrap import METHODS, Replicates
 
 RNG = np.random.default_rng(0)
 X = RNG.lognormal(size=60)

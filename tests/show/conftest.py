@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import nofluke as nf
-from nofluke.analysis.adjust import multiplicity
-from nofluke.analysis.read import understand
+from nofluke.verbs.adjust import multiplicity
+from nofluke.verbs.read import understand
 
 mpl.use("agg")
 

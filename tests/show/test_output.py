@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import nofluke as nf
-from nofluke.results.files import check_output, write_whole
+from nofluke.saving import check_output, write_whole
 
 COUNTS = ("compare", "440/500", "450/500")
 SCORES = "id,score\n1,1\n2,0\n3,1\n"

@@ -6,16 +6,16 @@ from typing import Any
 
 from nofluke.analysis.designs import infer
 from nofluke.analysis.reduce import by_task
-from nofluke.analysis.study import Finding, Study
 from nofluke.data.dataset import Sample
+from nofluke.errors import InputError, listing
+from nofluke.inference.evidence import Evidence
+from nofluke.inference.family import sidak
+from nofluke.inference.power import Test
+from nofluke.inference.student import critical
+from nofluke.inference.study import Finding, Study
 from nofluke.results.comparison import Comparison, Noise, Sensitivity, Verdict
 from nofluke.results.design import Design
-from nofluke.results.errors import InputError, listing
 from nofluke.results.estimate import Estimate
-from nofluke.stats.evidence import Evidence
-from nofluke.stats.family import sidak
-from nofluke.stats.power import Test
-from nofluke.stats.student import critical
 
 POWER = 0.8
 MOST_TASKS = 2000

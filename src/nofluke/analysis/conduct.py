@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from nofluke.analysis.conclude import answer
-from nofluke.analysis.study import Study
 from nofluke.analysis.unscored import guard
-from nofluke.results.errors import InputError, check_number
+from nofluke.errors import InputError, check_number
+from nofluke.inference.study import Study
 
 
 def conduct(study: Study, ledger: str | PathLike[str] | None) -> Any:
@@ -17,7 +17,7 @@ def conduct(study: Study, ledger: str | PathLike[str] | None) -> Any:
         _check_bounds(study.options.bounds, sequential=study.options.sequential)
     if ledger is None:
         return _analyse(study)
-    from nofluke.analysis.looks import record
+    from nofluke.ledgers.looks import record
 
     return record(study, ledger, _analyse)
 
@@ -26,7 +26,7 @@ def _analyse(study: Study) -> Any:
     result = guard(study, answer)
     if not study.options.sequential:
         return result
-    from nofluke.analysis.history import with_history
+    from nofluke.inference.sequential.history import with_history
 
     return with_history(study, result)
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.analysis.study import Study
+from nofluke.arrays import Floats, Ints, dot
 from nofluke.data.dataset import Sample
+from nofluke.inference.study import Study
 from nofluke.metrics.binding import unpooled
 from nofluke.resampling.quantile import Quantile
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes
 from nofluke.resampling.trimmed import TrimmedMean
-from nofluke.results.arrays import Floats, Ints, dot
 from nofluke.stats.metrics.order import Ladder
 
 # A change below this share of the value is rounding error.

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from nofluke.analysis.designs import RESAMPLED
-from nofluke.analysis.options import Options
 from nofluke.data.dataset import Dataset
 from nofluke.data.load import load
 from nofluke.data.request import Request, set_roles
 from nofluke.metrics.registry import resolve
+from nofluke.options import Options
 from nofluke.results.inputs import Counts, Summary
 
 

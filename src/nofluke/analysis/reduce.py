@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.analysis.study import Study
+from nofluke.arrays import Floats, Ints
 from nofluke.data.dataset import Groups, Sample
+from nofluke.errors import InputError, quote
+from nofluke.inference.evidence import UNBOUNDED
+from nofluke.inference.moments import Mean, equally_weighted, item_means, mean_of, pooled, summarise
+from nofluke.inference.study import Study
 from nofluke.metrics.metric import Rows
-from nofluke.results.arrays import Floats, Ints
 from nofluke.results.comparison import Changes
-from nofluke.results.errors import InputError, quote
 from nofluke.results.sums import DIFFERENCE_SUMS, SCORE_SUMS
-from nofluke.stats.evidence import UNBOUNDED
 from nofluke.stats.mean import Scale, scale_of
-from nofluke.stats.moments import Mean, equally_weighted, item_means, mean_of, pooled, summarise
 
 
 @dataclass(frozen=True)

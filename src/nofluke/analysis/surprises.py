@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 
 from nofluke.analysis.influence import row_counts
+from nofluke.arrays import Array, Floats
 from nofluke.data.dataset import Sample
+from nofluke.inference.evidence import LOWER, UPPER
 from nofluke.metrics.binding import unpooled
 from nofluke.metrics.confusion import Confusion
 from nofluke.resampling.function import Function, call_each
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
-from nofluke.results.arrays import Array, Floats
-from nofluke.stats.evidence import LOWER, UPPER
 from nofluke.stats.metrics import unseen
 from nofluke.stats.metrics.unseen import Unseen
 

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nofluke.analysis.study import Study
 from nofluke.data.gaps import figure, filled
+from nofluke.errors import InputError, listing, quote
+from nofluke.inference.study import Study
 from nofluke.results.base import Result
-from nofluke.results.errors import InputError, listing, quote
 
 R = TypeVar("R", bound=Result)
 

@@ -1,9 +1,9 @@
 """nofluke adjust"""
 
 from nofluke import InputError
-from nofluke.analysis.adjust import multiplicity
 from nofluke.cli.output import Output, emit
-from nofluke.results.errors import quote
+from nofluke.errors import quote
+from nofluke.verbs.adjust import multiplicity
 
 
 def adjust(

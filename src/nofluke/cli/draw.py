@@ -3,11 +3,11 @@
 import json as json_text
 
 import nofluke as nf
-from nofluke.analysis.draw import shuffled
 from nofluke.cli.output import say
-from nofluke.results.errors import quote
-from nofluke.results.files import check_output, write_whole
+from nofluke.errors import quote
+from nofluke.saving import check_output, write_whole
 from nofluke.show.plain import printable
+from nofluke.verbs.draw import shuffled
 
 
 def draw(

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import nofluke as nf
 from nofluke.cli.flags import Columns, Method, given, parse_input
 from nofluke.cli.output import Output, emit
-from nofluke.results.errors import quote
+from nofluke.errors import quote
 
 
 def leaderboard(

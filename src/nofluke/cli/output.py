@@ -13,8 +13,8 @@ from cyclopts import Parameter
 
 from nofluke import show
 from nofluke.cli import as_flags
+from nofluke.errors import InputError
 from nofluke.results.base import Result
-from nofluke.results.errors import InputError
 from nofluke.show import plain
 from nofluke.show.view import View, view
 
@@ -106,7 +106,7 @@ def _view(result: Result) -> View:
 
 
 def _write(result: Result, output: Output, inputs: object) -> None:
-    from nofluke.results.files import check_output, write_whole
+    from nofluke.saving import check_output, write_whole
 
     picture = output.plot is not None and check_output(output.plot, show.PLOT_SUFFIXES, inputs)
     page = output.report is not None and check_output(output.report, show.PAGE_SUFFIXES, inputs)

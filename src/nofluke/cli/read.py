@@ -3,7 +3,7 @@
 from nofluke import InputError
 from nofluke.cli.flags import Columns, given
 from nofluke.cli.output import Output, emit
-from nofluke.results.files import check_output, write_whole
+from nofluke.saving import check_output, write_whole
 
 
 def read(
@@ -22,8 +22,8 @@ def read(
         save: Write the tidy table, to a .csv, .tsv, .parquet, .jsonl or .xlsx file.
         metric: The metric to read for, where a table has both scores and predictions.
     """
-    from nofluke.analysis.read import understand
     from nofluke.data import tidy
+    from nofluke.verbs.read import understand
 
     options = given(columns)
     inputs = [*paths, *([options.pop("data")] if "data" in options else [])]

@@ -7,7 +7,7 @@ from typing import Any
 
 from cyclopts import Parameter
 
-from nofluke.results.errors import InputError, import_extra, quote
+from nofluke.errors import InputError, import_extra, quote
 
 _SECONDS = 3
 

@@ -12,7 +12,7 @@ from cyclopts import Parameter
 import nofluke as nf
 from nofluke.cli.flags import Columns, given, parse_input
 from nofluke.cli.output import Output, emit
-from nofluke.results.errors import InputError, quote
+from nofluke.errors import InputError, quote
 
 Kind = Literal["mean", "variance", "rank", "proportion", "chi-square", "correlation", "permutation"]
 # A list of numbers may begin with a minus sign.

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats
 from nofluke.data import roles
 from nofluke.data.dataset import Groups
 from nofluke.data.rows import Ids, grouped
-from nofluke.results.arrays import Array, Floats
-from nofluke.results.errors import InputError, quote
+from nofluke.errors import InputError, quote
 
 # Names that a column may have and a model or an item hardly would.
 _ONLY_COLUMNS = "params prediction y_pred loss error latency seed run fold epoch repeat task"

@@ -12,9 +12,10 @@ from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
-from nofluke.results.errors import InputError, listing
+from nofluke.errors import InputError, listing
+from nofluke.results.records import Note
 
-BY_POSITION = "There are no item ids, so the items are paired by position."
+BY_POSITION = Note("data.by_position")
 
 
 def assemble(models: Sequence[Rows], request: Request) -> Dataset:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Array, Ints
 from nofluke.data import arrays, roles, truth
 from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, Ids, Origin, Rows
-from nofluke.results.arrays import Array, Ints
-from nofluke.results.errors import InputError, quote
+from nofluke.errors import InputError, quote
 
 
 def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.data.dataset import Groups
 from nofluke.data.keys import as_integers, encode
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError, quote
+from nofluke.errors import InputError, quote
 
 Locate = Callable[[int], str]
 

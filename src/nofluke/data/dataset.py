@@ -4,50 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 import numpy as np
 
-from nofluke.results.arrays import Array, Ints
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.results.inputs import Summary
 
-Missing = Literal["error", "drop", "zero"]
-
-
-class Roles(TypedDict, total=False):
-    """Which column is what. Each is a column name, or an array beside array inputs.
-
-    False switches off the automatic choice. A pair or dict of arrays gives each model its own.
-
-    Attributes:
-        item: The id of the test example. Pairing joins on it.
-        score: The item's score.
-        prediction: The model's output, to be scored against `truth` by a metric.
-        truth: The right answer. For a text metric, one or several references.
-        denominator: What the sum of `score` is divided by, for a ratio or perplexity.
-        model: Which model a row of a long table belongs to.
-        cluster: Items that are not independent: one passage, user or repository.
-        repeat: Several answers to one item. "rows" takes all rows with one id as such.
-        run: One training run, scored on all items.
-        fold: A cross-validation split.
-        task: A subtask of a suite, or a slice.
-        human: Trusted labels on a random part of the items, beside a judge's `score`.
-        filter: Which filter's rows to take from an lm-evaluation-harness log.
-    """
-
-    item: Any
-    score: Any
-    prediction: Any
-    truth: Any
-    denominator: Any
-    model: Any
-    cluster: Any
-    repeat: Any
-    run: Any
-    fold: Any
-    task: Any
-    human: Any
-    filter: str | None
+# What a streamed sample keeps of the scores x in a row's cell, besides their mean and count.
+# second, third: the sums of (x − mean) to those powers. size: the sum of |x|.
+# above, below: how many x are positive and negative. least, most: their extremes.
+# With clusters `third` may be left 0, and for differences `least` and `most`.
+SPREAD = np.dtype(
+    [(name, np.float64) for name in ["second", "third", "size", "above", "below", "least", "most"]]
+)
 
 
 @dataclass(frozen=True)
@@ -85,6 +55,13 @@ class Sample:
         item: Each row's item number. None when row i is item i.
         ids: Each item's id, which an integer array can index. None without ids.
         count: How many identical items each item stands for, in a tally. None means one each.
+        spread: Where a row's score is the mean of `count` unequal scores, a SPREAD record per row:
+            under "" for those scores, and under the name of each earlier paired model for the
+            differences from its scores.
+        weight: Each item's weight: finite, at least 0, and not 0 for all.
+        time: A number for each item that rises with its time. Items may share one.
+        extra: An array per row for each entry of `columns=`.
+        others: Each item's label in the repeating columns that have no role, by column.
         cluster: Each item's cluster.
         task: Each item's task. Ids need be unique only within a task.
         run: Each row's training run.
@@ -98,6 +75,11 @@ class Sample:
     item: Ints | None = None
     ids: Any = None
     count: Ints | None = None
+    spread: Mapping[str, Array] = field(default_factory=dict)
+    weight: Floats | None = None
+    time: Array | None = None
+    extra: Mapping[str, Array] = field(default_factory=dict)
+    others: Mapping[str, Groups] = field(default_factory=dict)
     cluster: Groups | None = None
     task: Groups | None = None
     run: Groups | None = None
@@ -139,6 +121,11 @@ class Sample:
             item=item,
             ids=None if self.ids is None else self.ids[items],
             count=None if self.count is None else self.count[items],
+            spread={name: record[rows] for name, record in self.spread.items()},
+            weight=None if self.weight is None else self.weight[items],
+            time=None if self.time is None else self.time[items],
+            extra={name: column[rows] for name, column in self.extra.items()},
+            others={name: groups.take(items) for name, groups in self.others.items()},
             cluster=None if self.cluster is None else self.cluster.take(items),
             task=None if self.task is None else self.task.take(items),
             run=None if self.run is None else self.run.take(rows),
@@ -162,7 +149,11 @@ class Dataset:
         notes: What the user should know about the reading.
         metric: The metric that the input itself declares, if it is not a plain mean.
         lower_is_better: The direction that the input or the score's name carries, if any.
+        named: Whether the score has a name of its own. If that carries no direction, none is known.
+            Unnamed scores (arrays, counts, a column per model) are better when higher.
         test_share: The share of the data in each test fold, if the input tells it.
+        tested: With one score per fold, the number of items behind them, if the input tells it.
+        task_weights: How the input itself averages its tasks, if not by their size.
         unscored: If errored or unscored rows were left out, the samples with those rows, as NaN.
     """
 
@@ -174,5 +165,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     metric: str | None = None
     lower_is_better: bool | None = None
+    named: bool = False
     test_share: float | None = None
+    tested: int | None = None
+    task_weights: Mapping[str, float] | None = None
     unscored: tuple[Sample, ...] = ()

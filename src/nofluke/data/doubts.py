@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nofluke.arrays import Ints
 from nofluke.data import roles
 from nofluke.data.rows import Rows
-from nofluke.results.arrays import Ints
-from nofluke.results.errors import InputError, listing, quote
+from nofluke.errors import InputError, listing, quote
 
 if TYPE_CHECKING:
     import polars as pl

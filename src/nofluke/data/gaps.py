@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from nofluke.arrays import Array
 from nofluke.data import labels
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
-from nofluke.results.arrays import Array
-from nofluke.results.errors import InputError, quote
+from nofluke.errors import InputError, quote
 
 # Among a sample's values, from pairing until `close`: which rows are blank.
 BLANK = "blank"

@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from nofluke.arrays import Array, Ints
 from nofluke.data.dataset import Groups
 from nofluke.data.roles import plain
 from nofluke.data.rows import Ids, Names, Rows, combined, first_rows, grouped, ordered
-from nofluke.results.arrays import Array, Ints
-from nofluke.results.errors import InputError, quote
+from nofluke.errors import InputError, quote
 
 Unit = Literal["item", "run", "fold", "task"]
 

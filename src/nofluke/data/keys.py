@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from nofluke.results.arrays import Array, Ints
+from nofluke.arrays import Array, Ints
 
 # Below this many cells, the plain join is as quick as anything.
 _FEW = 100_000

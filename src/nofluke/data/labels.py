@@ -6,9 +6,9 @@ from unicodedata import normalize
 
 import numpy as np
 
+from nofluke.arrays import Array
 from nofluke.data.rows import Rows
-from nofluke.results.arrays import Array
-from nofluke.results.errors import quote
+from nofluke.errors import quote
 
 # A leading zero or very many digits mark a code, which a float would change.
 NUMBER = r"^[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from nofluke.arrays import Ints
 from nofluke.data import cells, roles
 from nofluke.data.request import Request
 from nofluke.data.sources import layouts
-from nofluke.results.arrays import Ints
 
 _NUMBER = r"^[+-][\d.,]+([eE][+-]?\d+)?$"
 

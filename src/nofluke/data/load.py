@@ -12,11 +12,12 @@ from nofluke.data import beside
 from nofluke.data.arrays import as_array, has_ids
 from nofluke.data.arrays import is_table as is_table
 from nofluke.data.assemble import BY_POSITION, assemble
-from nofluke.data.dataset import Dataset, Missing, Roles, Sample
+from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.gaps import is_ordinary
 from nofluke.data.request import Request, set_roles
 from nofluke.data.rows import Rows, ordered
-from nofluke.results.errors import InputError
+from nofluke.errors import InputError
+from nofluke.options import Missing
 from nofluke.results.inputs import Counts, Summary
 
 
@@ -24,7 +25,7 @@ def load(
     inputs: Mapping[str, Any],
     *,
     data: Any = None,
-    roles: Roles,
+    roles: Mapping[str, Any],
     needs: Sequence[str] | None = None,
     metric: str | None = None,
     paired: bool | None = None,
@@ -55,7 +56,7 @@ def load_many(
     source: Any,
     *,
     data: Any = None,
-    roles: Roles,
+    roles: Mapping[str, Any],
     needs: Sequence[str] | None = None,
     metric: str | None = None,
     paired: bool | None = None,

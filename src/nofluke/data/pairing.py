@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Array, Ints
 from nofluke.data import doubts, gaps, items
-from nofluke.data.dataset import Groups, Missing, Sample
+from nofluke.data.dataset import Groups, Sample
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, first_rows
-from nofluke.results.arrays import Array, Ints
-from nofluke.results.errors import InputError, listing, quote
+from nofluke.errors import InputError, listing, quote
+from nofluke.options import Missing
 
 
 def alone(rows: Rows, key: Ints, numbering: Numbering, blank: Array | None) -> Sample:

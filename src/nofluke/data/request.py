@@ -8,9 +8,9 @@ from os import PathLike
 from typing import Any
 
 from nofluke.data import roles
-from nofluke.data.dataset import Missing, Roles
 from nofluke.data.rows import Origin
-from nofluke.results.errors import InputError, check_choice, quote
+from nofluke.errors import InputError, check_choice, quote
+from nofluke.options import ROLES, Missing
 
 _OF_TEXT = ("bleu", "chrf", "wer", "cer")
 _OF_PROBABILITIES = ("roc_auc", "average_precision", "log_loss", "brier")
@@ -91,7 +91,7 @@ def set_roles(given: Mapping[str, Any]) -> dict[str, Any]:
     found = {}
     for role, value in given.items():
         if value is not None:
-            check_choice("role", role, Roles.__optional_keys__)
+            check_choice("role", role, ROLES)
             alone = isinstance(value, list) and len(value) == 1
             found[role] = value[0] if alone and isinstance(value[0], str | PathLike) else value
     return found

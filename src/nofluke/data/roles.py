@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from nofluke.results.errors import InputError, listing, nearest, quote
+from nofluke.errors import InputError, listing, nearest, quote
 
 # Where a table has several names from one list, the first is taken, except for the score.
 SYNONYMS = {

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nofluke.arrays import Array, Ints
 from nofluke.data.dataset import Groups
-from nofluke.results.arrays import Array, Ints
-from nofluke.results.errors import quote
+from nofluke.errors import quote
 
 if TYPE_CHECKING:
     import polars as pl

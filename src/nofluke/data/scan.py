@@ -13,11 +13,11 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import readers
+from nofluke import readers
 from nofluke.data.arrays import is_table
-from nofluke.data.readers import delimited, files, grid
-from nofluke.data.readers.files import File
-from nofluke.results.errors import InputError
+from nofluke.errors import InputError
+from nofluke.readers import delimited, files, grid
+from nofluke.readers.files import File
 
 # So many rows show what the columns hold. A lazy table with no more is simply loaded.
 HEAD = 100_000

@@ -9,11 +9,12 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from nofluke.data import beside, readers, roles
+from nofluke import readers
+from nofluke.data import beside, roles
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows
 from nofluke.data.tables import Layout, several_models
-from nofluke.results.errors import InputError, listing, nearest, quote
+from nofluke.errors import InputError, listing, nearest, quote
 
 
 def layouts(source: Any, request: Request, title: str = "The table") -> list[Layout]:

@@ -17,13 +17,14 @@ import polars as pl
 
 from nofluke.data import cells, labels, roles, scan, sources, stream_sums
 from nofluke.data.assemble import assemble
-from nofluke.data.dataset import Dataset, Missing
-from nofluke.data.readers import stored
+from nofluke.data.dataset import Dataset
 from nofluke.data.request import Request
 from nofluke.data.rows import Origin, Rows
 from nofluke.data.scan import Scan
 from nofluke.data.tables import Layout, several_models
-from nofluke.results.errors import InputError, quote
+from nofluke.errors import InputError, quote
+from nofluke.options import Missing
+from nofluke.readers import stored
 
 # With more distinct values among the first rows, a tally would be about as long as the table.
 # Where sums would do, a tally is taken only of a few.

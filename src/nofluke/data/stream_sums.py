@@ -9,9 +9,9 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from nofluke.arrays import Array, Floats
 from nofluke.data import scan
 from nofluke.data.rows import Rows
-from nofluke.results.arrays import Array, Floats
 from nofluke.results.sums import DIFFERENCE_SUMS, SCORE_SUMS, SUMS
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from nofluke.arrays import Floats
 from nofluke.data import cells
 from nofluke.data.rows import Origin
-from nofluke.results.arrays import Floats
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nofluke.arrays import Array
 from nofluke.data import cells, doubts, keys, roles
 from nofluke.data.dataset import Groups
 from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, VALUES, Ids, Rows
 from nofluke.data.table import Table
-from nofluke.results.arrays import Array
-from nofluke.results.errors import InputError, listing, quote
+from nofluke.errors import InputError, listing, quote
 
 _OUTPUTS = {"response", "output", "completion", "answer", "generation", "explanation", "reason"}
 _ID_WORDS = {"id", "idx", "index", "no", "nr", "num", "number", "row", "key", "example", "question"}
@@ -50,7 +50,7 @@ class Layout:
 
     def _is_beside(self, role: str, value: Any) -> bool:
         if role == "truth" and isinstance(value, str) and not roles.find(value, self.columns):
-            from nofluke.data.readers.files import exists
+            from nofluke.readers.files import exists
 
             return exists(value) or bool(re.search(r"[/\\]|\.[a-z]{2,3}$", value))
         if role in ("run", "fold", "task") and roles.is_rows(value, self.columns):

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from nofluke.arrays import Array
 from nofluke.data.rows import GROUPS, Rows
-from nofluke.results.arrays import Array
-from nofluke.results.errors import InputError
+from nofluke.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Array
 from nofluke.data import arrays, roles
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows
-from nofluke.results.arrays import Array
-from nofluke.results.errors import InputError
+from nofluke.errors import InputError
 
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 
@@ -28,7 +28,7 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
     elif arrays.is_table(value):
         return _joined(value, rows, request)
     if listed and value and all(isinstance(path, str | PathLike) for path in value):
-        from nofluke.data.readers.files import exists, lines
+        from nofluke.readers.files import exists, lines
 
         if len(value) == 1 or any(map(exists, value)):
             value = [lines(path) for path in value]
@@ -56,7 +56,8 @@ def _padded(array: Array) -> Array:
 
 def _joined(source: Any, rows: Rows, request: Request) -> Array:
     """The truth in a table, by id if the predictions have ids too."""
-    from nofluke.data import cells, keys, readers
+    from nofluke import readers
+    from nofluke.data import cells, keys
 
     table = readers.only(source, Request({}), "The table of truth")
     place, columns = table.origin.place, table.frame.columns

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats
 from nofluke.data import arrays, roles
 from nofluke.data.arrays import is_table
-from nofluke.data.dataset import Groups, Missing
+from nofluke.data.dataset import Groups
 from nofluke.data.request import Request
-from nofluke.results.arrays import Array, Floats
-from nofluke.results.errors import InputError, check_choice, listing, quote
+from nofluke.errors import InputError, check_choice, listing, quote
+from nofluke.options import Missing
 
 if TYPE_CHECKING:
     from nofluke.data.table import Table
@@ -126,7 +127,7 @@ def counts(x: Any) -> tuple[list[str], list[str], Floats]:
 
 def table(source: Any) -> Table:
     """The one table in a file or frame, with `.frame`, `.numbers(column)` and `.locate(row)`."""
-    from nofluke.data import readers
+    from nofluke import readers
 
     return readers.only(source, Request({}), "The table")
 

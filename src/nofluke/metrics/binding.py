@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.inference.moments import group_sums, item_means
 from nofluke.metrics.metric import Metric, Rows
 from nofluke.resampling.statistic import Statistic, Sums
 from nofluke.resampling.tally import cell_codes
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.stats.moments import group_sums, item_means
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Floats
+from nofluke.errors import InputError, check_choice, quote
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.metric import Metric, Rows, require
 from nofluke.resampling.statistic import Statistic, Sums
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, check_choice, quote
 
 _ROLES = "truth", "prediction", "score", "denominator"
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.errors import InputError, listing, quote
 from nofluke.metrics.metric import Rows, require
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError, listing, quote
 
 # Each pair of labels in which the second is plainly the positive one.
 _PLAIN_PAIRS = [

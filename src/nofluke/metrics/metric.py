@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.errors import InputError, quote
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError, quote
 
 UNIT = (0.0, 1.0)
 NONNEGATIVE = (0.0, math.inf)

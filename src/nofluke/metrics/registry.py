@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.errors import InputError, nearest, quote
 from nofluke.metrics import confusion, regression, scores, text, values
 from nofluke.metrics.metric import Metric, Rows
-from nofluke.results.errors import InputError, nearest, quote
 
 _FIXED = {m.name: m for m in (*values.METRICS, *regression.METRICS, *text.METRICS)}
 _LABELLED = {**confusion.METRICS, **scores.METRICS}

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from nofluke.arrays import Floats
+from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, Rows
 from nofluke.resampling.rank_correlation import Spearman
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic, Sums
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError
 
 # A variance below this share of the raw second moment is rounding error.
 _ROUNDING = 1e-12

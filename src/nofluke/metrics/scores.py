@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from nofluke.arrays import Floats
+from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.labels import class_scores, probabilities
 from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, UNIT, Metric, Rows
 from nofluke.resampling.rank import Auc, AveragePrecision, OneVsRest
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError
 
 
 def _ranking(name: str, kind: type[Auc | AveragePrecision], positive: object) -> Metric:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Floats
+from nofluke.errors import InputError, import_extra
 from nofluke.metrics.binding import pooled, row_metric
 from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, Metric, Rows
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic, Sums
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, import_extra
 
 
 def _hypotheses(rows: Rows) -> list[str]:

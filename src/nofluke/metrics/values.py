@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Floats
+from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.metric import NONNEGATIVE, UNIT, Metric, Rows, require
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic, Sums
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError
 
 _SCORE = ("score",)
 _FRACTION = ("score", "denominator")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Array
 from nofluke.resampling.kernel import kernel
-from nofluke.results.arrays import Array
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 

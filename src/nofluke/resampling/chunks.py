@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from nofluke.errors import InputError, quote
 from nofluke.resampling.progress import tracked
-from nofluke.results.errors import InputError, quote
 
 T = TypeVar("T")
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nofluke.arrays import Floats, Ints
+from nofluke.errors import InputError
 from nofluke.resampling import turns
 from nofluke.resampling.chunks import fixed_seed, run_chunks
 from nofluke.resampling.quantile import Quantile
 from nofluke.resampling.statistic import WORKING_SIZE, Statistic, Sums
 from nofluke.resampling.units import Units, arrange
 from nofluke.resampling.weights import Urn
-from nofluke.results.arrays import Floats, Ints
-from nofluke.results.errors import InputError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from nofluke.arrays import Floats
 from nofluke.resampling.statistic import Statistic, Sums
 from nofluke.resampling.units import Units
-from nofluke.results.arrays import Floats
 
 # The delta method needs the products of all pairs of terms.
 _MOST_TERMS = 12

@@ -12,11 +12,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.errors import InputError, quote
 from nofluke.resampling.progress import tracked
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError, quote
 
 # The jackknife calls the function at most so many times.
 MOST_GROUPS = 500

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Array, Floats, Ints
 
 # From a place in the sorted items for each sample to that sample's total before it.
 Running = Callable[[Ints], Array]

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.resampling.ordered import Ordered, Reweighted
-from nofluke.results.arrays import Array, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints, dot
 from nofluke.resampling.kernel import kernel
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Array, Floats, Ints, dot
 
 # The most weights that are held at once to leave clusters out by recomputing.
 RECOMPUTED = 2_000_000

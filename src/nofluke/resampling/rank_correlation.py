@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints, dot
 from nofluke.resampling.rank import RECOMPUTED, Ranked, prefix
 from nofluke.resampling.rates import divide
-from nofluke.results.arrays import Array, Floats, Ints, dot
 
 
 class _Ties:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nofluke.results.arrays import Array, Floats
+from nofluke.arrays import Array, Floats
 
 
 def divide(top: Array, bottom: Array | float, otherwise: float = math.nan) -> Floats:

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.errors import InputError
 from nofluke.resampling import shuffles
 from nofluke.resampling.chunks import run_chunks
 from nofluke.resampling.engine import FOREIGN_CHUNK
 from nofluke.resampling.statistic import WORKING_SIZE
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

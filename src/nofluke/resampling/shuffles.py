@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.resampling.bits import random_words
 from nofluke.resampling.chunks import run_chunks
 from nofluke.resampling.kernel import kernel
-from nofluke.results.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

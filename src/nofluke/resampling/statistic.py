@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.resampling.tally import cell_codes, tally
-from nofluke.results.arrays import Array, Floats, Ints
 
 # How many numbers a step works on at once. It bounds the memory, and keeps a step in the cache.
 WORKING_SIZE = 1 << 16

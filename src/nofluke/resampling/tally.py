@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.results.arrays import Array, Ints
+from nofluke.arrays import Array, Ints
 
 # For so few values, a search for each is quicker than counting them all at once.
 _FEW = 4

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nofluke.arrays import Floats, Ints
 from nofluke.resampling.ordered import Ordered, Reweighted
-from nofluke.results.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from nofluke.arrays import Floats, Ints
 from nofluke.resampling.statistic import Sums
 from nofluke.resampling.weights import Urn
-from nofluke.results.arrays import Floats, Ints
 
 _ITEMS_PER_TURN = 64
 _MOST_TURNS = 256

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.errors import InputError
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError
 
 # A class that so many clusters hold is lost from fewer than one resample in 10⁸.
 _SAFE_CLUSTERS = 20

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from nofluke.arrays import Array, Ints
 from nofluke.resampling.bits import random_words
 from nofluke.resampling.kernel import kernel
-from nofluke.results.arrays import Array, Ints
 
 # One binomial draw costs about as much as drawing so many items one by one, in NumPy and, for a
 # sample large enough to use it, in the kernel.

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, get_args
 
+from nofluke.errors import InputError, check_choice
+from nofluke.options import Alternative
 from nofluke.results.base import BULKY, Result
 from nofluke.results.design import Design
-from nofluke.results.errors import InputError, check_choice
 from nofluke.results.estimate import Estimate
 from nofluke.results.judge import Judge
 from nofluke.results.ledger import Look
 from nofluke.results.runs import Runs
 from nofluke.results.sequential import Sequential
 
-Alternative = Literal["two-sided", "greater", "less"]
 Requirement = Literal["better", "not-worse", "equivalent"]
 Verdict = Literal["better", "worse", "inconclusive", "equivalent"]
 

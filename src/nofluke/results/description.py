@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from nofluke.results.arrays import Floats
+from nofluke.arrays import Floats
 from nofluke.results.base import BULKY, Result
 
 

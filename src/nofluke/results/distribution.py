@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from nofluke.results.errors import InputError, listing, nearest, quote
+from nofluke.errors import InputError, listing, nearest, quote
 from nofluke.results.simulation import DEMONSTRATIONS
 
 # Each name's parameters with their defaults, and the same distribution in `scipy.stats`.

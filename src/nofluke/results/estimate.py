@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
-from nofluke.results.arrays import Floats
+from nofluke.arrays import Floats
 from nofluke.results.base import BULKY, Result
 from nofluke.results.design import Design
 from nofluke.results.judge import Judge

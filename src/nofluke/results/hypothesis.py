@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from nofluke.results.arrays import Floats
+from nofluke.arrays import Floats
+from nofluke.options import Alternative
 from nofluke.results.base import BULKY, Result
-from nofluke.results.comparison import Alternative
 from nofluke.results.estimate import Estimate
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nofluke.results.errors import InputError, check_count, check_number
+from nofluke.errors import InputError, check_count, check_number
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from nofluke.results.arrays import Array, Floats
+from nofluke.arrays import Array, Floats
+from nofluke.errors import InputError, listing, nearest, quote
 from nofluke.results.base import BULKY, Result
 from nofluke.results.comparison import Comparison
 from nofluke.results.design import Design
-from nofluke.results.errors import InputError, listing, nearest, quote
 from nofluke.results.estimate import Estimate
 
 

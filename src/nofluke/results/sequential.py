@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nofluke.results.arrays import Floats, Ints
+from nofluke.arrays import Floats, Ints
 from nofluke.results.base import BULKY
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from nofluke.results.arrays import Array, Floats, Ints
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.results.base import BULKY, Result
 
 # The ready demonstrations, by every name that they answer to.

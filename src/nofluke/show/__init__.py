@@ -58,7 +58,7 @@ def plot(result: Result, ax: Axes | None, kind: str | None) -> Axes:
 
 
 def report(result: Result, path: str | PathLike[str]) -> Path:
-    from nofluke.results.files import check_output, write_whole
+    from nofluke.saving import check_output, write_whole
     from nofluke.show.html import page
 
     target = check_output(path, PAGE_SUFFIXES, sources(result))

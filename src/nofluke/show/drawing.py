@@ -14,8 +14,8 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nofluke.errors import check_choice
 from nofluke.results.base import Result
-from nofluke.results.errors import check_choice
 from nofluke.show.canvas import GREY, INK, Canvas, Picture
 from nofluke.show.lettering import SIZE, fitted, fonts, inches
 from nofluke.show.view import view

@@ -13,11 +13,11 @@ from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.leaderboard import Leaderboard
 from nofluke.results.plan import Plan
 from nofluke.results.simulation import Demonstration, Simulation
-from nofluke.results.version import __version__
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, number, plural
 from nofluke.show.view import view
 from nofluke.show.views.common import extent
+from nofluke.version import __version__
 
 
 def paragraph(result: Result) -> str:

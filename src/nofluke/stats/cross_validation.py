@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
-from nofluke.stats.evidence import Evidence, Student
+from nofluke.arrays import Floats
+from nofluke.inference.evidence import Evidence, Student
+from nofluke.inference.moments import Mean
 from nofluke.stats.mean import constant
-from nofluke.stats.moments import Mean
 
 
 def inflation(splits: int, test_share: float) -> float:

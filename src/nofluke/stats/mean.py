@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nofluke.stats import proportion, student
-from nofluke.stats.evidence import UNBOUNDED, UPPER, Evidence, Rescaled, Widest
-from nofluke.stats.moments import Mean
-from nofluke.stats.roots import root_outward
+from nofluke.inference import proportion, student
+from nofluke.inference.evidence import UNBOUNDED, UPPER, Evidence, Rescaled, Widest
+from nofluke.inference.moments import Mean
+from nofluke.inference.roots import root_outward
 
 
 class Scale(NamedTuple):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
-from nofluke.stats import student
-from nofluke.stats.evidence import Evidence
+from nofluke.arrays import Floats
+from nofluke.inference import student
+from nofluke.inference.evidence import Evidence
 
 
 @dataclass(frozen=True, kw_only=True)

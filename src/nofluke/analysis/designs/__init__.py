@@ -4,8 +4,8 @@ from collections.abc import Callable
 from importlib import import_module
 
 from nofluke.analysis.reduce import weighs_tasks_equally
-from nofluke.analysis.study import Finding, Study
-from nofluke.results.errors import InputError, check_choice, listing, quote
+from nofluke.errors import InputError, check_choice, listing, quote
+from nofluke.inference.study import Finding, Study
 
 RESAMPLED = ("percentile", "basic", "bca", "studentized")
 TEXTBOOK = ("z", "t", "wald", "wilson", "tango", "exact", "mid-p")

@@ -9,8 +9,8 @@ from functools import partial
 
 from nofluke.analysis.designs import smooth
 from nofluke.analysis.reduce import Reduced, by_task, members, weighs_tasks_equally
-from nofluke.analysis.study import Finding, Study
 from nofluke.data.dataset import Sample
+from nofluke.inference.study import Finding, Study
 from nofluke.stats.mean import separate_difference
 
 

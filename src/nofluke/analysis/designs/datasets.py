@@ -3,13 +3,13 @@
 import numpy as np
 
 from nofluke.analysis.reduce import item_scores
-from nofluke.analysis.study import Finding, Study
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, listing
-from nofluke.stats.classical import ranks
-from nofluke.stats.leaderboard.across_datasets import signed_rank
+from nofluke.arrays import Floats
+from nofluke.errors import InputError, listing
+from nofluke.inference import ranks
+from nofluke.inference.moments import item_means, mean_of
+from nofluke.inference.ranking.across_datasets import signed_rank
+from nofluke.inference.study import Finding, Study
 from nofluke.stats.mean import constant, one_mean, scale_of
-from nofluke.stats.moments import item_means, mean_of
 
 # The interval sorts the mean of every two differences.
 MOST_DATASETS = 5000

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from nofluke.analysis.designs import smooth
-from nofluke.analysis.study import Finding, Study
+from nofluke.arrays import Floats
 from nofluke.data.dataset import Sample
+from nofluke.errors import InputError, quote
+from nofluke.inference import student
+from nofluke.inference.evidence import Evidence, Student
+from nofluke.inference.study import Finding, Study
 from nofluke.metrics.binding import unpooled
 from nofluke.resampling.rank import Auc
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, quote
-from nofluke.stats import student
-from nofluke.stats.evidence import Evidence, Student
 
 
 class _Placed(NamedTuple):

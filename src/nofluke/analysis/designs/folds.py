@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from nofluke.analysis.reduce import differences, item_scores, members
-from nofluke.analysis.study import Finding, Study
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError
+from nofluke.arrays import Floats
+from nofluke.errors import InputError
+from nofluke.inference.evidence import Evidence
+from nofluke.inference.moments import mean_of
+from nofluke.inference.study import Finding, Study
 from nofluke.stats.cross_validation import corrected_t, five_by_two
-from nofluke.stats.evidence import Evidence
 from nofluke.stats.mean import scale_of
-from nofluke.stats.moments import mean_of
 
 # More splits than this are nearly always repeats of fewer folds.
 _MOST_PLAIN_FOLDS = 10

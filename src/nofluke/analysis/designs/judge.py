@@ -11,16 +11,16 @@ from nofluke.analysis.conclude import POWER
 from nofluke.analysis.designs import mean
 from nofluke.analysis.designs.plain_means import obstacle
 from nofluke.analysis.reduce import Reduced, item_scores, reduce
-from nofluke.analysis.study import Finding, Study
+from nofluke.arrays import Floats
 from nofluke.data.dataset import Sample
+from nofluke.errors import InputError
+from nofluke.inference.evidence import Evidence
+from nofluke.inference.moments import item_means
+from nofluke.inference.student import critical
+from nofluke.inference.study import Finding, Study
 from nofluke.metrics.registry import resolve
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError
 from nofluke.results.judge import Judge
-from nofluke.stats.evidence import Evidence
 from nofluke.stats.honest.judge import Judged, corrected, separate, weight
-from nofluke.stats.moments import item_means
-from nofluke.stats.student import critical
 
 RANDOM = "The labelled items must be a random part of all the items."
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nofluke.analysis.reduce import Reduced, reduce, weighs_tasks_equally
-from nofluke.analysis.study import Finding, Study
+from nofluke.inference.study import Finding, Study
 from nofluke.results.comparison import Noise
 from nofluke.stats.mean import is_count, one_mean, paired_means, separate_means
 

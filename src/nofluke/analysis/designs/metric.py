@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nofluke.analysis.designs import delong, quantile, smooth
-from nofluke.analysis.study import Finding, Study
+from nofluke.inference.study import Finding, Study
 
 
 def infer(study: Study) -> Finding:

@@ -1,7 +1,7 @@
 """The condition that peeking and judges share: the score is a plain mean over items."""
 
 from nofluke.analysis.reduce import weighs_tasks_equally
-from nofluke.analysis.study import Study
+from nofluke.inference.study import Study
 
 
 def obstacle(study: Study) -> str | None:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nofluke.analysis.influence import counts, linear, row_counts
-from nofluke.analysis.study import Finding, Study
+from nofluke.arrays import Floats, Ints, dot
 from nofluke.data.dataset import Sample
+from nofluke.errors import quote
+from nofluke.inference import student
+from nofluke.inference.study import Finding, Study
 from nofluke.resampling.statistic import Statistic
-from nofluke.results.arrays import Floats, Ints, dot
-from nofluke.results.errors import quote
-from nofluke.stats import student
 from nofluke.stats.metrics.order import Ladder
 from nofluke.stats.metrics.spread import Spread, spread
 from nofluke.stats.metrics.table import Table

@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from nofluke.analysis import designs
-from nofluke.analysis.options import Options
-from nofluke.analysis.study import Finding, Study
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.data.dataset import Sample
+from nofluke.errors import InputError
+from nofluke.inference.bootstrap import METHODS, Replicates
+from nofluke.inference.evidence import LOWER, UPPER, Evidence
+from nofluke.inference.study import Finding, Study
+from nofluke.options import Options
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.resampling.engine import draw
 from nofluke.resampling.errors import with_errors
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.units import Units, arrange, precedence
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.errors import InputError
-from nofluke.stats.bootstrap import METHODS, Replicates
-from nofluke.stats.evidence import LOWER, UPPER, Evidence
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 
 from nofluke.analysis.designs import mean as mean_design
 from nofluke.analysis.reduce import Reduced, average, differences, item_scores, members, reduce
-from nofluke.analysis.study import Finding, Study
+from nofluke.arrays import Floats
 from nofluke.data.dataset import Sample
-from nofluke.results.arrays import Floats
+from nofluke.errors import InputError, quote
+from nofluke.inference.study import Finding, Study
 from nofluke.results.comparison import Noise
-from nofluke.results.errors import InputError, quote
 from nofluke.results.runs import Runs
 from nofluke.stats.mean import Scale
 from nofluke.stats.variance_components import RunSpread, win_probability, with_runs

@@ -8,12 +8,12 @@ import numpy as np
 
 from nofluke.analysis.designs.plain_means import obstacle
 from nofluke.analysis.reduce import changes, differences, row_scores
-from nofluke.analysis.study import Finding, Study
+from nofluke.arrays import Floats
+from nofluke.errors import InputError, quote
+from nofluke.inference.sequential.sequence import Stream, anytime
+from nofluke.inference.study import Finding, Study
 from nofluke.metrics.metric import UNIT
-from nofluke.results.arrays import Floats
-from nofluke.results.errors import InputError, quote
 from nofluke.results.sequential import Sequential
-from nofluke.stats.honest.sequence import Stream, anytime
 
 
 def infer(study: Study) -> Finding:

@@ -13,23 +13,23 @@ from typing import Any
 import numpy as np
 
 from nofluke.analysis.influence import counts, influence
-from nofluke.analysis.study import Finding, Study
 from nofluke.analysis.surprises import allowances, is_of_labels, surprises
+from nofluke.arrays import Floats, dot
 from nofluke.data.dataset import Sample
+from nofluke.inference import student
+from nofluke.inference.evidence import LOWER, UPPER
+from nofluke.inference.moments import Mean
+from nofluke.inference.study import Finding, Study
 from nofluke.metrics.binding import unpooled
 from nofluke.metrics.confusion import Confusion
 from nofluke.metrics.metric import Metric
 from nofluke.resampling.ordered import Ordered
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes
-from nofluke.results.arrays import Floats, dot
-from nofluke.stats import student
-from nofluke.stats.evidence import LOWER, UPPER
 from nofluke.stats.metrics import tilt, unseen
 from nofluke.stats.metrics.spread import Spread, independent, spread
 from nofluke.stats.metrics.table import KNOTS, Table
 from nofluke.stats.metrics.unseen import Unseen, within
-from nofluke.stats.moments import Mean
 
 # Like those of `stats.metrics.unseen`, these constants were set by simulation.
 # The number of carriers at which t's bound counts half. Counts of labels leave it sooner.

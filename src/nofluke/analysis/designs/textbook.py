@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 
 from nofluke.analysis.reduce import Reduced
-from nofluke.analysis.study import Finding, Study
-from nofluke.results.errors import InputError
-from nofluke.stats import proportion
-from nofluke.stats.evidence import UNBOUNDED, Evidence, Student
+from nofluke.errors import InputError
+from nofluke.inference import proportion
+from nofluke.inference.evidence import UNBOUNDED, Evidence, Student
+from nofluke.inference.moments import Mean
+from nofluke.inference.study import Finding, Study
 from nofluke.stats.mean import Scale, changes, is_count, on_scale, separate_difference, successes
-from nofluke.stats.moments import Mean
 
 
 def by_name(study: Study, reduced: Reduced, default: Finding) -> Finding:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,25 +13,24 @@ from nofluke.analysis.conclude import answer, describe, direction_note, to_estim
 from nofluke.analysis.designs import infer
 from nofluke.analysis.leaderboard.joint import joint
 from nofluke.analysis.leaderboard.pairs import SIDE_SHARE, Pairs, decide
-from nofluke.analysis.options import Options, TaskWeights
-from nofluke.analysis.study import Finding, Study, prepare
 from nofluke.analysis.unscored import guard
-from nofluke.data.dataset import Missing, Roles, Sample
+from nofluke.arrays import Floats
+from nofluke.data.dataset import Sample
 from nofluke.data.load import load_many
+from nofluke.errors import InputError, quote
+from nofluke.inference.ranking.max_t import Errors
+from nofluke.inference.ranking.winner import picked
+from nofluke.inference.study import Finding, Study, prepare
+from nofluke.options import Alternative, Missing, Options, TaskWeights
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.resampling.progress import tracked
-from nofluke.results.arrays import Floats
-from nofluke.results.comparison import Alternative
-from nofluke.results.errors import InputError, quote
 from nofluke.results.estimate import Estimate
 from nofluke.results.leaderboard import Friedman, Leaderboard, Row, position
-from nofluke.stats.leaderboard.max_t import Errors
-from nofluke.stats.leaderboard.winner import picked
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from nofluke.analysis.options import Seed
+    from nofluke.options import Seed
 
 MOST_MODELS = 2000
 # The most models × tasks for which the rows list their tasks.
@@ -62,7 +61,7 @@ def leaderboard(
     executor: Executor | None = None,
     sequential: bool = False,
     bounds: tuple[float, float] | None = None,
-    **roles: Unpack[Roles],
+    **roles: Any,
 ) -> Leaderboard:
     """Rank many models, and say how much of their order is more than luck.
 
@@ -200,7 +199,7 @@ def _across_datasets(study: Study, sign: int) -> tuple[Floats | None, Friedman |
     if not study.has_one_score_per_task:
         return None, None
     from nofluke.analysis.designs.datasets import dataset_scores
-    from nofluke.stats.leaderboard.across_datasets import friedman, places
+    from nofluke.inference.ranking.across_datasets import friedman, places
 
     placed = places(sign * dataset_scores(study))
     return placed.mean(axis=1), friedman(placed) if len(placed) > 2 else None

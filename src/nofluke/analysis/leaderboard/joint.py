@@ -9,13 +9,13 @@ import numpy as np
 
 from nofluke.analysis.designs import design_of, folds, runs
 from nofluke.analysis.reduce import average, item_scores, weighs_tasks_equally
-from nofluke.analysis.study import Study
+from nofluke.arrays import Floats, Ints
 from nofluke.data.dataset import Sample
-from nofluke.results.arrays import Floats, Ints
+from nofluke.inference.moments import group_sums
+from nofluke.inference.ranking.pairwise import Shape, gram, paired_shape, separate_shape
+from nofluke.inference.study import Study
 from nofluke.results.estimate import Estimate
 from nofluke.stats.cross_validation import inflation
-from nofluke.stats.leaderboard.pairwise import Shape, gram, paired_shape, separate_shape
-from nofluke.stats.moments import group_sums
 
 
 @dataclass(frozen=True)

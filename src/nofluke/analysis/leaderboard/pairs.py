@@ -10,17 +10,18 @@ from scipy.special import stdtr
 from nofluke.analysis.conclude import answer, to_comparison
 from nofluke.analysis.designs import RESAMPLED, infer
 from nofluke.analysis.leaderboard.joint import Joint
-from nofluke.analysis.study import Study
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.errors import InputError
+from nofluke.inference.agreement import pinned
+from nofluke.inference.evidence import SMALLEST_P, Evidence
+from nofluke.inference.family import adjusted
+from nofluke.inference.ranking.max_t import Errors, Largest, contrast_variance, step_down
+from nofluke.inference.ranking.pairwise import tango_tails
+from nofluke.inference.student import critical
+from nofluke.inference.study import Study
+from nofluke.options import Alternative
 from nofluke.resampling.progress import tracked
-from nofluke.results.arrays import Array, Floats, Ints
-from nofluke.results.comparison import Alternative, Comparison
-from nofluke.results.errors import InputError
-from nofluke.stats.agreement import pinned
-from nofluke.stats.evidence import SMALLEST_P, Evidence
-from nofluke.stats.family import adjusted
-from nofluke.stats.leaderboard.max_t import Errors, Largest, contrast_variance, step_down
-from nofluke.stats.leaderboard.pairwise import tango_tails
-from nofluke.stats.student import critical
+from nofluke.results.comparison import Comparison
 
 # With a baseline, the other pairs get this share of its error rate, so that clear gaps between
 # them still show in the ranks.

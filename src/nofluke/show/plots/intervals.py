@@ -107,7 +107,9 @@ def single(
             )
 
 
-def against_zero(canvas: Canvas, margin: float | None, scale: Scale, lower_is_better: bool) -> None:
+def against_zero(
+    canvas: Canvas, margin: float | None, scale: Scale, lower_is_better: bool | None
+) -> None:
     """Mark no difference, the margin, and which way is better."""
     ax = canvas.ax
     canvas.mark(0)

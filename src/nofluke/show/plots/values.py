@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
+from nofluke.arrays import Floats
 from nofluke.results.estimate import Estimate
 from nofluke.results.runs import Runs
 from nofluke.show import numbers

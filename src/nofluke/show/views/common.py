@@ -1,7 +1,7 @@
 """Sentences that several views share."""
 
+from nofluke.errors import quote
 from nofluke.results.design import Design
-from nofluke.results.errors import quote
 from nofluke.results.runs import Runs
 from nofluke.show import numbers
 from nofluke.show.numbers import plural
@@ -35,7 +35,7 @@ def columns(design: Design) -> list[str]:
     ]
     parts = [f"Metric: {design.metric}."] * (design.metric != "mean")
     parts += [f"Read {', '.join(taken)}."] * bool(taken)
-    parts += ["Lower is better."] * design.lower_is_better
+    parts += ["Lower is better."] * bool(design.lower_is_better)
     return [" ".join(parts)] * bool(parts)
 
 

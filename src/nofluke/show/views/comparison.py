@@ -1,7 +1,7 @@
 """The verdict on two models."""
 
+from nofluke.errors import listing
 from nofluke.results.comparison import Comparison
-from nofluke.results.errors import listing
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
 from nofluke.show.view import Table, View

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nofluke.results.errors import listing, quote
+from nofluke.errors import listing, quote
 from nofluke.results.leaderboard import Leaderboard, Row
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural

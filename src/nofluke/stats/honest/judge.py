@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, Ints, dot
-from nofluke.stats import student
-from nofluke.stats.evidence import UPPER, Evidence, Student
+from nofluke.arrays import Floats, Ints, dot
+from nofluke.inference import student
+from nofluke.inference.evidence import UPPER, Evidence, Student
+from nofluke.inference.moments import Mean, mean_of, summarise
+from nofluke.inference.roots import root
 from nofluke.stats.mean import Scale
-from nofluke.stats.moments import Mean, mean_of, summarise
-from nofluke.stats.roots import root
 
 # With fewer labels than this, a slope is mostly noise.
 FEWEST_FOR_SLOPE = 10

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, Ints
+from nofluke.arrays import Floats, Ints
 from nofluke.stats.metrics.table import KNOTS
 
 # Beyond the data, the tail is taken to be generalised Pareto with this shape, and with twice the

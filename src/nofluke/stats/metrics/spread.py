@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, Ints, dot
-from nofluke.stats.moments import bell_mccaffrey
-from nofluke.stats.student import satterthwaite
+from nofluke.arrays import Floats, Ints, dot
+from nofluke.inference.moments import bell_mccaffrey
+from nofluke.inference.student import satterthwaite
 
 
 class Spread(NamedTuple):

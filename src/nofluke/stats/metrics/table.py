@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
-from nofluke.stats import student
-from nofluke.stats.evidence import LOWER, Evidence
+from nofluke.arrays import Floats
+from nofluke.inference import student
+from nofluke.inference.evidence import LOWER, Evidence
 
 # The critical values at which bounds are worked out. They include the usual levels exactly.
 KNOTS = np.array(

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nofluke.results.arrays import Floats, dot
+from nofluke.arrays import Floats, dot
 
 # Upper bounds on the root of χ² at which the statistic is recomputed.
 _STOPS = np.array([0.05, 1, 1.7, 2.1, 2.6, 3.4, 5, 9, 20, 100])

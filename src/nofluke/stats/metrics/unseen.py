@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.results.arrays import Floats
+from nofluke.arrays import Floats
 
 # The number of unseen items with which a move is measured: about z² at the usual level.
 ITEMS = 4.0

@@ -1,0 +1,1 @@
+"""From a study to evidence: the design, the covariance and the intervals."""

@@ -1,0 +1,240 @@
+"""Ranks, and the exact laws of rank statistics given the ties that occurred."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.inference.laws import Discrete, tallied
+
+EPSILON = float(np.finfo(float).eps)
+# The most cell updates that an exact law may take: a few seconds.
+MOST_WORK = 1e9
+
+
+class Ranks(NamedTuple):
+    """Each value's rank from 1, averaged within ties, and the size of each group of ties."""
+
+    values: Floats
+    ties: Floats
+
+    @property
+    def pairs(self) -> float:
+        """The number of pairs that are not tied."""
+        n = len(self.values)
+        return (
+            n * (n - 1) if len(self.ties) == n else float(np.sum(self.ties * (n - self.ties)))
+        ) / 2
+
+    @property
+    def squares(self) -> float:
+        """The sum of squared deviations from the mean rank."""
+        n = len(self.values)
+        if len(self.ties) == n:
+            return (n**3 - n) / 12
+        return float(np.sum(self.ties * (n - self.ties) * (n + self.ties))) / 12
+
+
+def rounding(*operands: Floats) -> Floats:
+    """How far rounding alone can have moved each difference of these operands.
+
+    Values that were stored in single precision, as in a tensor, carry its coarser error.
+    """
+    parts = []
+    for x in operands:
+        with np.errstate(over="ignore"):
+            single = all(np.array_equal(v.astype(np.float32), v) for v in (x[:8], x))
+        # Whole numbers and short binary fractions are exact in either precision.
+        coarse = single and bool(np.any(x * 64 % 1))
+        parts.append(np.abs(x) * (2.0**-24 if coarse else 2 * EPSILON))
+    return np.asarray(sum(parts[1:], parts[0]))
+
+
+def rank(x: Floats, noise: Floats | None = None) -> Ranks:
+    """Ranks in which values that differ by no more than their `noise` are tied."""
+    order = np.argsort(x)
+    rising = x[order]
+    steps = rising[1:] - rising[:-1]
+    apart = steps > 0
+    widest = 4 * EPSILON * max(-rising[0], rising[-1]) if noise is None else 2 * noise.max()
+    near = np.flatnonzero(apart & (steps <= widest))
+    if len(near):
+        slack = np.abs(rising) * (2 * EPSILON) if noise is None else noise[order]
+        joined = apart.copy()
+        joined[near] = steps[near] > slack[near] + slack[near + 1]
+        # Close values that run on and on are fine-grained data, not rounding.
+        first = np.flatnonzero(np.concatenate(([True], joined)))
+        last = np.append(first[1:], len(x)) - 1
+        if np.all(rising[last] - rising[first] <= 2 * np.maximum.reduceat(slack, first)):
+            apart = joined
+    ranks = np.empty(len(x))
+    if apart.all():
+        ranks[order] = np.arange(1.0, len(x) + 1)
+        return Ranks(ranks, np.ones(len(x)))
+    edges = np.flatnonzero(np.concatenate(([True], apart, [True])))
+    ties = edges[1:] - edges[:-1]
+    ranks[order] = np.repeat((edges[1:] + edges[:-1] + 1) / 2, ties)
+    return Ranks(ranks, ties.astype(float))
+
+
+def _whole(ranks: Floats) -> tuple[Ints, float]:
+    """Ranks as whole multiples of the largest unit that allows it."""
+    doubled = (2 * ranks).astype(np.int64)
+    unit = max(int(np.gcd.reduce(doubled)), 1)
+    return doubled // unit, unit / 2
+
+
+def signed_rank_law(ranks: Floats) -> Discrete | None:
+    """The law of the sum of the ranks that get a plus sign. None if it is too much work."""
+    scores, unit = _whole(ranks)
+    total = int(scores.sum())
+    if len(scores) * total > MOST_WORK:
+        return None
+    chances, reached = np.zeros(total + 1), 1
+    chances[0] = 1
+    for score in np.sort(scores).tolist():
+        chances[:reached] /= 2
+        chances[score : score + reached] += chances[:reached]
+        reached += score
+    sums = np.flatnonzero(chances)
+    return Discrete(sums * unit, chances[sums], total * unit / 2)
+
+
+def rank_sum_law(ranks: Ranks, first: int, most_work: float = MOST_WORK) -> Discrete | None:
+    """The law of Mann and Whitney's U for `first` of the values. None if it is too much work.
+
+    Subsets are counted by size and sum. The largest tie is added in closed form, so that a long
+    sample of mostly one value is cheap.
+    """
+    total, largest = len(ranks.values), int(ranks.ties.argmax())
+    drawn, block = min(first, total - first), int(ranks.ties[largest])
+    depth = min(drawn, total - block)
+    if (total - block) ** 2 * depth > most_work:
+        return None
+    common = ranks.ties[:largest].sum() + (block + 1) / 2
+    others = np.sort(ranks.values[ranks.values != common])
+    scores, unit = _whole(others - others[0])
+    width = int(scores[-depth:].sum()) + 1
+    if max(len(scores), 100) * depth * width > most_work:
+        return None
+    ways, reached = np.zeros((depth + 1, width)), 1
+    ways[0, 0] = 1
+    for i, score in enumerate(scores.tolist()):
+        rows, span = min(i + 1, depth), min(reached, width - score)
+        ways[1 : rows + 1, score : score + span] += ways[:rows, :span]
+        reached += score
+    fewest = max(drawn - block, 0)
+    rest = drawn - np.arange(fewest, depth + 1)
+    # Each is in proportion to the number of ways to take the rest from the largest tie.
+    logs = np.concatenate(([0], np.cumsum(np.log(rest[:-1] / (block - rest[1:])))))
+    row, sums = np.nonzero(ways[fewest:])
+    weights = ways[fewest + row, sums] * np.exp(logs - logs.max())[row]
+    u = sums * unit + (fewest + row) * others[0] + rest[row] * common - drawn * (drawn + 1) / 2
+    pairs = first * (total - first)
+    return tallied(u if drawn == first else pairs - u, weights, pairs / 2)
+
+
+def kruskal_wallis(sums: Array, sizes: Sequence[int], ranks: Ranks) -> Array:
+    """H from each group's rank sum, along the last axis. Ties are allowed for."""
+    n, total = np.array(sizes), len(ranks.values)
+    gaps = sums - n * (total + 1) / 2
+    return np.asarray((total - 1) * np.sum(gaps * gaps / n, axis=-1) / ranks.squares)
+
+
+def kruskal_wallis_law(ranks: Ranks, sizes: Sequence[int]) -> Discrete | None:
+    """The law of H over all ways to deal the ranks into groups. None if it is too much work.
+
+    A state is the count and the sum in every group but the last, packed into one integer.
+    """
+    scores, unit = _whole(ranks.values)
+    base, top = max(sizes) + 1, int(scores.sum()) + 1
+    if len(scores) > 100 or (base * top) ** (len(sizes) - 1) >= 2**63:
+        return None
+    places = (base * top) ** np.arange(len(sizes) - 1)
+    ways: Array = np.ones(1)
+    states, work = np.zeros(1, np.int64), 0
+    for dealt, score in enumerate(np.sort(scores).tolist()):
+        if (work := work + 100 * len(states) * len(sizes)) > MOST_WORK:
+            return None
+        counts = states[:, None] // places % base
+        room = np.column_stack((counts, dealt - counts.sum(axis=1))) < sizes
+        source, group = np.nonzero(room)
+        moved = states[source] + np.append(places, 0)[group] * (score * base + 1)
+        states, position = np.unique(moved, return_inverse=True)
+        ways = np.bincount(position, ways[source])
+    sums = states[:, None] // places // base % top
+    sums = np.column_stack((sums, top - 1 - sums.sum(axis=1))) * unit
+    return tallied(kruskal_wallis(sums, sizes, ranks), ways)
+
+
+def inversions(x: Ints) -> int:
+    """How many pairs are out of order among these whole numbers from 0, by a merge sort."""
+    if len(x) <= 128:
+        place = np.arange(len(x))
+        return int(np.count_nonzero((x[:, None] > x) & (place[:, None] < place)))
+    top, width = 2 * int(x.max()), 64
+    keys: Array = np.full(1 << (len(x) - 1).bit_length(), top, np.int32 if top < 2**31 else int)
+    keys[: len(x)] = 2 * x
+
+    def runs(length: int) -> Array:
+        return keys[: len(x) + -len(x) % length].reshape(-1, length)
+
+    columns = runs(width).T.copy()
+    count = sum(int(np.count_nonzero(columns[i] > columns[i + 1 :])) for i in range(width - 1))
+    while width < len(x):
+        rows = runs(2 * width)
+        # The last bit marks the right half, whose places after sorting tell how far it moved.
+        rows[:, :width] &= ~1
+        rows[:, width:] |= 1
+        rows.sort()
+        places = int((rows & 1).sum(axis=0, dtype=np.int32) @ np.arange(2 * width))
+        count += len(rows) * (width * (3 * width - 1) // 2) - places
+        width *= 2
+    return count
+
+
+def concordance(x: Ranks, y: Ranks) -> float:
+    """Kendall's S: the pairs in the same order in both, minus those in opposite orders."""
+    n = len(x.values)
+    keys = (2 * x.values).astype(np.int64) << 32 | (2 * y.values).astype(np.int64)
+    keys.sort()
+    untied = min(x.pairs, y.pairs)
+    if len(x.ties) < n and len(y.ties) < n:
+        edges = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
+        untied = x.pairs + y.pairs - Ranks(x.values, np.diff(edges) * 1.0).pairs
+    return untied - 2 * inversions(keys & 0xFFFFFFFF)
+
+
+def concordance_variance(x: Ranks, y: Ranks) -> float:
+    """The variance of S under independence (Kendall 1970), in a form that has no cancellation."""
+    n = len(x.values)
+    pairs = [2 * x.pairs, 2 * y.pairs]
+    triples = [4 * r.squares - untied for r, untied in zip((x, y), pairs, strict=True)]
+    return (math.prod(pairs) / 2 + math.prod(triples) / (n - 2)) / (n * (n - 1))
+
+
+def concordance_law(n: int) -> Discrete | None:
+    """The law of S for `n` pairs without ties. None if it is too much work."""
+    if n**4 / 8 > MOST_WORK:
+        return None
+    chances = np.ones(1)
+    for size in range(2, n + 1):
+        chances = np.convolve(chances, np.full(size, 1 / size))
+    return Discrete(2.0 * np.arange(len(chances)) - n * (n - 1) / 2, chances, 0.0)
+
+
+def shuffled_law(x: Ranks, y: Ranks, *, kendall: bool) -> Discrete | None:
+    """The law of S, or of Spearman's rho, over every pairing. None above 9 pairs."""
+    n = len(x.values)
+    if n > 9:
+        return None
+    shuffled = np.array(list(itertools.permutations(y.values.tolist()))).T.copy()
+    if not kendall:
+        scale = math.sqrt(x.squares * y.squares)
+        return tallied((x.values - (n + 1) / 2) @ shuffled / scale, centre=0.0)
+    pairs = itertools.combinations(range(n), 2)
+    terms = (np.sign((x.values[i] - x.values[j]) * (shuffled[i] - shuffled[j])) for i, j in pairs)
+    return tallied(np.asarray(sum(terms)), centre=0.0)

@@ -1,0 +1,154 @@
+"""Bytes and text from a file, within limits. Damage gets a message and never a shorter file."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+from nofluke.errors import InputError, nearest
+
+# The limits, which docs/inputs.md states.
+MOST_NESTING = 200
+MOST_RECORD = 256 << 20
+MOST_CELLS = 50_000_000
+MOST_UNPACKED = 4 << 30
+# Past the record limit, compressed data may grow only this many times. Real results reach 50.
+MOST_GROWTH = 500
+
+_BLOCK = 1 << 22
+_NARROW = ["utf_8", "utf_16", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+
+
+def exists(path: str | PathLike[str]) -> bool:
+    try:
+        return str(path) != "" and Path(path).expanduser().exists()
+    except (OSError, ValueError, RuntimeError):
+        return False
+
+
+def check_unpacked(place: str, size: int, packed: int) -> None:
+    most = min(MOST_UNPACKED, max(MOST_RECORD, MOST_GROWTH * packed))
+    if size > most:
+        raise InputError(
+            f"{place} unpacks to more than {most >> 20:,} MiB, the limit for a compressed file of "
+            "its size. If it is sound, unpack it first."
+        )
+
+
+@dataclass
+class File:
+    """A file or standard input ("-"), gzipped or not, which can be read more than once."""
+
+    path: Path
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def at(cls, given: str | PathLike[str]) -> File:
+        if str(given) != "-" and not exists(given):
+            folder = Path(given).parent
+            near = map(str, folder.iterdir()) if exists(folder) and folder.is_dir() else ()
+            raise InputError(
+                f"There is no file or folder {given}.{nearest(given, near)} If it names a column "
+                "or a model, give the table as `data=`."
+            )
+        return cls(Path(given).expanduser())
+
+    @property
+    def place(self) -> str:
+        return "standard input" if str(self.path) == "-" else str(self.path)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def alias(self) -> tuple[str, ...]:
+        """Names for the model in it: the file's stem, its folders, its whole name."""
+        if str(self.path) == "-":
+            return ()
+        stem = Path(self.path.name.removesuffix(".gz")).stem
+        folders = [folder.name for folder in self.path.absolute().parents]
+        return (stem, *[*folders, "", ""][:2], self.path.name, str(self.path))
+
+    @cached_property
+    def _piped(self) -> bytes | None:
+        if str(self.path) == "-":
+            return sys.stdin.buffer.read()
+        if self.path.is_fifo() or (self.path.is_char_device() and self.path.name == "stdin"):
+            return self.path.read_bytes()
+        return None
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The bytes as they are stored."""
+        try:
+            with self.path.open("rb") if self._piped is None else io.BytesIO(self._piped) as stream:
+                yield stream
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.damaged(error) from None
+        except OSError as error:
+            raise InputError(f"{self.place} cannot be read: {error.strerror or error}.") from None
+
+    def blocks(self, size: int = _BLOCK) -> Iterator[bytes]:
+        """The content, unpacked."""
+        with self.open() as stream:
+            packed, stored = stream.read(2) == b"\x1f\x8b", stream.seek(0, io.SEEK_END)
+            stream.seek(0)
+            source: Any = gzip.GzipFile(fileobj=stream) if packed else stream
+            size = stored if size < 0 and not packed else size if size > 0 else _BLOCK
+            while block := source.read(size):
+                if packed:
+                    check_unpacked(self.place, source.tell(), stored)
+                yield block
+
+    @cached_property
+    def head(self) -> bytes:
+        return next(self.blocks(1 << 16), b"")
+
+    def content(self) -> bytes:
+        return b"".join(self.blocks(-1))
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """The whole text as UTF-8 without a byte-order mark."""
+        data = self.content()
+        # ASCII in UTF-16 is also valid UTF-8, but for the NUL in each character.
+        wide = b"\0" in data[:4]
+        if data.isascii() and not wide:
+            return data
+        from charset_normalizer import from_bytes
+
+        allowed = _WIDE if wide else _NARROW
+        matches = from_bytes(data, cp_isolation=allowed, threshold=9, preemptive_behaviour=False)
+        # The library's own ranking takes some short UTF-8 files for Windows-1252.
+        match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
+        if match is None:
+            raise InputError(
+                f"{self.place} is not text in UTF-8, UTF-16 or Windows-1252, nor in a format that "
+                "nofluke reads: Parquet, xlsx or an Inspect log. Save it as CSV in UTF-8."
+            )
+        if match.encoding == "cp1252":
+            self.notes.append(f"{self.place} is not UTF-8, and was read as Windows-1252.")
+        return str(match).removeprefix("\ufeff").encode()
+
+    def damaged(self, error: object) -> InputError:
+        cause = str(error).strip().split("\n")[0][:200].rstrip(".")
+        return InputError(f"{self.place} is cut short or damaged ({cause}). Get or write it again.")
+
+
+def lines(path: str | PathLike[str] | File) -> list[str]:
+    """The segments of a line-aligned text file. Only a line feed ends one, as in sacrebleu."""
+    file = path if isinstance(path, File) else File.at(path)
+    if not (text := file.utf8.decode()):
+        raise InputError(f"{file.place} is empty. Give it a line for each item.")
+    return [line.rstrip() for line in text.removesuffix("\n").split("\n")]

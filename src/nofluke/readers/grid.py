@@ -1,0 +1,211 @@
+"""Finding the table in a grid of text cells: below a title, above a total, between blank rows."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from nofluke.data import cells, roles
+from nofluke.data.rows import Origin
+from nofluke.data.table import Table
+from nofluke.errors import InputError, quote
+from nofluke.readers.files import File
+
+# How many rows are searched for the header.
+TOP = 60
+
+_FIGURE = re.compile(r"[+−-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s?%?|true|false", re.IGNORECASE).fullmatch
+_OPPOSITES = {
+    "correct": {"incorrect", "wrong"},
+    "pass": {"fail"},
+    "passed": {"failed"},
+    "success": {"fail", "failure"},
+    "resolved": {"unresolved"},
+    "y": {"n"},
+}
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "overall"}
+_USUAL = " ".join([roles.SCORES, *(roles.SYNONYMS[r] for r in ("item", "prediction", "truth"))])
+
+
+@dataclass(frozen=True)
+class Top:
+    """Where the table starts: its first row, and whether that names the columns."""
+
+    start: int
+    named: bool
+
+
+def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
+    """The header is the first row with a usual name, else the first that spans the table."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    sizes = Counter(len(row) for row in filled if row)
+    if not sizes:
+        raise InputError(f"{place} is empty. Give it a row for each item.")
+    width = max(sizes, key=lambda size: (sizes[size], size))
+    seen = Counter(cell.lower() for row in filled for cell in row)
+    # "correct" and "pass" can also be scores, and then recur or have an opposite.
+    marks = {w for w in cells.WORDS if seen[w] > 1 or seen.keys() & _OPPOSITES.get(w, ())}
+    spanning = [
+        i
+        for i, row in enumerate(filled)
+        if (len(row) >= min(width, 2) or (row and _indexed(rows[i])))
+        and not _is_comment(row, width)
+    ] or [next(i for i, row in enumerate(filled) if row)]
+    for i in spanning:
+        names = [cell for cell in filled[i] if cell.lower() not in marks]
+        figures = any(map(_FIGURE, filled[i]))
+        if roles.called(names, _USUAL) and not (figures and len(filled[i]) < width):
+            return Top(i, named=True)
+        if figures and len(filled[i]) >= width and any(filled[i + 1 : i + 2]):
+            break
+    wide = [i for i in spanning if len(rows[i]) >= width] or spanning
+    # A caption as wide as the table is told from a header by the blank row and the header below.
+    first = wide[0]
+    if len(wide) > 2 and wide[1] > first + 1 and not any(map(_FIGURE, filled[wide[1]])):
+        first = wide[1] if any(map(_FIGURE, filled[wide[2]])) else first
+    if _names_columns(rows[first], [rows[i] for i in wide if i > first]):
+        return Top(first, named=True)
+    # Without a header, a row just above that is as long is data with a blank, not a title.
+    while first and filled[first - 1] and len(rows[first - 1]) == len(rows[first]):
+        first -= 1
+    return Top(first, named=False)
+
+
+def _is_comment(row: Sequence[str], width: int) -> bool:
+    """NumPy marks its header as a comment too."""
+    return row[0].startswith("# ") and not (len(row) == width and roles.called(row, _USUAL))
+
+
+def _indexed(row: Sequence[str]) -> bool:
+    return len(row) > 1 and not row[0].strip() and bool(row[1].strip())
+
+
+def _names_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    if len(row) > 1 and roles.called(row[:1], "name model") and row[0] not in (o[0] for o in below):
+        return True
+    if _indexed(row) and all(other[0].strip() for other in below):
+        return True
+    if list(row) == ["0"] and len(below) > 2 and all("." in other[0] for other in below):
+        return True  # As pandas heads a Series without a name.
+    for number, cell in enumerate(cell.strip() for cell in row):
+        column = [other[number].strip() for other in below if len(other) > number]
+        if cell.lower() in cells.WORDS:
+            # Above other such words it is a score. Above numbers it names a count.
+            if any(other.lower() in cells.WORDS for other in column):
+                return False
+        elif _FIGURE(cell) or (cell and cell in column):
+            return False
+        elif len(row) == 1 and (cell.lower() in cells.BLANKS or re.match(r"-?\d*[.,]\d", cell)):
+            return False  # A first value that is missing or mistyped.
+    return True
+
+
+def table(
+    grid: pl.DataFrame,
+    top: Top,
+    file: File,
+    form: str,
+    at: Callable[[int], str],
+    *,
+    place: str | None = None,
+    comma: bool = False,
+) -> Table:
+    """The table in `grid`, whose first row is `top.start`. `at` places a row of the grid."""
+    place = place or file.place
+    notes = [f"{place}: what is above {at(0)} was skipped as a title."] * (top.start > 0)
+    header = [(cell or "").strip().lstrip("\ufeff") for cell in grid.row(0)]
+    if not top.named:
+        header = [str(number + 1) for number in range(grid.width)] if grid.width > 1 else ["score"]
+        notes.append(f"{place} has no header, so its first row is data.")
+        if grid.row(0) == tuple(map(str, range(grid.width))):
+            notes[-1] += " If pandas wrote that row, for columns without names, remove it."
+    body = grid[int(top.named) :]
+    blank = _rows_where(body, _is_blank)
+    if body.width == 1 and (used := (~blank).arg_true()).len():
+        # In a lone column, a blank line between values is an item without a score.
+        blank = blank.scatter(pl.int_range(used[0], used[-1], eager=True), False)
+    again = blank & False
+    if top.named and body.width > 1:  # Files that were joined end to end repeat the header.
+        again = _rows_where(body, lambda column: _is_like(column, grid[column.name][0])) & ~blank
+    skipped = blank | again
+    for count, what in ((blank.sum(), "blank rows"), (again.sum(), "repeats of the header")):
+        notes += [f"{place}: {what} were skipped: {count:,}."] * bool(count)
+    kept = (~skipped).arg_true() if skipped.any() else None
+    body = body if kept is None else body[kept]
+    while body.width > 1 and len(body) > 2 and (total := _total(body)):
+        body = body[:-1]
+        notes.append(f"{place}: the closing row {quote(total)} was skipped as a summary.")
+    if body.is_empty():
+        raise InputError(f"{place} has a header but no rows. Give it a row for each item.")
+    frame, index = named(body, header, place)
+    return Table(
+        frame=frame,
+        origin=Origin(place=place, sources=(f"{place} ({form})",), notes=(*file.notes, *notes)),
+        at=lambda row: at((int(row) if kept is None else kept[int(row)]) + top.named),
+        alias=file.alias,
+        index=index,
+        comma=comma,
+    )
+
+
+def _rows_where(body: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Which rows pass a test in every column. Nearly all fail in the first that is tried."""
+    found = pl.repeat(True, len(body), eager=True)
+    for column in body.get_columns()[::-1]:
+        found &= test(column)
+        if not found.any():
+            break
+    return found
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    blank = (column < "!").fill_null(True)
+    return column.str.strip_chars().fill_null("") == "" if blank.any() else blank
+
+
+def _is_like(column: pl.Series, name: str | None) -> pl.Series:
+    return column.eq_missing(name) | column.eq_missing(f"\ufeff{name}")
+
+
+def _total(body: pl.DataFrame) -> str | None:
+    """The label of the last row, if it is a total or an average and labels no other row."""
+    for column in body:
+        if label := (column[-1] or "").strip():
+            closing = is_total(label) and (column == column[-1]).sum() == 1
+            # An item may be called "mean". Its other cells are then like those above it.
+            rest = [other for other in body if other.name != column.name] if closing else []
+            usual = all(other[-1] and 1 < (other == other[-1]).sum() < len(other) for other in rest)
+            return label if closing and not usual else None
+    return None
+
+
+def is_total(label: str) -> bool:
+    return roles.plain(label) in _TOTALS
+
+
+def named(
+    body: pl.DataFrame, header: Sequence[str], place: str
+) -> tuple[pl.DataFrame, pl.Series | None]:
+    """The columns under their names, and a pandas index apart. Nameless empty columns go."""
+    columns: dict[str, pl.Series] = {}
+    index = None
+    for number, (name, column) in enumerate(zip(header, body, strict=True)):
+        if not name or re.fullmatch(r"Unnamed: \d+(\.\d)?|__index_level_0__", name):
+            if column.null_count() == len(column) or (cells.text(column) == "").all():
+                continue
+            if index is None and (name or not columns) and body.width > 1:
+                whole = column.cast(pl.Int64, strict=False)
+                same = not whole.has_nulls() and (whole.cast(str) == cells.text(column)).all()
+                index = (whole if same else column).alias("index")
+                continue
+            name = name or str(number + 1)
+        if name in columns and {"Status", "Grader Reason"} <= {*header}:
+            raise InputError(f"{place} is promptfoo's CSV. Give its JSON output: `-o out.json`.")
+        if name in columns:
+            raise InputError(f"{place} has two columns called {quote(name)}. Rename one of them.")
+        columns[name] = column
+    return pl.DataFrame(columns), index

@@ -1,0 +1,1 @@
+"""Classical tests, fitting and simulation."""

@@ -1,0 +1,217 @@
+"""Pearson's chi-square test, of independence in a table and of goodness of fit."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nofluke.arrays import Floats
+from nofluke.data import arrays
+from nofluke.errors import InputError, check_count, check_number, listing, quote
+from nofluke.inference import laws
+from nofluke.options import Missing, Options
+from nofluke.results.hypothesis import Cells, HypothesisTest
+from nofluke.saving import paths_among
+from nofluke.toolbox.classical.counts import read_counts
+from nofluke.toolbox.classical.question import Claims, Question
+from nofluke.toolbox.formulas import contingency
+from nofluke.toolbox.independence import link, refusal
+
+_MOST_EXACT, _MOST_CELLS_DRAWN = 10**9, 2 * 10**8
+
+
+def chi_square_test(
+    *table: Any,
+    expected: Any = None,
+    null: Any = None,
+    method: str = "auto",
+    correction: bool = False,
+    ddof: int = 0,
+    level: float = 0.95,
+    resamples: int = 10_000,
+    rng: Any = 0,
+    data: Any = None,
+    by: Any = None,
+    missing: Missing | None = None,
+    independent: bool = False,
+) -> HypothesisTest:
+    """Test whether rows and columns are independent, or whether one row fits given shares.
+
+    Args:
+        *table: Counts, as a table, a file or its rows. Or labels to count: one or two columns of
+            `data`, or arrays of text.
+        expected: For one row, each category's share or count under the null hypothesis, in order
+            or by name. They are scaled to the total. Default: all equal.
+        null: The same as `expected`.
+        method: "chi-square", or "exact", which draws random tables unless the table is 2×2. The
+            default is exact if a count below 1 is expected.
+        correction: Whether to apply Yates's continuity correction to a 2×2 table.
+        ddof: How many parameters of `expected` were fitted to these counts.
+        level: The confidence level.
+        resamples: The number of random tables.
+        rng: Their seed.
+        data: A table or path in which `table` names columns.
+        by: A column or array of labels to count the one given against.
+        missing: What to do with a missing label.
+        independent: Count the rows of `data` even though they share clusters or ids.
+    """
+    options = Options.among(locals())
+    question = Question(options, sources=paths_among(*table, data))
+    method = question.method("a table", ("chi-square", "exact"), simulated="exact")
+    counts = read_counts(table, data, by, missing)
+    if data is not None and not independent and (shared := link(data, (*table, by))):
+        raise refusal(f"Rows share values of {quote(shared.column)}", "independent=True")
+    question.notes += counts.notes
+    observed, shares = counts.observed, null if expected is None else expected
+    if expected is not None and null is not None:
+        raise InputError("`expected=` and `null=` are the same option. Give one of them.")
+    if correction and (observed.shape != (2, 2) or method == "exact"):
+        raise InputError("`correction=True` is only for the chi-square test of a 2×2 table.")
+    if len(observed) == 1:
+        return _goodness_of_fit(question, observed, counts.columns, shares, method, ddof)
+    if shares is not None or ddof:
+        raise InputError(
+            "A table's expected counts come from its margins. Leave out `expected=` and `ddof=`."
+        )
+    subject = " and ".join(counts.variables)
+    claims = Claims(f"{subject} are independent", f"{subject} are related")
+    method = "yates" if correction else method
+    return independence(question, claims, observed, counts.rows, counts.columns, method)
+
+
+def check_exact_size(count: float) -> None:
+    if count > _MOST_EXACT:
+        raise InputError(
+            f"Exact tests take counts up to {_MOST_EXACT:,}. Beyond that z is as good: "
+            'use `method="z"` for proportions, or `method="chi-square"` for a table.'
+        )
+
+
+def independence(
+    question: Question,
+    claims: Claims,
+    table: Floats,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    method: str,
+    **fields: Any,
+) -> HypothesisTest:
+    for axis, kind, names in ((1, "row", rows), (0, "column", columns)):
+        if len(names) < 2:
+            raise InputError(f"The table has only one {kind}, so there is nothing to compare.")
+        if not (totals := table.sum(axis=axis)).all():
+            raise InputError(f"The {kind} {quote(names[totals.argmin()])} is all 0. Leave it out.")
+    cells = Cells(
+        rows=tuple(rows),
+        columns=tuple(columns),
+        observed=table,
+        expected=contingency.independent(table),
+    )
+    df, most = (len(rows) - 1) * (len(columns) - 1), min(table.shape) - 1
+    return _test(question, claims, cells, df, method, ("Cramér's V", most, 1.0), **fields)
+
+
+def _goodness_of_fit(
+    question: Question, row: Floats, names: Sequence[str], shares: Any, method: str, ddof: int
+) -> HypothesisTest:
+    df = len(names) - 1 - check_count("ddof", ddof)
+    if df < 1 or not row.any():
+        raise InputError(
+            f"Goodness of fit needs some counts, in at least {ddof + 2} categories; "
+            f"these are {row.sum():,.0f} in {len(names)}."
+        )
+    if ddof and method == "exact":
+        raise InputError('`method="exact"` cannot allow for fitted parameters. Leave one out.')
+    if shares is None:
+        shares = [1] * len(names)
+        claims = Claims("the categories are equally likely", "the categories differ in frequency")
+    else:
+        claims = Claims(
+            "the counts follow the given shares", "the counts depart from the given shares"
+        )
+    # A Series gives its shares by name, unless its labels are not those of the counts at all.
+    if (index := arrays.index_of(shares)) is not None:
+        known = [name in {*map(str, index)} for name in names]
+        shares = dict(shares) if all(known) or (any(known) and arrays.has_ids(shares)) else shares
+    if isinstance(shares, Mapping):
+        shares = {str(name): share for name, share in shares.items()}
+        if unknown := [name for name in names if name not in shares]:
+            raise InputError(f"`expected=` has no share for {listing(unknown)}.")
+        found = dict(zip(names, row[0].tolist(), strict=True))
+        names = [*names, *(name for name in shares if name not in found)]
+        df += len(names) - len(found)
+        row, shares = np.array([[found.get(name, 0.0) for name in names]]), map(shares.get, names)
+    weights = [
+        check_number("expected", s, above=0) for s in (shares if np.iterable(shares) else [shares])
+    ]
+    if len(weights) != len(names):
+        raise InputError(
+            f"`expected=` has {len(weights)} values for the categories {listing(names)}."
+        )
+    total, given = float(row.sum()), math.fsum(weights)
+    if (
+        not any(math.isclose(given, whole, rel_tol=1e-6) for whole in (1, total))
+        and len(set(weights)) > 1
+    ):
+        question.notes.append(
+            f"The expected values add up to {given:g}, and were scaled to {total:,.0f}."
+        )
+    expected = np.array([weights]) * (total / given)
+    cells = Cells(rows=("count",), columns=tuple(names), observed=row, expected=expected)
+    effect = ("Cohen's w", 1, math.sqrt(given / min(weights) - 1))
+    return _test(question, claims, cells, df, "chi-square" if ddof else method, effect)
+
+
+def _test(
+    question: Question,
+    claims: Claims,
+    cells: Cells,
+    df: int,
+    method: str,
+    effect: tuple[str, int, float],
+    **fields: Any,
+) -> HypothesisTest:
+    """`effect` has the name of √(χ² / (n·k)), its k, and the largest value that it can take."""
+    observed, expected, (name, k, most) = cells.observed, cells.expected, effect
+    n, least, exact = float(observed.sum()), float(expected.min()), None
+    title = "chi-square test of " + ("fit" if len(observed) == 1 else "independence")
+    if method == "exact" or (method == "auto" and least < 1):
+        exact, how = _exact_law(question.options, observed, expected)
+        title += f" with {how}"
+        if exact.name == "simulated" and isinstance(question.options.rng, int):
+            fields["rng"] = question.options.rng
+    elif least < 5:
+        question.notes.append(
+            f"An expected count is only {least:.2g}, so the p-value is rough. "
+            'Use `method="exact"` if it is near the threshold.'
+        )
+    return question.answer_omnibus(
+        claims,
+        laws.ChiSquare(df),
+        float(contingency.pearson(observed, expected, 0.5 * (method == "yates"))),
+        lambda excess: min(math.sqrt(excess / (n * k)), most),
+        name=name,
+        n=n,
+        exact=exact,
+        inflation=contingency.inflation(observed, expected),
+        symbol="χ²",
+        method=title + " with Yates's correction" * (method == "yates"),
+        cells=cells,
+        **fields,
+    )
+
+
+def _exact_law(options: Options, observed: Floats, expected: Floats) -> tuple[laws.Law, str]:
+    check_exact_size(observed.sum())
+    if observed.shape == (2, 2):
+        return contingency.two_by_two_law(observed, expected), "an exact p-value"
+    if observed.size * options.resamples > _MOST_CELLS_DRAWN:
+        raise InputError(
+            f"Simulating a table of {observed.size:,} cells would take too long. Merge rare "
+            'categories, lower `resamples=`, or accept a rough p-value with `method="chi-square"`.'
+        )
+    law = contingency.simulated_law(
+        observed, expected, options.resamples, np.random.default_rng(options.rng)
+    )
+    return law, f"a p-value from {options.resamples:,} random tables"

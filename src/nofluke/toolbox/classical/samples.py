@@ -1,0 +1,221 @@
+"""From any input to the independent samples that a classical test needs."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nofluke.arrays import Floats
+from nofluke.data import values
+from nofluke.data.assemble import BY_POSITION
+from nofluke.data.dataset import Dataset
+from nofluke.data.load import is_table, load, load_many
+from nofluke.data.roles import find
+from nofluke.errors import InputError, check_number, quote
+from nofluke.inference.moments import item_means
+from nofluke.inference.ranks import EPSILON
+from nofluke.results.inputs import Counts, Summary
+from nofluke.toolbox.classical.question import Question
+from nofluke.toolbox.formulas.squares import Spread, spread_of
+from nofluke.toolbox.independence import dependence, refusal
+
+_MOST_EXPANDED = 10_000_000
+_OF_PAIRS = ("paired", "mcnemar", "mid-p", "tango", "signed-rank")
+_SCORE = ("score",)
+
+
+@dataclass(frozen=True)
+class Group:
+    """One sample: its `values`, each `count` times if it is a tally, or only its `summary`."""
+
+    name: str
+    values: Floats
+    count: Floats | None = None
+    summary: Summary | None = None
+
+    def raw(self) -> Floats:
+        if self.summary is not None:
+            raise InputError(
+                f"{quote(self.name)} is only a summary, but this needs the values themselves."
+            )
+        if self.count is None:
+            return self.values
+        if self.count.sum() > _MOST_EXPANDED:
+            raise InputError(f"Counts above {_MOST_EXPANDED:,} need a test of proportions.")
+        return np.repeat(self.values, self.count.astype(np.int64))
+
+    def spread(self, least: int = 2, *, varied: bool = True, cubes: bool = False) -> Spread:
+        """The moments of `least` or more values, which must differ if `varied`."""
+        if (summary := self.summary) is not None:
+            check_number("sd", summary.sd, 1e-90, 1e90)
+            return Spread(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
+        spread = spread_of(self.values, self.count, cubes=cubes)
+        if spread.n < least:
+            raise InputError(
+                f"{quote(self.name)} has too few values: {spread.n:.0f}, and this needs {least}."
+            )
+        if spread.squares > spread.n * (EPSILON * spread.mean) ** 2:
+            return spread
+        if varied:
+            raise InputError(
+                f"{quote(self.name)} is constant: every value is {spread.mean:g}. "
+                "This needs values that vary."
+            )
+        return spread._replace(squares=0.0)
+
+    def successes(self) -> Counts:
+        if self.count is not None:
+            return Counts(int(self.count @ self.values), int(self.count.sum()))
+        x = self.raw()
+        ones = np.count_nonzero(x == 1)
+        if ones + np.count_nonzero(x == 0) < len(x):
+            raise InputError(
+                f"{quote(self.name)} holds {x[(x != 0) & (x != 1)][0]:g}, but a proportion needs "
+                "one 0 or 1 for each item, or counts such as 440/500. Else test the mean."
+            )
+        return Counts(int(ones), len(x))
+
+
+def read_samples(
+    question: Question,
+    samples: Sequence[Any],
+    data: Any,
+    by: Any,
+    roles: Mapping[str, Any],
+    separate: Collection[str] = (),
+) -> tuple[list[Group], bool]:
+    """The samples, and whether they are pairs. The methods in `separate` forbid pairing."""
+    options = question.options
+    paired = options.paired
+    if paired is None and question.asked in (*separate, *_OF_PAIRS):
+        paired = question.asked in _OF_PAIRS
+    if len(samples) == 1 and data is None and by is None and _lists_samples(samples[0]):
+        samples = samples[0]
+        if not isinstance(samples[0], Counts | Summary):
+            question.notes.append(
+                f"The list is taken as {len(samples):,} samples. For items × repeats, use NumPy."
+            )
+    if by is not None and len(samples) > 1:
+        raise InputError("`by=` splits one sample into groups. Give one input, or leave it out.")
+    if by is not None and not isinstance(by, str):
+        whole = samples[0] if samples else None
+        score, missing = roles.get("score"), options.missing
+        if roles.keys() - {"score"}:
+            raise InputError("With an array as `by=`, the only role to give is `score=`.")
+        parts = values.split(whole, by, data=data, score=score, missing=missing)
+        if lost := len(by) - sum(map(len, parts.values())):
+            question.notes.append(f"{lost:,} missing values were left out.")
+        samples, data, roles, by = [parts], None, {}, None
+    read = _reader(samples, data, by, roles, question)
+    dataset = read(paired=bool(paired))
+    count = len(dataset.samples)
+    if paired is None and _share_items(dataset, roles):
+        paired, dataset = True, read(paired=True) if count == 2 else dataset
+        question.notes.append(
+            f"The samples are paired by {quote(dataset.roles.get('item', 'item'))}. "
+            "For separate samples, pass `paired=False`."
+        )
+    if paired and count > 2:
+        raise InputError(
+            f"These {count} samples hold the same items, but this test of several is for separate "
+            "ones. Rank them with leaderboard, test two at a time, or pass `paired=False`."
+        )
+    if options.paired and count == 1:
+        raise InputError("`paired=True` needs two samples.")
+    groups = _groups(question, dataset)
+    sizes = {len(g.values) if g.count is None else 0 for g in groups}
+    if paired is None and count == 2 and len(sizes) == 1 and 0 not in sizes:
+        question.notes.append(
+            "The samples are taken to be separate. For pairs, pass `paired=True`."
+        )
+    return groups, bool(paired) and count == 2
+
+
+def _lists_samples(x: Any) -> bool:
+    """Whether this is a list of samples. As items × repeats, it would be wider than long."""
+    if not isinstance(x, list | tuple) or not x:
+        return False
+    if isinstance(x[0], Counts | Summary):
+        return True
+    flat = isinstance(x[0], list | tuple) or len(getattr(x[0], "shape", ())) == 1
+    return flat and 1 < len(x) < max(map(np.size, x))
+
+
+def read_pair(
+    question: Question, x: Any, y: Any, data: Any, roles: Mapping[str, Any]
+) -> list[Group]:
+    return _groups(question, _reader([x, y], data, None, roles, question, ("x", "y"))(paired=True))
+
+
+def _reader(
+    samples: Sequence[Any],
+    data: Any,
+    by: str | None,
+    roles: Mapping[str, Any],
+    question: Question,
+    pair: Sequence[str] = ("first", "second"),
+) -> "partial[Dataset]":
+    """A function of `paired` that loads the samples."""
+    common: dict[str, Any] = {"needs": _SCORE, "missing": question.options.missing, "fewest": 1}
+    if by is not None:
+        if data is None and not (samples and is_table(samples[0])):
+            raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
+        roles = {**roles, "model": by}
+        if samples and data is not None:
+            roles["score"] = samples[0]
+        return partial(load_many, samples[0] if data is None else data, roles=roles, **common)
+    if not samples and data is None:
+        raise InputError("There is nothing to test. Give one or more samples.")
+    if data is not None and samples and _are_columns(samples, data):
+        roles = {"model": "none", **roles}
+    elif not samples or (
+        len(samples) == 1 and (is_table(samples[0]) or isinstance(samples[0], Mapping))
+    ):
+        return partial(load_many, samples[0] if samples else data, roles=roles, **common)
+    plain = {1: ["x"], 2: pair}.get(len(samples)) or [
+        f"sample {i + 1}" for i in range(len(samples))
+    ]
+    own = [getattr(x, "name", None) if not is_table(x) else None for x in samples]
+    named = all(isinstance(name, str) and name for name in own) and len(set(own)) == len(own)
+    inputs = dict(zip(map(str, own if named else plain), samples, strict=True))
+    return partial(load, inputs, data=data, roles=roles, **common)
+
+
+def _are_columns(names: Sequence[Any], data: Any) -> bool:
+    """Whether the inputs name columns, which a column of models must then not split."""
+    with suppress(InputError):
+        columns = values.table(data).frame.columns
+        return all(isinstance(name, str) and find(name, columns) for name in names)
+    return False
+
+
+def _share_items(dataset: Dataset, roles: Mapping[str, Any]) -> bool:
+    first, *others = dataset.samples
+    named = roles.get("item") is not None or dataset.roles.get("item", "the index") != "the index"
+    if not others or not named or any(sample.ids is None for sample in dataset.samples):
+        return False
+    if first.ids[0] == others[0].ids[0]:
+        return True
+    known = set(first.ids.tolist())
+    return any(not known.isdisjoint(sample.ids.tolist()) for sample in others)
+
+
+def _groups(question: Question, dataset: Dataset) -> list[Group]:
+    question.notes += [note for note in dataset.notes if note != BY_POSITION or dataset.sources]
+    if role := dependence(dataset):
+        raise refusal(f"The values come in {role}s", f'{role}="none"')
+    question.sources = dataset.sources
+    if any(sample.item is not None for sample in dataset.samples):
+        question.notes.append("Repeated values were averaged, so that each item counts once.")
+    return [
+        Group(
+            sample.name,
+            item_means(sample.item, sample.values.get("score", np.empty(0))),
+            None if sample.count is None else sample.count.astype(float),
+            sample.summary,
+        )
+        for sample in dataset.samples
+    ]

@@ -1,0 +1,147 @@
+"""nf.probability_better"""
+
+from typing import Any
+
+import numpy as np
+
+from nofluke.analysis.conclude import describe
+from nofluke.analysis.reduce import row_scores
+from nofluke.arrays import Floats
+from nofluke.errors import InputError
+from nofluke.inference.study import Finding, Study, prepare
+from nofluke.options import Missing, Options
+from nofluke.results import distribution
+from nofluke.results.distribution import Distribution
+from nofluke.results.estimate import Estimate
+from nofluke.results.fit import Chance
+from nofluke.toolbox.models import bayes
+
+_METHOD = "credible interval"
+
+
+def probability_better(
+    old: Any,
+    new: Any,
+    *,
+    data: Any = None,
+    prior: Any = None,
+    level: float = 0.95,
+    paired: bool | None = None,
+    margin: float | None = None,
+    lower_is_better: bool | None = None,
+    missing: Missing | None = None,
+    **roles: Any,
+) -> Chance:
+    """The posterior probability that the new model's accuracy is better than the old one's.
+
+    Separate test sets give each accuracy a beta posterior. Paired items give a Dirichlet posterior
+    on four shares: both right, fixed, broken and both wrong.
+
+    Args:
+        old: Scores of 0 or 1 on independent items, in any input that `compare` takes.
+        new: The same for the new model.
+        data: A table or path that holds both models.
+        prior: A beta distribution for each accuracy; uniform by default. For paired items it must
+            be beta(a, a), which adds `a` imagined items to each of the four shares.
+        level: The probability that a credible interval holds.
+        paired: True insists that the items are the same; False treats them as separate test sets.
+        margin: The largest difference that does not matter. It adds the probabilities of being
+            better by more than it, within it, and worse by more than it.
+        lower_is_better: Whether a score of 1 is a failure.
+        missing: What to do with an item that has no score: "error", "drop" or "zero".
+        **roles: Which column is what, as for `compare`.
+    """
+    study = prepare({"old": old, "new": new}, data, roles, Options.among(locals()))
+    scores, tail = _right_or_wrong(study), (1 - level) / 2
+    a, b = _imagined(prior, study.data.paired)
+    weights = [1 if sample.count is None else sample.count for sample in study.samples]
+    right = [float(np.sum(x * weight)) for x, weight in zip(scores, weights, strict=True)]
+    sizes = [sample.n for sample in study.samples]
+    # Each accuracy is the sum of two of the four shares, so it gets twice their prior.
+    times = 2 if study.data.paired else 1
+    betas = [(k + times * a, n - k + times * b) for k, n in zip(right, sizes, strict=True)]
+    if study.data.paired:
+        fixed, broken = (float(np.sum((x > y) * weights[0])) for x, y in (scores[::-1], scores))
+        gap = bayes.paired_gap(fixed + a, broken + a, sizes[0] - fixed - broken + 2 * a)
+        method = f"Dirichlet posterior, with a prior of {a:g} in each of the four outcomes"
+        reason = "both models answered the same items"
+    else:
+        gap = bayes.separate_gap(*betas)
+        method = f"beta posteriors, with a beta({a:g},{b:g}) prior on each accuracy"
+        reason = "the test sets are separate"
+    models = []
+    for sample, k, (first, second) in zip(study.samples, right, betas, strict=True):
+        belief = bayes.conjugate(Distribution("beta", {"a": first, "b": second}), tail)
+        bounds = belief.low, belief.high
+        models.append(_estimate(sample.name, k / sample.n, belief.sd, bounds, level, sample.n))
+    observed = models[1].value - models[0].value
+    bounds = gap.exceeded(1 - tail), gap.exceeded(tail)
+    n = sizes[0] if study.data.paired else sum(sizes)
+    gain = gap.mirrored() if study.lower_is_better else gap
+    regions = {}
+    if margin is not None:
+        better, worse = gain.chance(margin), gain.mirrored().chance(margin)
+        regions = {"better": better, "equivalent": max(1 - better - worse, 0.0), "worse": worse}
+    edges, step = np.linspace(gap.exceeded(0.9999), gap.exceeded(1e-4), 121, retstep=True)
+    return Chance(
+        method=method,
+        notes=study.data.notes,
+        probability=gain.chance(0),
+        old=models[0],
+        new=models[1],
+        difference=_estimate("new − old", observed, gap.sd, bounds, level, n),
+        margin=margin,
+        regions=regions,
+        design=describe(study, Finding(models=(), reason=reason, percent=True)),
+        x=edges[1:] - step / 2,
+        density=-np.diff(gap.above(edges)) / step,
+    )
+
+
+def _estimate(
+    name: str, value: float, sd: float, bounds: tuple[float, float], level: float, n: int
+) -> Estimate:
+    """The interval is widened to the observed value where that is extreme, as for 40 of 40."""
+    low, high = min(bounds[0], value), max(bounds[1], value)
+    return Estimate(
+        name=name, value=value, low=low, high=high, level=level, se=sd, n=n, method=_METHOD
+    )
+
+
+def _right_or_wrong(study: Study) -> list[Floats]:
+    way_out = "The posterior needs one score of 0 or 1 for each independent item. Use compare."
+    for sample in study.samples:
+        faults = {
+            "is only a summary": sample.summary is not None,
+            "has several runs or folds": study.has("run") or study.has("fold"),
+            "has several answers to an item": sample.rows > sample.size,
+            "has clusters": sample.cluster is not None and len(sample.cluster) < sample.n,
+            "has a judge's scores beside human labels": "human" in sample.values,
+            f"is scored by {study.metric.name}": study.metric.scores is None,
+        }
+        if fault := next((text for text, found in faults.items() if found), None):
+            raise InputError(f"{study.place(sample)} {fault}. {way_out}")
+    scores = []
+    for sample, rows in zip(study.samples, row_scores(study), strict=True):
+        if len(odd := rows[(rows != 0) & (rows != 1)]):
+            raise InputError(f"{study.place(sample)} has the score {odd[0]:g}. {way_out}")
+        scores.append(rows if sample.item is None else rows[np.argsort(sample.item)])
+    return scores
+
+
+def _imagined(prior: Any, paired: bool) -> tuple[float, float]:
+    """The prior as imagined successes and failures."""
+    if prior is None:
+        return 1.0, 1.0
+    named = distribution.resolve(prior, "prior")[0]
+    if named.family != "beta":
+        raise InputError(
+            f'`prior=` got {named}, but takes a beta distribution, such as "beta(2,2)".'
+        )
+    a, b = named.parameters.values()
+    if paired and a != b:
+        raise InputError(
+            f"The prior {named} is about one accuracy, and says nothing of how often paired models "
+            'disagree. Give one with a = b, such as "beta(0.5,0.5)", or pass `paired=False`.'
+        )
+    return a, b

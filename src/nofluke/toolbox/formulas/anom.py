@@ -1,0 +1,165 @@
+"""The analysis of means for proportions: the law of the largest standardised gap from the whole.
+
+Given the total, the groups' counts are independent counts conditioned on their sum. So the chance
+that all stay within their limits is a convolution of truncated laws, taken at that sum.
+"""
+
+import math
+from abc import abstractmethod
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from nofluke.arrays import Array, Floats
+from nofluke.inference import student
+from nofluke.inference.laws import Law, binomial, hypergeometric
+from nofluke.inference.roots import root
+
+# Groups of more sizes than this are so nearly independent that Šidák's product is as good.
+_MOST_KINDS = 100
+# A gap that differs from a limit only by rounding has reached it.
+_SLACK = 1 - 1e-9
+
+
+def standard_errors(sizes: Floats, centre: float) -> Floats:
+    """The standard error of each group's gap from the overall proportion `centre`."""
+    total = sizes.sum()
+    return np.asarray(np.sqrt(centre * (1 - centre) * (total - sizes) / (total * sizes)))
+
+
+@dataclass(frozen=True, eq=False)
+class _LargestGap(Law):
+    sizes: Floats
+    # Below this chance, the convolution's error outweighs the slack in Bonferroni's bound.
+    rare: ClassVar[float]
+
+    @abstractmethod
+    def alone(self, h: float) -> Floats:
+        """For each size, the chance that one given group is `h` or more standard errors out."""
+
+    @abstractmethod
+    def within(self, h: float) -> float:
+        """In proportion to the chance that no group is."""
+
+    @cached_property
+    def _certain(self) -> float:
+        return self.within(math.inf)
+
+    def beyond(self, h: float) -> float:
+        """The chance that some group is out."""
+        alone, counts = self.alone(h), np.array([count for _, count in self.kinds])
+        bonferroni = float(alone @ counts)
+        if bonferroni < self.rare or alone.max() >= 1:
+            return min(bonferroni, 1.0)
+        if len(counts) > _MOST_KINDS:
+            return -math.expm1(np.log1p(-alone) @ counts)
+        return min(max(1 - self.within(h) / self._certain, 0), bonferroni)
+
+    @cached_property
+    def kinds(self) -> list[tuple[int, int]]:
+        """Each distinct group size, rising, and how many groups have it."""
+        sizes, counts = np.unique(self.sizes.astype(np.int64), return_counts=True)
+        return list(zip(sizes.tolist(), counts.tolist(), strict=True))
+
+    def _p(self, x: float, alternative: str) -> float:
+        return self.beyond(x)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        x, step = np.linspace(0, student.critical(1e-4 / len(self.sizes)), 61, retstep=True)
+        return x[1:] - step / 2, np.maximum(-np.diff([self.beyond(h) for h in x]), 0) / step
+
+
+class NormalGap(_LargestGap):
+    """The limit for large groups. For equal groups it gives Nelson's table of h."""
+
+    name: ClassVar[str] = "largest normal gap"
+    rare: ClassVar[float] = 1e-4
+
+    def alone(self, h: float) -> Floats:
+        return np.full(len(self.kinds), 2 * student.upper_tail(h))
+
+    def within(self, h: float) -> float:
+        from scipy.special import ndtr
+
+        total, largest = float(self.sizes.sum()), self.kinds[-1][0]
+        # The grid resolves the sum of the other groups, and the largest is then −1 times that.
+        cells, rest = 1024 if len(self.sizes) < 30 else 4096, math.sqrt(total - largest)
+        step = 16 * rest / cells
+        edges = (np.arange(cells + 1) - cells / 2 - 0.5) * step
+
+        def masses(size: float) -> Floats:
+            limit = h * math.sqrt(size * (1 - size / total))
+            below = ndtr(np.clip(edges, -limit, limit) / math.sqrt(size))
+            return np.asarray(below[1:] - below[:-1])
+
+        spectrum = np.ones(cells // 2 + 1)
+        for size, count in self.kinds:
+            if count := count - (size == largest):
+                spectrum *= np.fft.rfft(np.fft.ifftshift(masses(size))).real ** count
+        return float(np.fft.fftshift(np.fft.irfft(spectrum)) @ masses(largest))
+
+    def regions(self, alpha: float, alternative: str) -> tuple[float, float]:
+        most = student.critical(alpha / (2 * len(self.sizes)))
+        least = student.critical(alpha / 2) * 0.99
+        return -math.inf, root(lambda h: math.log(self.beyond(h) / alpha), least, most)
+
+
+@dataclass(frozen=True, eq=False)
+class ExactGap(_LargestGap):
+    """The exact law, given the number of `successes` in all groups together."""
+
+    successes: int
+    name: ClassVar[str] = "exact largest gap"
+    rare: ClassVar[float] = 1e-6
+
+    @cached_property
+    def _groups(self) -> list[tuple[Array, Floats, Floats, int]]:
+        """For each size: the possible counts, their binomial chances and gaps, and its groups."""
+        total = float(self.sizes.sum())
+        centre, groups = self.successes / total, []
+        for size, count in self.kinds:
+            law = binomial(size, centre)
+            gaps = self._gaps(law.values, size)
+            groups.append((law.values.astype(int), law.weights / law.weights.sum(), gaps, count))
+        return groups
+
+    def _gaps(self, counts: Floats, size: int) -> Floats:
+        total = float(self.sizes.sum())
+        centre = self.successes / total
+        se = standard_errors(np.array([size, total - size]), centre)[0]
+        return np.asarray(np.abs(counts / size - centre) / se)
+
+    def within(self, h: float) -> float:
+        variance = self.successes * (1 - self.successes / self.sizes.sum())
+        # Sums wrap round this many cells, which puts their aliases far out in the tails.
+        cells = 1 << int(12 * math.sqrt(variance) + 40).bit_length()
+        spectrum = np.ones(cells // 2 + 1, complex)
+        for counts, chances, gaps, count in self._groups:
+            kept = np.bincount(counts % cells, chances * (gaps < h * _SLACK), cells)
+            spectrum *= np.fft.rfft(kept) ** count
+        return float(np.fft.irfft(spectrum)[self.successes % cells])
+
+    @cached_property
+    def _tails(self) -> list[tuple[Floats, Floats]]:
+        """For each size: its possible gaps, rising, and the chance of each or more, then 0."""
+        tails = []
+        for size, _ in self.kinds:
+            law = hypergeometric(size, self.successes, int(self.sizes.sum()))
+            gaps = self._gaps(law.values, size)
+            order = np.argsort(gaps, kind="stable")
+            sums = np.cumsum(law.weights[order[::-1]])[::-1]
+            tails.append((gaps[order], np.append(sums / sums[0], 0)))
+        return tails
+
+    def alone(self, h: float) -> Floats:
+        return np.array([tail[gaps.searchsorted(h * _SLACK)] for gaps, tail in self._tails])
+
+    def regions(self, alpha: float, alternative: str) -> tuple[float, float]:
+        """The limit lies halfway between the last gap that is allowed and the next one."""
+        gaps = np.unique(np.concatenate([gaps for gaps, _ in self._tails]))
+        gaps = gaps[np.append(np.diff(gaps) > 1e-8 * gaps[1:], True)]
+        first = bisect_left(gaps, True, key=lambda h: self.beyond(h) < alpha)
+        return -math.inf, float(np.append(gaps, gaps[-1] + 1)[first - 1 : first + 1].mean())

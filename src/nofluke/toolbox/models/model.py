@@ -1,0 +1,88 @@
+"""What every model of data provides, and the solution of its fit."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from nofluke.arrays import Floats
+from nofluke.inference import student
+from nofluke.results.distribution import Distribution
+from nofluke.toolbox.models.likelihood import Height, Path, Peak, profile, small_sample_critical
+
+POSITIVE = (0.0, math.inf)
+
+
+class Parameter(NamedTuple):
+    """One parameter's estimate and interval, and the name of the interval's method."""
+
+    value: float
+    se: float
+    low: float
+    high: float
+    method: str
+
+
+class Solution(NamedTuple):
+    """Every parameter, and the steps that led there if there is no closed form."""
+
+    parameters: Sequence[Parameter]
+    path: Path = ()
+
+
+class Model(ABC):
+    """A family of distributions, with the data reduced to what its likelihood needs.
+
+    `tail` is the probability that an interval leaves on each side.
+
+    Attributes:
+        family: Its name.
+        limits: Each parameter's range, by name.
+        n: The number of values.
+    """
+
+    family: str
+    limits: Mapping[str, tuple[float, float]]
+    n: int
+
+    @abstractmethod
+    def log_likelihood(self, theta: Sequence[float]) -> float:
+        """The sum over the data, for parameters in range."""
+
+    @abstractmethod
+    def mle(self, tail: float) -> Solution: ...
+
+    def moments(self, tail: float) -> Solution:
+        """The parameters that match the data's mean and variance: the MLE, unless overridden."""
+        return self.mle(tail)
+
+    def update(self, prior: Distribution) -> Distribution | None:
+        """The posterior, if the prior is conjugate."""
+        return None
+
+    def height(self, theta: Sequence[float] | Floats) -> float:
+        """The log-likelihood, and −∞ for parameters that are not inside their limits."""
+        ranges = zip(theta, self.limits.values(), strict=True)
+        inside = all(low < value < high for value, (low, high) in ranges)
+        return self.log_likelihood([*map(float, theta)]) if inside else -math.inf
+
+    def guess(self) -> list[float]:
+        """Parameters to start a search from."""
+        return [parameter.value for parameter in self.mle(0.025).parameters]
+
+    def distribution(self, values: Sequence[float]) -> Distribution | None:
+        return Distribution(self.family, dict(zip(self.limits, values, strict=False)))
+
+
+def from_peak(f: Height, peak: Peak, tail: float, n: int, interval: str) -> Solution:
+    """The parameters at a peak of `f`, with "wald", "profile" or adjusted profile intervals."""
+    z, method = student.critical(tail), "profile interval"
+    if interval == "auto" and n > len(peak.at):
+        z, method = small_sample_critical(tail, n, len(peak.at)), "adjusted profile interval"
+    found = []
+    for i, (value, se) in enumerate(zip(peak.at.tolist(), peak.se, strict=True)):
+        if interval == "wald":
+            found.append(Parameter(value, se, value - z * se, value + z * se, "Wald interval"))
+        else:
+            found.append(Parameter(value, se, *profile(f, peak, i, z), method))
+    return Solution(found, peak.path)

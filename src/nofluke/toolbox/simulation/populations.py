@@ -1,0 +1,149 @@
+"""Populations to draw from, and statistics whose true value in them is known."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nofluke.arrays import Floats, Ints
+from nofluke.errors import InputError, listing, nearest, quote
+
+# How many values stand in for a whole population, when a statistic has no formula.
+STAND_IN = 100_000
+_MOST_BINS = 60
+
+
+class Population(NamedTuple):
+    """A distribution. A moment that does not exist is NaN or infinite.
+
+    Attributes:
+        name: As users read it.
+        draw: From a shape and a generator to that many values.
+        mean: Its mean.
+        variance: Its variance.
+        quantile: Its quantile function. Where that jumps, it gives the middle of the jump.
+        stand_in: Gives many values that are distributed as the population is.
+    """
+
+    name: str
+    draw: Callable[[tuple[int, int], np.random.Generator], Floats]
+    mean: float
+    variance: float
+    quantile: Callable[[float], float]
+    stand_in: Callable[[], Floats]
+
+
+def from_law(name: str, law: Any) -> Population:
+    """From a SciPy distribution: a frozen one, or one of the kind of `scipy.stats.Normal`."""
+    frozen = hasattr(law, "rvs")
+    inverse = law.ppf if frozen else law.icdf
+
+    def draw(shape: tuple[int, int], generator: np.random.Generator) -> Floats:
+        x = law.rvs(shape, random_state=generator) if frozen else law.sample(shape, rng=generator)
+        return np.asarray(x, dtype=float)
+
+    def quantile(q: float) -> float:
+        if q in (0, 1):
+            return float(law.support()[int(q)])
+        return float(np.mean(inverse([q - 1e-12, q + 1e-12])))
+
+    def stand_in() -> Floats:
+        return np.asarray(inverse((np.arange(STAND_IN) + 0.5) / STAND_IN), dtype=float)
+
+    variance = law.var() if frozen else law.variance()
+    return Population(name, draw, float(law.mean()), float(variance), quantile, stand_in)
+
+
+@np.errstate(over="ignore")
+def from_values(name: str, x: Floats) -> Population:
+    """The population in which each of these values is equally likely."""
+    x = np.sort(x)
+    return Population(
+        name,
+        lambda shape, generator: x[generator.integers(len(x), size=shape)],
+        float(x.mean()),
+        float(x.var()),
+        lambda q: float(np.quantile(x, q, method="averaged_inverted_cdf")),
+        lambda: np.tile(x, -(-STAND_IN // len(x))),
+    )
+
+
+class Named(NamedTuple):
+    """A statistic: how to compute it along an `axis`, its true value, and the least n it needs."""
+
+    compute: Callable[..., Any]
+    truth: Callable[[Population], float]
+    least: int = 1
+
+
+def _quantile(q: float) -> Named:
+    return Named(partial(np.quantile, q=q), lambda population: population.quantile(q))
+
+
+def _between(q: float) -> Named:
+    return Named(
+        lambda x, axis: np.ptp(np.quantile(x, [q, 1 - q], axis=axis), axis=0),
+        lambda population: population.quantile(1 - q) - population.quantile(q),
+        2,
+    )
+
+
+STATISTICS = {
+    "mean": Named(np.mean, lambda population: population.mean),
+    "median": _quantile(0.5),
+    "variance": Named(partial(np.var, ddof=1), lambda population: population.variance, 2),
+    "variance_n": Named(np.var, lambda population: population.variance, 2),
+    "sd": Named(partial(np.std, ddof=1), lambda population: math.sqrt(population.variance), 2),
+    "sd_n": Named(np.std, lambda population: math.sqrt(population.variance), 2),
+    "min": Named(np.min, lambda population: population.quantile(0)),
+    "max": Named(np.max, lambda population: population.quantile(1)),
+    "range": _between(0)._replace(compute=np.ptp),
+    "iqr": _between(0.25),
+}
+_SYNONYMS = {"var": "variance", "std": "sd", "proportion": "mean", "accuracy": "mean"}
+
+
+def named(statistic: object) -> Named | None:
+    """The statistic of that name, or NumPy's function of it. None for any other function."""
+    if callable(statistic):
+        own = STATISTICS["median"] if statistic is np.median else None
+        return next((one for one in STATISTICS.values() if one.compute is statistic), own)
+    name = _SYNONYMS.get(str(statistic), str(statistic))
+    if percentile := re.fullmatch(r"p(\d\d?(?:\.\d+)?)", name):
+        return _quantile(float(percentile[1]) / 100)
+    if name not in STATISTICS:
+        raise InputError(
+            f"`statistic=` got {quote(name)}, but takes {listing(STATISTICS, 20)}, a percentile "
+            f'such as "p95", or a function.{nearest(name, STATISTICS)}'
+        )
+    return STATISTICS[name]
+
+
+def histogram(
+    x: Floats, span: tuple[float, float], *, lattice: bool = True
+) -> tuple[Floats, Floats]:
+    """Edges and densities over `span`.
+
+    Values on a lattice, such as counts and their means, get the same number of its points in each
+    bin. Otherwise the bins would alternate between full and empty.
+    """
+    low, high = span
+    bins = min(max(round(2 * len(x) ** (1 / 3)), 5), _MOST_BINS)
+    width = (high - low) / bins or 1.0
+    points = np.unique(np.round((x[(low <= x) & (x <= high)][:5000] - low) / width, 7))
+    spacing = float(np.diff(points).min(initial=bins))
+    steps: Ints = np.rint((points - points[0]) / spacing)
+    if (
+        lattice
+        and spacing > 0.02
+        and np.allclose(points[0] + steps * spacing, points, rtol=0, atol=1e-3)
+    ):
+        spacing = spacing if len(points) > 1 else 1.0
+        low += (points[0] - spacing / 2) * width
+        width *= spacing * math.ceil(bins / _MOST_BINS / spacing)
+        bins = math.ceil((high - low) / width)
+    counts, edges = np.histogram(x, low + width * np.arange(bins + 1) * (1 + 1e-12))
+    return edges, counts / len(x) / width

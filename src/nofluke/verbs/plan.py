@@ -1,0 +1,248 @@
+"""nf.plan"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, get_args
+
+from nofluke.errors import InputError, check_choice, check_count, check_number
+from nofluke.inference import exact_power
+from nofluke.inference.power import MOST_ITEMS, Test
+from nofluke.inference.proportion import QUARTER_COUNT
+from nofluke.inference.roots import root_outward
+from nofluke.options import Alternative, Options
+from nofluke.results.comparison import Comparison, Noise, Requirement
+from nofluke.results.plan import Plan
+from nofluke.verbs.plan_noise import noise_from
+
+_CONTINUITY = {"auto": QUARTER_COUNT, "exact": 1.0, "tango": 0.0, "z": 0.0, "t": 0.0}
+
+
+def plan(
+    *,
+    effect: float | None = None,
+    n: int | None = None,
+    power: float | None = None,
+    pilot: Comparison | None = None,
+    disagreement: float | None = None,
+    sd: float | None = None,
+    baseline: float | None = None,
+    paired: bool | None = None,
+    repeats: int | None = None,
+    correlation: float | None = None,
+    runs: int | None = None,
+    margin: float | None = None,
+    require: Requirement | None = None,
+    comparisons: int = 1,
+    level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    lower_is_better: bool | None = None,
+    method: str = "auto",
+) -> Plan:
+    """How many items a comparison needs, what it can detect, or how likely it is to succeed.
+
+    Give two of `effect`, `n` and `power`, and one source of noise: `pilot`, `disagreement`, `sd`
+    or `baseline`. With only `effect` or only `n`, the power is 0.8.
+
+    Args:
+        effect: The true difference new − old. With a margin it is 0 unless given.
+        n: The number of items per model.
+        power: The chance of meeting the requirement.
+        pilot: A Comparison, whose pairing, clusters, repeats and runs the plan follows.
+        disagreement: For paired 0/1 scores, the share of items on which the models differ.
+        sd: The standard deviation of an item's difference; with `paired=False`, of one score.
+        baseline: For 0/1 scores on separate test sets, the old model's score.
+        paired: Whether both models get the same items.
+        repeats: The answers per item and model.
+        correlation: Without a pilot, the share of an answer's variance that its repeats share.
+        runs: The training runs per model. It needs a pilot with runs.
+        margin: The largest difference that does not matter.
+        require: What is to be shown: "better", or with a margin "not-worse" or "equivalent".
+        comparisons: How many comparisons will share the level.
+        level: The confidence level.
+        alternative: "greater" or "less" for a one-sided test.
+        lower_is_better: Whether the score is a loss. It decides which side a margin guards.
+        method: The named method that `compare` will use: "z", "t", "tango" or "exact".
+    """
+    Options(level=level, alternative=alternative, margin=margin, paired=paired)
+    check_choice("method", method, _CONTINUITY)
+    noise = noise_from(pilot, disagreement, sd, baseline, paired, repeats, correlation, runs)
+    require = _requirement(require, margin)
+    if method == "exact" and (noise.disagreement is None or require != "better"):
+        raise InputError('`method="exact"` plans for paired 0/1 scores without a margin only.')
+    if margin is not None and effect is None and (n is None or power is None):
+        effect = 0.0
+    solved = _unknown(effect, n, power)
+    if lower_is_better is None:
+        lower_is_better = pilot is not None and pilot.design.lower_is_better
+
+    # From here on, the side to be shown is the positive one.
+    sign = -1 if alternative == "less" or (alternative == "two-sided" and lower_is_better) else 1
+    if effect and alternative == "two-sided" and require != "not-worse":
+        sign = int(math.copysign(1, effect))
+    if sign < 0 and noise.baseline is not None:
+        noise = replace(noise, baseline=1 - noise.baseline)
+    tail = (
+        (1 - level)
+        / (1 + (alternative == "two-sided"))
+        / check_count("comparisons", comparisons, 1)
+    )
+    null = 0.0 if require == "better" else -(margin or 0)
+    test = Test(noise, tail, null, method == "z", _CONTINUITY[method], method == "exact")
+    chance = _power_of(require, alternative)
+    wanted = 0.8 if power is None else check_number("power", power, 2 * tail, 1)
+    gain = 0.0 if effect is None else sign * check_number("effect", effect)
+    if effect is not None:
+        _check_effect(test, gain, effect, disagreement, require, alternative, solved)
+    if n is None:
+        n = _items(test, chance, gain, wanted)
+    n = check_count("n", n, math.ceil(test.fewest))
+    if effect is None:
+        gain = _effect(test, chance, n, wanted, require)
+
+    sizes = sorted({max(math.ceil(test.fewest), round(n * step / 16)) for step in range(1, 41)})
+    return Plan(
+        n=n,
+        effect=sign * gain + 0.0,
+        power=chance(test, gain, n),
+        solved=solved,
+        requirement=require,
+        margin=margin,
+        level=level,
+        comparisons=comparisons,
+        percent=pilot.design.percent if pilot else sd is None,
+        exaggeration=exact_power.exaggeration(test, gain, n) if gain > 0 and not null else None,
+        doubling=_doubling(test, chance, gain, n),
+        curve=tuple((size, chance(test, gain, size)) for size in sizes),
+        method=_method(test),
+        notes=_notes(pilot, noise, gain),
+    )
+
+
+Chance = Callable[[Test, float, int], float]
+
+
+def _requirement(require: Requirement | None, margin: float | None) -> Requirement:
+    require = require or ("better" if margin is None else "not-worse")
+    check_choice("require", require, get_args(Requirement))
+    if require != "better" and not margin:
+        raise InputError(f'`require="{require}"` needs a `margin=` above 0.')
+    return require
+
+
+def _unknown(effect: object, n: object, power: object) -> str:
+    if effect is None and n is None:
+        raise InputError(
+            "Give `effect=` to learn the items needed, or `n=` to learn what they show."
+        )
+    if None not in (effect, n, power):
+        raise InputError("Leave out one of `effect=`, `n=` and `power=`: the plan works it out.")
+    return "n" if n is None else "effect" if effect is None else "power"
+
+
+def _power_of(require: Requirement, alternative: str) -> Chance:
+    if require == "not-worse" or (require == "better" and alternative != "two-sided"):
+        return exact_power.power
+
+    def two_sided(test: Test, gain: float, n: int) -> float:
+        """A difference needs either one-sided test to reject, and equivalence needs both."""
+        base = test.noise.baseline
+        mirror = replace(
+            test, noise=replace(test.noise, baseline=None if base is None else 1 - base)
+        )
+        total = exact_power.power(test, gain, n) + exact_power.power(mirror, -gain, n)
+        return max(total - 1, 0) if require == "equivalent" else min(total, 1)
+
+    return two_sided
+
+
+def _check_effect(
+    test: Test,
+    gain: float,
+    effect: float,
+    disagreement: float | None,
+    require: Requirement,
+    alternative: str,
+    solved: str,
+) -> None:
+    if gain > test.largest or gain < -(test.noise.baseline or math.inf):
+        raise InputError(
+            f"`effect={effect:g}` takes the score outside 0 to 1. Two points are `effect=0.02`."
+        )
+    if disagreement is not None and abs(gain) > disagreement:
+        raise InputError(
+            f"Models that differ by {abs(gain):g} disagree on at least that share of the items, "
+            f"so `disagreement={disagreement:g}` is too small."
+        )
+    if require == "better" and gain < 0:
+        raise InputError(
+            f'`alternative="{alternative}"` looks only for a difference of the other sign than '
+            f"`effect={effect:g}`, so no number of items can show it. Change one of them."
+        )
+    if solved == "n" and (gain <= test.null or (require == "equivalent" and gain >= -test.null)):
+        way_out = (
+            "Give the smallest gain worth finding" if require == "better" else "Widen `margin=`"
+        )
+        raise InputError(
+            f'With `effect={effect:g}`, "{require}" is not true, so no n can show it. {way_out}.'
+        )
+
+
+def _items(test: Test, chance: Chance, gain: float, wanted: float) -> int:
+    low = high = math.ceil(test.fewest)
+    while chance(test, gain, high) < wanted:
+        if high > MOST_ITEMS:
+            cause = "The effect is too small. Plan for a larger `effect=`."
+            if test.noise.run:
+                cause = (
+                    f"With {test.noise.runs:g} training runs, seeds alone hide it: the power stops "
+                    f"at {chance(test, gain, high):.0%}. Plan for more with `runs=`."
+                )
+            raise InputError(f"No number of items reaches a power of {wanted:.0%}. {cause}")
+        low, high = high, 2 * high
+    return low + bisect_left(range(low, high), wanted, key=lambda n: chance(test, gain, n))
+
+
+def _effect(test: Test, chance: Chance, n: int, wanted: float, require: Requirement) -> float:
+    start, limit = max(test.null, -(test.noise.baseline or math.inf)), test.largest
+    if require == "equivalent":
+        start, limit = -test.null, 0.0
+    step = test.spread(0, n)[0] or 1 / n
+    found = root_outward(lambda gain: chance(test, gain, n) - wanted, start, step, limit)
+    if found == limit:
+        raise InputError(f"{n:,} items reach a power of {wanted:.0%} for no effect. Raise `n=`.")
+    return found
+
+
+def _doubling(test: Test, chance: Chance, gain: float, n: int) -> dict[str, float]:
+    noise, powers = test.noise, {"items": chance(test, gain, 2 * n)}
+    more: dict[str, Any] = {"runs": 2 * noise.runs} if noise.runs > 1 else {}
+    if noise.answer and not more:
+        more = {"repeats": 2 * noise.repeats}
+    for name, amount in more.items():
+        powers[name] = chance(replace(test, noise=replace(noise, **{name: amount})), gain, n)
+    return dict(sorted(powers.items(), key=lambda entry: -entry[1]))
+
+
+def _method(test: Test) -> str:
+    if test.noise.disagreement is not None:
+        return "exact McNemar test" if test.exact else "Tango score test"
+    if test.noise.baseline is not None:
+        return "score test of two proportions"
+    return "z test" if test.normal else "t test"
+
+
+def _notes(pilot: Comparison | None, noise: Noise, gain: float) -> tuple[str, ...]:
+    if pilot is None:
+        return ()
+    notes = [f"The noise is estimated, from a pilot of {pilot.new.n:,} {pilot.design.unit}s."]
+    if pilot.design.clusters:
+        notes.append("More items means more clusters of the pilot's sizes, not larger ones.")
+    if pilot.design.unit == "run":
+        notes.append("The pilot has one score per run, so n counts runs.")
+    if noise.disagreement is not None and abs(gain) > noise.disagreement:
+        notes.append(
+            "The pilot's models disagree less than this effect needs, so it is a best case."
+        )
+    return tuple(notes)

@@ -1,0 +1,97 @@
+"""An input as the other verbs would read it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nofluke.arrays import Array, Ints
+from nofluke.data import assemble, labels, sources, tidy
+from nofluke.data.request import Request, set_roles
+from nofluke.data.rows import Rows
+from nofluke.errors import check_choice
+from nofluke.metrics.registry import resolve
+from nofluke.options import Missing
+from nofluke.results.reading import ModelRows, Reading
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def read(
+    path: Any, *, metric: Any = None, missing: Missing | None = None, **roles: Any
+) -> pl.DataFrame:
+    """The tidy table that the other verbs would use: a row per answer and a column per role.
+
+    The columns are `model`, then those that apply of `item`, `cluster`, `task`, `run`, `fold` and
+    `repeat`, all text, then `score`, or `prediction` and `truth`, `denominator` and `human`. The
+    table can be given to any verb as `data=`. The roles mean what they do in `compare`.
+
+    Args:
+        path: A file, a folder or a table, or a list of them.
+        metric: The metric to read for, where a table has both scores and predictions.
+        missing: "drop" leaves out the rows without a score, "zero" scores them as 0, and "error"
+            refuses them. By default they are null.
+    """
+    return understand(path, metric=metric, missing=missing, **roles)[0]
+
+
+def understand(
+    path: Any, *, metric: Any = None, missing: Missing | None = None, **roles: Any
+) -> tuple[pl.DataFrame, Reading]:
+    """The tidy table, and an account of how it was read."""
+    if missing is not None:
+        check_choice("missing", missing, ("error", "drop", "zero"))
+    request = Request(set_roles(roles), paired=False, missing=missing)
+    if metric is not None:
+        named = resolve(metric)
+        request = replace(request, needs=named.needs, metric=named.name)
+    listed = isinstance(path, list | tuple) and not any(isinstance(one, dict) for one in path)
+    models = sources.everyone(path if listed else [path], request)
+    numbering, facts = assemble.survey(models, request)
+    if missing == "error":
+        assemble.assemble(models, request)
+    blanks = [_blanks(rows) for rows in models]
+    frame = tidy.table(models)
+    if missing == "drop":
+        frame = frame.filter(~np.concatenate(blanks))
+    elif missing == "zero" and "score" in frame:
+        frame = frame.with_columns(frame["score"].fill_null(0.0))
+    parts = zip(models, numbering.keys, blanks, strict=True)
+    forms = (re.sub(r", matching .*", "", s.rpartition(" (")[2][:-1]) for s in facts.sources)
+    reading = Reading(
+        method=" and ".join(dict.fromkeys(forms)) or "a table",
+        notes=facts.notes,
+        models=tuple(_account(*part, plain=facts.metric is None) for part in parts),
+        unit=facts.unit,
+        roles=facts.roles,
+        sources=facts.sources,
+        metric=facts.metric,
+        lower_is_better=facts.lower_is_better,
+    )
+    return frame, reading
+
+
+def _blanks(rows: Rows) -> Array:
+    answers = (values for role, values in rows.values.items() if role != "human")
+    found: Array = np.any([labels.blanks(values) for values in answers], axis=0)
+    return found
+
+
+def _account(rows: Rows, key: Ints, blank: Array, *, plain: bool) -> ModelRows:
+    mean = None
+    if plain and "score" in rows.values and not blank.all():
+        sizes = np.bincount(key[~blank])
+        sums = np.bincount(key[~blank], rows.values["score"][~blank])
+        mean = float(np.mean(sums[sizes > 0] / sizes[sizes > 0]))
+    return ModelRows(
+        name=rows.name,
+        rows=len(rows),
+        items=int(np.count_nonzero(np.bincount(key))),
+        unscored=int(blank.sum()),
+        mean=mean,
+        groups={role: len(groups) for role, groups in rows.groups.items() if role != "repeat"},
+    )

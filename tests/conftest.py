@@ -1,4 +1,5 @@
 import json
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,12 @@ class Run:
     def json(self):
         assert self.status in (0, 1), self.err
         return json.loads(self.out, parse_constant=pytest.fail)
+
+    @property
+    def hints(self):
+        """The arguments of each command that an error offers."""
+        lines = self.err.splitlines()
+        return [shlex.split(line)[1:] for line in lines if line.startswith("  nofluke ")]
 
 
 @pytest.fixture

@@ -1,13 +1,37 @@
 """The one error that users see, and the checks that every layer words the same way."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
-from itertools import islice
+from itertools import groupby, islice
 from numbers import Real
 from types import ModuleType
 from typing import Any, SupportsFloat
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A way out of an error: the same call with these changes, which must then work.
+
+    Attributes:
+        options: The options to set. None takes one away.
+        when: The case that it suits, such as "If these are repeats".
+        inputs: The inputs to give in place of the user's, if they must change.
+    """
+
+    options: Mapping[str, Any]
+    when: str = ""
+    inputs: tuple[str, ...] | None = None
+
+    def keywords(self) -> str:
+        """The changes as they are written in Python."""
+        written = [
+            f"no {name}=" if value is None else f"{name}={_literal(value)}"
+            for name, value in self.options.items()
+        ]
+        return ", ".join([*map(_literal, self.inputs or ()), *written])
 
 
 class InputError(ValueError):
@@ -15,7 +39,35 @@ class InputError(ValueError):
 
     Messages spell options as Python does, in backticks: `missing="drop"`, `cluster=`. The command
     line respells them as flags.
+
+    Attributes:
+        message: The text without the hints.
+        hints: The ways out, the likeliest first. A dict stands for a `Hint` with those options.
+            Python shows them as keywords, and the command line as complete commands.
     """
+
+    def __init__(self, message: str, hints: Iterable[Hint | Mapping[str, Any]] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hints = tuple(hint if isinstance(hint, Hint) else Hint(hint) for hint in hints)
+
+    def __str__(self) -> str:
+        return self.message + self.ways_out(lambda hint: f"`{hint.keywords()}`")
+
+    def ways_out(self, spell: Callable[[Hint], str]) -> str:
+        """The hints on a line each, under the cases that they suit."""
+        lines = [""]
+        for when, hints in groupby(self.hints, lambda hint: hint.when):
+            lines += [f"{when or 'Try'}:", *(f"  {spell(hint)}" for hint in hints)]
+        return "\n".join(lines)
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, str) and value.isprintable() and not {*value} & {'"', "\\"}:
+        return f'"{value}"'
+    return repr(value)
 
 
 def quote(value: object, width: int = 60) -> str:
@@ -51,9 +103,8 @@ def check_number(
     """`value` as a float, if it is a number strictly between the limits."""
     if isinstance(value, float | Real) and above < float(value) < below:
         return float(value)
-    limits = [f" above {above:g}"] * (above > -math.inf) + [f" below {below:g}"] * (
-        below < math.inf
-    )
+    ends = {"above": above, "below": below}
+    limits = [f" {side} {end:g}" for side, end in ends.items() if math.isfinite(end)]
     wanted = f"a number{' and'.join(limits)}" if limits else "a finite number"
     raise InputError(f"`{option}=` got {value!r}, but takes {wanted}.")
 

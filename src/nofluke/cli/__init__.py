@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from nofluke import InputError, __version__
+from nofluke.cli.hints import command
 
 DONE, NOT_MET, BAD_INPUT, OUR_FAULT, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -64,7 +65,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app.command(getattr(import_module(f"nofluke.cli.{verb}"), verb))
     try:
         met = app(words, exit_on_error=False, print_error=False)
-    except (InputError, CycloptsError) as error:
+    except InputError as error:
+        commands = error.ways_out(lambda hint: command(words, hint))
+        print(f"nofluke: {as_flags(error.message)}{commands}", file=sys.stderr)
+        return BAD_INPUT
+    except CycloptsError as error:
         print(f"nofluke: {as_flags(str(error))}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:

@@ -98,7 +98,9 @@ class Method:
     positive: str | None = None
     level: float | None = None
     method: str | None = None
-    lower_is_better: Annotated[bool | None, Parameter(negative="--no-lower-is-better")] = None
+    lower_is_better: Annotated[
+        bool | None, Parameter(negative=("--higher-is-better", "--no-lower-is-better"))
+    ] = None
     task_weights: Literal["size", "equal"] | None = None
     test_share: float | None = None
     resamples: int | None = None

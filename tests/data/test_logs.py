@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 import nofluke as nf
 from nofluke.data.load import load, load_many
-from nofluke.readers import second_half
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -339,7 +338,6 @@ def test_real_collections(real):
         "eval-arena/humaneval+.jsonl": (49, 164, "item"),
         "eval-arena/lcb_codegen.jsonl": (58, 400, "item"),
         "lmeval-blimp": (3, 3000, "item"),
-        "baycomp/accuracies.txt": (5, 5400, "fold"),
         "sklearn-cv/icassp2019/cv_results.csv": (9, 3, "fold"),
         "judge-alttest/cebab_stars/llm_annotations.json": (6, 711, "item"),
     }.items():
@@ -397,13 +395,10 @@ def test_a_named_score_of_promptfoo_covers_the_tests_that_assert_it(tmp_path):
 
 
 @pytest.mark.parametrize("last", ["0.5}", "NaN}", "0."])
-def test_a_long_samples_file_reads_the_same_in_two_processes(tmp_path, monkeypatch, last):
-    monkeypatch.setattr(second_half, "SMALLEST", 1 << 21)
+def test_a_long_samples_file_is_read_in_pieces(tmp_path, last):
     start = '{{"doc_id": {0}, "doc": "{1}", "doc_hash": "h{0}", "acc": '.format
     lines = [f"{start(i, 'x' * 3000)}{i % 7 / 8}}}\n" for i in range(1500)]
     (path := tmp_path / "samples.jsonl").write_text("".join(lines) + start(1500, "") + last)
-    with second_half.SecondHalf(path, ["acc"]) as rest:
-        assert rest.start is None or rest.succeeded() == (last == "0.5}")
     if last == "0.":
         with pytest.raises(nf.InputError, match="line 1,501: the JSON is cut short"):
             nf.read(path)

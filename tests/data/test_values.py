@@ -43,11 +43,6 @@ def test_a_crosstab_keeps_its_labels_apart():
 
 
 def test_real_plain_data(real):
-    lew = values(real / "nist-strd/univariate/Lew.dat")[1]
-    assert (len(lew), lew.mean()) == (200, pytest.approx(-177.435))
-    assert len(values(real / "nist-strd/univariate/PiDigits.txt")[1]) == 5000
-    groups = split(real / "nist-strd/anova/SiRstv.dat", "Instrument")
-    assert [len(x) for x in groups.values()] == [5] * 5
     for name, rows in {"SMSSpamCollection.txt": 5574, "spam.csv": 5572}.items():
         kinds = table(real / "sms-spam" / name).frame[:, 0]
         assert (len(kinds), (kinds == "spam").sum()) == (rows, 747)

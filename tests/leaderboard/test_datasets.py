@@ -71,14 +71,17 @@ def test_a_model_that_lacks_a_data_set(from_r):
         nf.leaderboard(table(**from_r["datasets"])[:-1])
 
 
-def test_folds_within_real_data_sets(real, cli):
-    path = real / "baycomp" / "accuracies.txt"
-    scores = {}
-    for line in filter(None, map(str.split, path.read_text().splitlines())):
+def test_folds_within_real_data_sets(real, cli, tmp_path):
+    scores, rows = {}, ["model,dataset,fold,score"]
+    text = (real / "baycomp" / "accuracies.txt").read_text()
+    for line in filter(None, map(str.split, text.splitlines())):
         if len(line) == 1:
-            own = scores[line[0]] = []
+            model = line[0]
+            own = scores[model] = []
         else:
+            rows += [f"{model},set {len(own)},{fold},{x}" for fold, x in enumerate(line[-100:])]
             own.append(round(np.array(line[-100:], float).mean(), 8))
+    (path := tmp_path / "accuracies.csv").write_text("\n".join(rows))
     board = cli("leaderboard", path, "--json").json
     expected = stats.friedmanchisquare(*scores.values())
     assert board["friedman"]["p_value"] == pytest.approx(expected.pvalue)

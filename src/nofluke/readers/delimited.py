@@ -10,25 +10,29 @@ from itertools import islice
 
 import polars as pl
 
+from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.errors import InputError
-from nofluke.readers import files, grid
-from nofluke.readers.files import File
+from nofluke.readers import grid
+from nofluke.readers.files import MOST_RECORD, File
 
 _FORMS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _FORMS |= {" ": "columns with spaces between", "\x1f": "one value a line"}
-# In NIST's reference data, the last "Data:" line names the columns, perhaps above a rule.
-_STRD = re.compile(rb"^Data:((?: +\w+)+) *(?:\r?\n-+)?(?=\s*\n\s*-?\d[\d. ]*\r?\n)", re.MULTILINE)
 
 
-def read(file: File) -> Table:
+def detect(file: File, request: Request) -> bool:
+    return True
+
+
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    return [_table(file) for file in files]
+
+
+def _table(file: File) -> Table:
     data = file.utf8
     if b"\r" in data[:4096] and b"\n" not in data[:4096]:
         data = data.replace(b"\r", b"\n")
-    if re.match(rb"NIST/ITL StRD|File Name: ", data) and (found := _STRD.search(data)):
-        # Blank lines stand in for the description, so that line numbers stay true.
-        data = b"\n" * data.count(b"\n", 0, found.start()) + found[1] + data[found.end() :]
-    csv.field_size_limit(max(csv.field_size_limit(), files.MOST_RECORD))
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_RECORD))
     sample = io.StringIO(data[: 1 << 20].decode(errors="ignore"), newline="\n")
     lines = list(islice(sample, 20 * grid.TOP))
     lead = next((number for number, line in enumerate(lines) if line.strip()), 0)

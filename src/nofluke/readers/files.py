@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -12,11 +13,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from nofluke.errors import InputError, nearest
 
-# The limits, which docs/inputs.md states.
+# The limits, which docs/formats.md states.
 MOST_NESTING = 200
 MOST_RECORD = 256 << 20
 MOST_CELLS = 50_000_000
@@ -24,6 +25,21 @@ MOST_UNPACKED = 4 << 30
 # Past the record limit, compressed data may grow only this many times. Real results reach 50.
 MOST_GROWTH = 500
 
+# The files that a folder is read for.
+SUFFIXES = (
+    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"),
+    *(".xlsx", ".xls", ".ods", ".eval"),
+)
+
+Kind = Literal["text", "json", "zip", "xls", "parquet", "arrow", "pickle", "pointer"]
+_SIGNATURES: dict[Kind, bytes] = {
+    "zip": rb"PK\x03\x04",
+    "xls": rb"\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1",
+    "arrow": rb"ARROW1",
+    "pickle": rb"\x80[\x02-\x05]|\x93NUMPY",
+    "pointer": rb"version https://git-lfs",
+}
 _BLOCK = 1 << 22
 _NARROW = ["utf_8", "utf_16", "cp1252"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -114,6 +130,29 @@ class File:
     @cached_property
     def head(self) -> bytes:
         return next(self.blocks(1 << 16), b"")
+
+    @cached_property
+    def kind(self) -> Kind:
+        for kind, signature in _SIGNATURES.items():
+            if re.match(signature, self.head):
+                return kind
+        start = self.head[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        if self.suffix in (".json", ".jsonl", ".ndjson"):
+            return "json" if start[:1] in (b"{", b"[", b"/", b"#") else "text"
+        is_json = re.match(rb'\{\s*"|\[\s*(\{|\[|[\d.]+\s*,|true|false)', start)
+        return "json" if is_json else "text"
+
+    @cached_property
+    def start(self) -> bytes:
+        """The head of a text file, in UTF-8."""
+        return self.utf8[: 1 << 16] if b"\0" in self.head[:4] else self.head
+
+    @cached_property
+    def json(self) -> list[Any]:
+        """All the values in a JSON file. To detect a format, `start` is much cheaper."""
+        from nofluke.readers.records import decode
+
+        return decode(self.utf8, self.place)
 
     def content(self) -> bytes:
         return b"".join(self.blocks(-1))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +11,9 @@ import polars as pl
 
 from nofluke.data import cells
 from nofluke.data.request import Request
-from nofluke.data.rows import Origin
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.readers import logs, stored
-from nofluke.readers.files import File
 
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 
@@ -100,25 +97,3 @@ def _candidates(frame: pl.DataFrame) -> Any:
 
 def _distinct(names: list[str]) -> list[str]:
     return names if len(set(names)) == len(names) else [f"{n} #{i}" for i, n in enumerate(names)]
-
-
-def blocks(file: File) -> Table:
-    """A model's name on a line, then a line for each data set: its name and its scores."""
-    rows, model = [], ""
-    seen: Counter[tuple[str, str]] = Counter()
-    for number, line in enumerate(file.utf8.decode().splitlines(), 1):
-        words = line.split()
-        model = words[0] if len(words) == 1 else model
-        if len(words) > 1:
-            # Two data sets may share a name. Their order then tells them apart.
-            seen[model, words[0]] += 1
-            task = f"{words[0]} #{seen[model, words[0]]}".removesuffix(" #1")
-            rows += [(model, task, fold, x, number) for fold, x in enumerate(words[1:], 1)]
-    frame = pl.DataFrame(rows, ["model", "data set", "split", "score", "line"], orient="row")
-    return Table(
-        frame=frame,
-        origin=Origin(place=file.place, sources=(f"{file.place} (scores per data set and split)",)),
-        at=lambda row: f"line {frame['line'][row]:,}",
-        alias=file.alias,
-        columns={"model": "model", "task": "data set", "fold": "split", "score": "score"},
-    )

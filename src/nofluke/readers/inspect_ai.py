@@ -107,11 +107,25 @@ class Log(msgspec.Struct):
         return replace(request, given={"cluster": cluster, **request.given}) if cluster else request
 
 
-def is_json(head: bytes) -> bool:
-    return bool(re.match(rb'\W*version"\s*:\s*\d+,\s*"status"\s*:\s*"\w+",\s*"eval"', head))
+def detect(file: File, request: Request) -> bool:
+    if file.kind == "zip":
+        from nofluke.readers.archive import opened
+
+        with opened(file) as archive:
+            return bool(archive.names.keys() & {"header.json", "_journal/start.json"})
+    if re.match(rb'\W*version"\s*:\s*\d+,\s*"status"\s*:\s*"\w+",\s*"eval"', file.start):
+        return True
+    # A log whose keys were put in another order.
+    first = file.json[0] if re.search(rb'"eval"\s*:', file.start) else None
+    return isinstance(first, dict) and {"eval", "status", "plan"} <= first.keys()
 
 
-def from_json(file: File) -> Log:
+def _log(file: File, request: Request) -> Log:
+    if file.kind == "zip":
+        from nofluke.readers.archive import opened
+
+        with opened(file) as archive:
+            return from_archive(archive, request)
     log: Log = records.document(file.utf8, file.place, Log)
     return log
 
@@ -140,8 +154,9 @@ def _is_thinned(sample: _Sample, names: Sequence[str]) -> bool:
     return any(isinstance(v, str) and (v.endswith("...") or v.startswith(_REMOVED)) for v in values)
 
 
-def read(found: Sequence[tuple[File, Log]], request: Request, place: str) -> list[Table]:
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
     """A table for each model. Of the attempts at one task in an eval set, the last counts."""
+    found = [(file, _log(file, request)) for file in files]
     latest: dict[object, tuple[File, Log]] = {}
     for file, log in sorted(found, key=lambda pair: (pair[1].eval.created, pair[0].path.name)):
         retry = log.eval.task_id or file.place, log.eval.model

@@ -202,8 +202,7 @@ def _scan(
     docs: list[Any] = []
     paths = {name.removeprefix("doc.") for name in fields.values()}
     heads = paths | {path.partition(".")[0] for path in paths}
-    keys = () if "doc" in wanted else [field.encode_name for field in msgspec.structs.fields(kind)]
-    for batch in records.batches(file, kind, keys):
+    for batch in records.batches(file, kind):
         for name, column in found.items():
             column += map(attrgetter(name), batch)
         contents = map(attrgetter("doc_hash" if hashed else "doc"), batch)

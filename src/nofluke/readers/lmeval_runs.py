@@ -18,6 +18,15 @@ from nofluke.readers.lmeval import Results
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
 
 
+def detect(file: File, request: Request) -> bool:
+    return is_samples(file.start) or is_results(file.start)
+
+
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    samples = [file for file in files if is_samples(file.start)]
+    return read_samples(samples, request, place) if samples else read_results(files[0], request)
+
+
 def is_samples(head: bytes) -> bool:
     """The harness starts every record with the id and the document."""
     start = re.match(rb'\W*doc_id"\s*:\s*\d+,\s*"doc"\s*:', head)
@@ -89,7 +98,7 @@ def read_results(file: File, request: Request) -> list[Table]:
         for other in samples
         if stamp(other.path) in (stamp(file.path), "") or not stamp(file.path)
     ]
-    if not (found := read(samples, request, file.place, only=file.path)):
+    if not (found := read_samples(samples, request, file.place, only=file.path)):
         raise InputError(
             f"{file.place} holds only the totals of an lm-evaluation-harness run, and no samples "
             "file of that run is beside it. Run the harness again with --log_samples, or give the "
@@ -98,7 +107,7 @@ def read_results(file: File, request: Request) -> list[Table]:
     return found
 
 
-def read(
+def read_samples(
     samples: Sequence[File], request: Request, place: str, only: Path | None = None
 ) -> list[Table]:
     """A table for each model in these samples files, with all its tasks."""

@@ -72,6 +72,15 @@ class _Summary(msgspec.Struct):
     prompts: list[_Prompt] = []
 
 
+def detect(file: File, request: Request) -> bool:
+    likely = re.search(rb'"(results|promptIdx|testIdx|gradingResult)"\s*:', file.start)
+    return bool(likely) and is_output(file.json[0])
+
+
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    return [table for file in files for table in _read(file.json, file, request)]
+
+
 def is_output(value: Any) -> bool:
     """Whether a JSON value is promptfoo's whole output, or one row of its JSON Lines."""
     if not isinstance(value, dict):
@@ -81,7 +90,7 @@ def is_output(value: Any) -> bool:
     return whole or {"promptIdx", "testIdx", "success"} <= value.keys()
 
 
-def read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
+def _read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
     top = values[0] if "results" in values[0] else {"results": values}
     try:
         summary = msgspec.convert(

@@ -16,8 +16,8 @@ import polars as pl
 from nofluke.errors import InputError, listing, nearest, quote
 from nofluke.readers import files
 from nofluke.readers.files import File
-from nofluke.readers.second_half import BLOCK, SecondHalf
 
+BLOCK = 1 << 20
 _SPACE = re.compile(r"\s*")
 
 
@@ -103,24 +103,10 @@ def chunks(file: File) -> Iterator[bytes | memoryview]:
     yield b"".join(held)
 
 
-def _shared_chunks(file: File, keys: Sequence[str]) -> Iterator[bytes | memoryview]:
-    """The same, but in the second half of a long file, records may have only these keys."""
-    done = 0
-    with SecondHalf(file.path, keys) as rest:
-        for chunk in chunks(file):
-            yield chunk
-            if (done := done + len(chunk)) == rest.start and rest.succeeded():
-                yield from rest.pieces()
-                return
-
-
-def batches(file: File, kind: Any, keys: Sequence[str] = ()) -> Iterator[list[Any]]:
-    """The objects of a JSON Lines file, or of one JSON array, a batch at a time.
-
-    `keys` are all that `kind` reads, if they are a small part of each record.
-    """
+def batches(file: File, kind: Any) -> Iterator[list[Any]]:
+    """The objects of a JSON Lines file, or of one JSON array, a batch at a time."""
     either = kind | list[kind]
-    for number, chunk in enumerate(_shared_chunks(file, keys)):
+    for number, chunk in enumerate(chunks(file)):
         try:
             values = decode(chunk, file.place, either)
         except InputError:

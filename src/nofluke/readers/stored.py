@@ -1,22 +1,18 @@
-"""Tables that have types of their own: data frames, Parquet and workbooks."""
+"""Tables in memory."""
 
 from __future__ import annotations
 
-import io
-import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from nofluke.data import arrays, roles
+from nofluke.data import arrays
 from nofluke.data.rows import Origin
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.readers import grid, records
-from nofluke.readers.files import File
 
 
 def frame(x: Any, place: str) -> Table:
@@ -86,68 +82,3 @@ def _cell(cell: Any) -> Any:
         return cell
     cell = cell.tolist() if isinstance(cell, np.ndarray | np.generic) else cell
     return None if str(cell) in ("nan", "<NA>", "NaT") else cell
-
-
-def parquet(file: File) -> Table:
-    """A Parquet or Arrow file."""
-    content = file.content()
-    is_parquet = content.startswith(b"PAR1")
-    try:
-        found = pl.read_parquet(content) if is_parquet else pl.read_ipc(content)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise file.damaged(error) from None
-    table = frame(found, file.place)
-    sources = (f"{file.place} ({'Parquet' if is_parquet else 'Arrow'})",)
-    # pandas stores the index 0, 1, 2, … in its metadata only.
-    if is_parquet and table.index is None:
-        pandas = pl.read_parquet_metadata(io.BytesIO(content)).get("pandas", "")
-        if span := re.search(r'"start": (\d+), "stop": (-?\d+), "step": (-?[1-9]\d*)', pandas):
-            index = range(*map(int, span.groups()))
-            if len(index[: len(found) + 1]) == len(found):
-                table = replace(table, index=pl.Series("index", index))
-    return replace(table, origin=replace(table.origin, sources=sources), alias=file.alias)
-
-
-def workbook(file: File) -> list[Table]:
-    """The sheets of an Excel or OpenDocument workbook that hold results."""
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(file.content())
-        sheets = {name: _sheet(book, name) for name in book.sheet_names}
-    except fastexcel.FastExcelError as error:
-        raise file.damaged(error) from None
-    sheets = {name: cells for name, cells in sheets.items() if len(cells) > 1}
-    usual = f"{roles.SCORES} {roles.SYNONYMS['item']} {roles.SYNONYMS['prediction']}"
-    tops = {
-        name: [[c or "" for c in row] for row in s[: grid.TOP].rows()] for name, s in sheets.items()
-    }
-    headed = [name for name, rows in tops.items() if any(roles.called(r, usual) for r in rows)]
-    if not sheets:
-        raise InputError(f"{file.place} is empty. Give it a row for each item.")
-    if headed and (rest := sheets.keys() - set(headed)):
-        file.notes.append(f"{file.place}: the sheets {listing(sorted(rest))} were skipped.")
-    tables = []
-    for name in (chosen := headed or [*sheets]):
-        place = f"{file.place}, sheet {name}" if len(sheets) > 1 else file.place
-        top = grid.find_top(tops[name], place)
-
-        def at(row: int, start: int = top.start) -> str:
-            return f"row {start + row + 1:,}"
-
-        table = grid.table(sheets[name][top.start :], top, file, "workbook", at, place=place)
-        tables.append(replace(table, name=name) if len(chosen) > 1 else table)
-    return tables
-
-
-def _sheet(book: Any, name: str) -> pl.DataFrame:
-    """A sheet's cells as text. The library rounds numbers in text, so they are read again."""
-    texts, floats = (
-        pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind))
-        for kind in ("string", "float")
-    )
-    exact = [
-        number.cast(str).zip_with((text.cast(float, strict=False) != number).fill_null(False), text)
-        for text, number in zip(texts, floats, strict=True)
-    ]
-    return pl.DataFrame(exact)

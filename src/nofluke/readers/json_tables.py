@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from nofluke.data import cells, roles
+from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.readers import grid, records, stored
@@ -17,8 +18,16 @@ from nofluke.readers.files import File
 _USUAL = " ".join([roles.SCORES, "params loss", *roles.SYNONYMS.values()])
 
 
-def read(values: Sequence[Any], file: File) -> Table:
-    """The table in the JSON values of a file."""
+def detect(file: File, request: Request) -> bool:
+    return True
+
+
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    return [_table(file) for file in files]
+
+
+def _table(file: File) -> Table:
+    values = file.json or [[]]
     place, lines = file.place, len(values) > 1
     found: Any = values if lines else _unwrapped(values[0], place)
     if isinstance(found, list | tuple) and found and not isinstance(found[0], dict):

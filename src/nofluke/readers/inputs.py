@@ -1,0 +1,116 @@
+"""The tables in an input: a frame, a file, a folder or a glob."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from nofluke.data import roles
+from nofluke.data.request import Request
+from nofluke.data.table import Table
+from nofluke.errors import InputError, listing
+from nofluke.readers.files import File
+from nofluke.readers.folders import expand
+from nofluke.readers.registry import FORMATS, HARNESSES, Reader, reader_of
+from nofluke.results.records import Note
+
+
+def read(source: Any, request: Request, title: str) -> list[Table]:
+    """The tables in a source: one for each file or, in logs, for each model."""
+    if not isinstance(source, str | PathLike):
+        from nofluke.readers import folds, stored
+
+        if hasattr(source, "cv_results_"):
+            return [folds.fitted(source, request)]
+        tables = [stored.frame(source, title)]
+    else:
+        tables = _stored(source, request)
+    return [_melted(table, request) for table in tables]
+
+
+def _melted(table: Table, request: Request) -> Table:
+    """A table as it is, unless it is scikit-learn's `cv_results_`."""
+    if not any(re.fullmatch(r"split\d+_test_.+", name) for name in table.frame.columns):
+        return table
+    from nofluke.readers import folds
+
+    return folds.melt(table, request)
+
+
+def only(source: Any, request: Request, title: str) -> Table:
+    """The table in a source that should hold just one."""
+    first, *others = read(source, request, title)
+    if others:
+        raise InputError(
+            f"{source} holds {len(others) + 1:,} models or tables. Give the name of one as the "
+            "input, and this as `data=`."
+        )
+    return first
+
+
+def _stored(source: str | PathLike[str], request: Request) -> list[Table]:
+    """The logs among a source's files or, if there are none, the tables."""
+    found, left = expand(source)
+    place = File(Path(source).expanduser()).place
+    logs: dict[Reader | None, list[File]] = {}
+    for file in found:
+        logs.setdefault(reader_of(file, request, HARNESSES), []).append(file)
+    others = logs.pop(None, [])
+    if logs:
+        tables = [t for one, own in logs.items() if one for t in one.read(own, request, place)]
+        left += [file.path for file in others]
+    else:
+        tables = _stacked([table for file in found for table in _tables(file, request)], place)
+    if not left:
+        return tables
+    names = tuple(str(path).removeprefix(place).lstrip("/\\") for path in sorted(left))
+    note = Note("files.left_out", place=place, names=names)
+    return [replace(t, origin=replace(t.origin, notes=(*t.origin.notes, note))) for t in tables]
+
+
+def _tables(file: File, request: Request) -> list[Table]:
+    if reader := reader_of(file, request, FORMATS):
+        return reader.read([file], request, file.place)
+    raise InputError(
+        {
+            "zip": f"{file.place} is a ZIP file, but not an Inspect log or a workbook. Unpack it.",
+            "pointer": f"{file.place} is a Git LFS pointer. Fetch the file with `git lfs pull`.",
+            "pickle": f"{file.place} is a pickle or a NumPy file, which nofluke never loads. Load "
+            "it yourself and pass the values, or save it as CSV.",
+        }[file.kind]
+    )
+
+
+def _stacked(tables: list[Table], place: str) -> list[Table]:
+    """Files that name their models are parts of one table. Others may be a model each."""
+    if len(tables) < 2 or any(table.columns or table.name for table in tables):
+        return tables
+    tables = [_partitioned(table, place) for table in tables]
+    parts = all(re.match(r"(part|shard|chunk)[-_.]?\d|.*\d-of-\d", t.alias[0]) for t in tables)
+    parts &= len({table.alias[1] for table in tables}) == 1
+    named = all(roles.called(table.frame.columns, "model") for table in tables)
+    return [whole(tables, place)] if parts or named else tables
+
+
+def whole(tables: Sequence[Table], place: str) -> Table:
+    """The table of which these files are the parts."""
+    if len(shapes := {frozenset(table.frame.columns) for table in tables}) > 1:
+        odd = frozenset.union(*shapes) - frozenset.intersection(*shapes)
+        raise InputError(
+            f"Only some files in {place} have {listing(sorted(odd))}. Give all the same columns."
+        )
+    return Table.stack(tables, place)
+
+
+def _partitioned(table: Table, place: str) -> Table:
+    """The table with the columns that folders such as model=a stand for."""
+    folders = Path(table.origin.place.removeprefix(place)).parent.parts
+    pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
+    added = {name: pl.lit(value) for name, value in pairs if name not in table.frame}
+    return replace(table, frame=table.frame.with_columns(**added))

@@ -1,0 +1,42 @@
+"""Parquet and Arrow files."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from nofluke.data.request import Request
+from nofluke.data.table import Table
+from nofluke.readers.files import File
+from nofluke.readers.stored import frame
+
+
+def detect(file: File, request: Request) -> bool:
+    return True
+
+
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    return [_table(file) for file in files]
+
+
+def _table(file: File) -> Table:
+    content = file.content()
+    is_parquet = content.startswith(b"PAR1")
+    try:
+        found = pl.read_parquet(content) if is_parquet else pl.read_ipc(content)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise file.damaged(error) from None
+    table = frame(found, file.place)
+    sources = (f"{file.place} ({'Parquet' if is_parquet else 'Arrow'})",)
+    # pandas stores the index 0, 1, 2, … in its metadata only.
+    if is_parquet and table.index is None:
+        pandas = pl.read_parquet_metadata(io.BytesIO(content)).get("pandas", "")
+        if span := re.search(r'"start": (\d+), "stop": (-?\d+), "step": (-?[1-9]\d*)', pandas):
+            index = range(*map(int, span.groups()))
+            if len(index[: len(found) + 1]) == len(found):
+                table = replace(table, index=pl.Series("index", index))
+    return replace(table, origin=replace(table.origin, sources=sources), alias=file.alias)

@@ -104,6 +104,8 @@ def as_ids(array: Array, locate: Callable[[int], str]) -> Ids:
 
     from nofluke.data import cells
 
+    if array.dtype.kind == "M":
+        array = array.astype("datetime64[us]")
     column = array if array.dtype.kind in "iu" else [_text(cell) for cell in array.tolist()]
     return Ids(*cells.keys(pl.Series("item", column), locate, "item"))
 

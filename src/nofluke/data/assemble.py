@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.data import doubts, gaps, items, labels, pairing, roles
+from nofluke.data import doubts, gaps, items, labels, pairing, roles, traits
 from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
 from nofluke.data.request import Request
@@ -24,6 +24,9 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
     if request.needs is None and facts.metric is None and "prediction" in models[0].values:
         for rows in models:
             doubts.check_exact_answers(rows)
+    for rows in models:
+        rows.in_time_order = roles.is_rows(request.given.get("time"), rows.columns.values())
+        rows.timeless = roles.is_off(request.given.get("time"))
     blank = [gaps.find(rows, request) for rows in models]
     notes = [*facts.notes]
     if facts.paired:
@@ -37,8 +40,14 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
             s if s.run else replace(s, run=Groups(np.zeros(s.rows, dtype=np.intp), ["1"]))
             for s in samples
         ]
-    dataset = replace(facts, samples=tuple(samples), notes=tuple(notes))
-    return gaps.close(dataset, request, {rows.name: rows.origin.place for rows in models})
+    columns = _columns(models)
+    if any(sample.time is None for sample in samples):
+        samples = [replace(sample, time=None) for sample in samples]
+        columns.pop("time", None)
+    dataset = replace(facts, samples=tuple(samples), notes=tuple(notes), roles=columns)
+    dataset = gaps.close(dataset, request, {rows.name: rows.origin.place for rows in models})
+    traits.check_weights(dataset.samples, models)
+    return dataset
 
 
 def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset]:
@@ -64,6 +73,8 @@ def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset
         metric=origin.metric or ("ratio" if "denominator" in models[0].values else None),
         lower_is_better=_direction(models),
         test_share=origin.test_share or share,
+        tested=origin.tested,
+        task_weights=origin.task_weights,
     )
 
 

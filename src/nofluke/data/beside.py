@@ -11,7 +11,7 @@ import numpy as np
 from nofluke.arrays import Array, Ints
 from nofluke.data import arrays, roles, truth
 from nofluke.data.request import Request
-from nofluke.data.rows import GROUPS, Ids, Origin, Rows
+from nofluke.data.rows import GROUPS, TRAITS, Ids, Origin, Rows
 from nofluke.errors import InputError, quote
 
 
@@ -56,6 +56,12 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
     notes = tuple(f"`{role}=` was matched by its pandas index, not by position." for role in moved)
     rows.origin = replace(rows.origin, notes=notes)
     attach(rows, aligned, request)
+    if rows.ids is not None and "time" not in request.given:
+        from nofluke.data import cells
+
+        if cells.is_dated(rows.ids.names):
+            rows.traits["time"] = cells.times(rows.ids.names[rows.ids.codes], locate)
+            rows.columns["time"] = rows.columns.get("item", "the ids")
     return rows
 
 
@@ -109,8 +115,15 @@ def attach(rows: Rows, given: Mapping[str, Any], request: Request) -> None:
     n = len(rows) if position is None else int(position[-1]) + 1
     width = len(rows) // n
     grid = position is not None and np.array_equal(position, np.arange(n).repeat(width))
+    for name, value in given.get("columns", {}).items():
+        if isinstance(value, str) or len(array := arrays.as_array(value, "`columns=`")) != n:
+            raise InputError(
+                f"`columns=` needs an array with an entry for each of the {n:,} items as "
+                f"{quote(name)}, or the name of a column in `data=`."
+            )
+        rows.extra[name] = array if position is None else array[position]
     for role, value in sorted(given.items(), key=lambda pair: pair[0] != "item"):
-        if roles.is_rows(value) and role == "repeat":
+        if role == "columns" or (roles.is_rows(value) and role in ("repeat", "time")):
             continue
         if roles.is_rows(value) and role in ("run", "fold", "task"):
             value = np.arange(width if grid and role != "task" else n)
@@ -148,6 +161,15 @@ def _set(rows: Rows, role: str, array: Array) -> None:
         )
     elif role == "item":
         rows.ids = arrays.as_ids(array, rows.locate)
+    elif role == "time" and array.dtype.kind not in "biuf":
+        import polars as pl
+
+        from nofluke.data import cells
+
+        texts = pl.Series("time", [str(cell) for cell in array], pl.String)
+        rows.traits[role] = cells.times(texts, rows.locate)
+    elif role in TRAITS:
+        rows.traits[role] = arrays.as_numbers(array, rows.locate, role)
     elif role in GROUPS:
         rows.groups[role] = arrays.as_groups(array, rows.locate, role)
     else:

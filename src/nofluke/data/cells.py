@@ -48,6 +48,44 @@ def numbers(column: pl.Series, locate: Locate, *, comma: bool = False) -> Floats
     return found
 
 
+def _moments(cells: pl.Expr) -> pl.Expr:
+    """Microseconds since 1970 of ISO 8601 text: a month, a date, or a time with or without zone."""
+    iso = cells.str.strip_chars().str.replace(r"^(\d{4}-\d\d)$", "${1}-01")
+    iso = iso.str.replace(r"^(\d{4})[-/](\d\d?)[-/](\d\d?)$", "${1}-${2}-${3}T00:00")
+    iso = iso.str.replace(r"^([\d-]+)[ T](\d\d:\d\d)($|[Z+-])", "${1}T${2}:00${3}")
+    iso = iso.str.replace(" ", "T", literal=True).str.replace(r"(:\d\d:[\d.]+)$", "${1}Z")
+    stamps = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us")
+    return stamps.dt.epoch("us").cast(pl.Float64)
+
+
+def is_dated(column: pl.Series) -> bool:
+    """Whether every cell is a date or a time."""
+    if column.has_nulls() or column.dtype not in (pl.String, pl.Categorical):
+        return column.dtype in (pl.Date, pl.Datetime, pl.Time) and not column.has_nulls()
+    cells = column.cast(pl.String)
+    if not cells[0][:4].isdecimal():
+        return False
+    return not pl.select(_moments(pl.lit(cells))).to_series().has_nulls()
+
+
+def times(column: pl.Series, locate: Locate) -> Floats:
+    """A number that rises with each cell's time."""
+    if column.dtype in (pl.Date, pl.Datetime):
+        found = column.dt.epoch("us").cast(pl.Float64)
+    elif column.dtype.is_temporal() or column.dtype.is_numeric():
+        found = column.to_physical().cast(pl.Float64)
+    elif (found := text(column).cast(pl.Float64, strict=False)).head(1).has_nulls():
+        found = pl.select(_moments(pl.lit(text(column)))).to_series()
+    if (wrong := ~found.is_finite().fill_null(False)).any():
+        row = int(wrong.arg_true()[0])
+        raise InputError(
+            f"{locate(row)}: {quote(column.name)} is {quote(text(column)[row] or '')}, which is "
+            'not a time. Write numbers, or dates such as "2024-03-31 14:00". If the rows are in '
+            'time order, pass `time="rows"`.'
+        )
+    return found.to_numpy()
+
+
 def is_numeric(column: pl.Series) -> bool:
     """Whether most of the cells that are not blank hold a number or a yes or no."""
     if column.dtype != pl.String:

@@ -221,12 +221,17 @@ def _unit(models: Sequence[Rows]) -> Unit:
     return "item"
 
 
+def _labels(unit: str) -> tuple[str, ...]:
+    """The roles that tell one row from another. The tasks of runs may be given as clusters."""
+    return ("cluster", "task", unit) if unit == "run" else ("task", unit)
+
+
 def _one_each(rows: Rows, unit: str) -> bool:
     if "score" not in rows.values or rows.position is not None:
         return False
     if rows.ids is not None and rows.ids.basis != "index":
         return False
-    key = combined(*(rows.groups[r].codes for r in ("task", unit) if r in rows.groups))
+    key = combined(*(rows.groups[r].codes for r in _labels(unit) if r in rows.groups))
     # A right or wrong for each task means that the "tasks" are items.
     marks = unit == "task" and np.isin(np.nan_to_num(rows.values["score"]), (0, 1)).all()
     return np.bincount(key).max() == 1 and not (marks and unit not in rows.chosen)
@@ -240,7 +245,7 @@ def _by_labels(models: Sequence[Rows], unit: Unit) -> Numbering:
                     f"{rows.origin.place} has no {unit} column, but another input has."
                 )
             rows.groups[unit] = grouped(np.arange(len(rows)), list(map(str, range(len(rows)))))
-    roles = [*dict.fromkeys(r for r in ("task", unit) if all(r in m.groups for m in models))]
+    roles = [*dict.fromkeys(r for r in _labels(unit) if all(r in m.groups for m in models))]
     codes, names = shared([label(rows, roles) for rows in models])
     return Numbering(codes, len(names), np.array(names, dtype=object), unit)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Array, Ints
-from nofluke.data import doubts, gaps, items
+from nofluke.data import doubts, gaps, items, traits
 from nofluke.data.dataset import Groups, Sample
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, first_rows
@@ -23,7 +23,8 @@ def alone(rows: Rows, key: Ints, numbering: Numbering, blank: Array | None) -> S
     if not numbering.is_distinct(key):
         first = first_rows(key, numbering.size)
         order = key[np.sort(first[first < len(key)])]
-    return _sample(rows, key, order, numbering, blank)[0]
+    sample, first = _sample(rows, key, order, numbering, blank)
+    return replace(sample, **traits.shared([rows], [first]))
 
 
 def paired(
@@ -64,8 +65,10 @@ def paired(
         for rows, key, gap in zip(models, numbering.keys, blank, strict=True)
     ]
     _check_same_items(models, [first for _, first in built])
-    doubts.check_order(models, [first for _, first in built])
-    samples = [sample for sample, _ in built]
+    if all(rows.sought for rows in models):
+        doubts.check_order(models, [first for _, first in built])
+    found = traits.shared(models, [first for _, first in built])
+    samples = [replace(sample, **found) for sample, _ in built]
     for role in ("cluster", "task"):
         if found := _agreed(role, models, [first for _, first in built]):
             samples = [replace(sample, **found) for sample in samples]
@@ -126,6 +129,7 @@ def _sample(
             kept = np.flatnonzero(item >= 0)
             index = np.concatenate([kept, np.full(np.count_nonzero(first < 0), -1)])
             item = np.concatenate([item[kept], np.flatnonzero(first < 0)])
+            traits.check_within_items(rows, kept, first[item[: len(kept)]])
             _check_within_items(rows, kept, first[item[: len(kept)]])
     values = rows.values | ({} if blank is None else {gaps.BLANK: blank})
     values = {role: column[index] for role, column in values.items()}
@@ -139,6 +143,7 @@ def _sample(
         name=rows.name,
         values=values,
         item=item,
+        extra={name: column[index] for name, column in rows.extra.items()},
         ids=None if numbering.names is None else numbering.names[order],
         cluster=groups.get("cluster"),
         task=groups.get("task"),

@@ -48,6 +48,8 @@ class Request:
         """One model's request, where a role is given per model: as a dict, or an array each."""
         given = dict(self.given)
         for role, value in given.items():
+            if role == "columns":
+                continue
             if isinstance(value, Mapping) and key in value:
                 given[role] = value[key]
             elif isinstance(value, Mapping) and role != "truth":
@@ -77,7 +79,8 @@ class Request:
             for role in self.given
             if (name := self.name(role)) and not roles.is_off(name) and own.get(role) != name
         }
-        if odd := named.keys() - {"item", "cluster", "task", "run", "fold", "human", "score", *own}:
+        usable = {"item", "cluster", "task", "run", "fold", "human", "score", "weight", "time"}
+        if odd := named.keys() - {*usable, *own}:
             raise InputError(f"`{min(odd)}=` does not apply to {place}. Leave it out.")
         return {role: name for role, name in named.items() if role not in ("score", "filter")}
 
@@ -90,6 +93,11 @@ def set_roles(given: Mapping[str, Any]) -> dict[str, Any]:
     """The roles that are set. A list of one name is that name."""
     found = {}
     for role, value in given.items():
+        if role == "columns" and isinstance(value, str | list | tuple):
+            names = value.split(",") if isinstance(value, str) else value
+            if not all(isinstance(name, str) for name in names):
+                raise InputError("`columns=` takes names of columns, or a dict of name to array.")
+            value = {name: name for name in names}
         if value is not None:
             check_choice("role", role, ROLES)
             alone = isinstance(value, list) and len(value) == 1

@@ -20,6 +20,7 @@ SYNONYMS = {
     "task": "task subtask task_name slice dataset dataset_name benchmark benchmark_id",
     "human": "human human_label human_score",
     "denominator": "denominator",
+    "weight": "weight sample_weight",
     "truth": "truth ground_truth y_true true_label gold gold_label label labels target actual "
     "reference references ref expected true y true_class correct_answer gold_answer "
     "true_answer reference_answer expected_answer expected_output",

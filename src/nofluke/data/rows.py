@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 VALUES = ("score", "prediction", "truth", "denominator", "human")
+TRAITS = ("weight", "time")
 GROUPS = ("cluster", "task", "run", "fold", "repeat")
 
 
@@ -82,6 +83,8 @@ class Origin:
         stated: Its own value for that metric.
         lower_is_better: The direction that it declares.
         test_share: The share of the data in each test fold.
+        tested: With one score per fold, the number of items behind them.
+        task_weights: How it averages its tasks, if not by their size.
     """
 
     place: str
@@ -92,6 +95,8 @@ class Origin:
     stated: float | None = None
     lower_is_better: bool | None = None
     test_share: float | None = None
+    tested: int | None = None
+    task_weights: Mapping[str, float] | None = None
 
 
 @dataclass(kw_only=True)
@@ -103,13 +108,18 @@ class Rows:
         origin: Where the rows came from.
         values: The columns for the roles in `VALUES`. Blanks are NaN or "".
         groups: The columns for the roles in `GROUPS`.
+        traits: The columns for the roles in `TRAITS`, as floats.
+        extra: The columns for `columns=`.
         ids: The items' ids, if any.
+        sought: Whether the ids were looked for, and not named or switched off.
         position: Each row's item, where the shape of an array tells it.
         contents: Hashes of each row's test example, by what was hashed. 0 is unknown.
         others: A table's columns that have no role, and may show that a pairing is wrong.
         columns: The name of the column that was taken for each role.
         chosen: The roles that the user set. Others are dropped if they do not fit the rows.
         repeats: Whether rows that share an id are known to be repeats.
+        in_time_order: Whether the user said that the order of the rows is the time.
+        timeless: Whether the user said that the items have no time.
         locate: The place of a row, for a message.
     """
 
@@ -117,13 +127,18 @@ class Rows:
     origin: Origin
     values: dict[str, Array]
     groups: dict[str, Groups] = field(default_factory=dict)
+    traits: dict[str, Array] = field(default_factory=dict)
+    extra: dict[str, Array] = field(default_factory=dict)
     ids: Ids | None = None
+    sought: bool = False
     position: Ints | None = None
     contents: Mapping[str, Array] = field(default_factory=dict)
     others: Mapping[str, pl.Series] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     chosen: Collection[str] = ()
     repeats: bool = False
+    in_time_order: bool = False
+    timeless: bool = False
     locate: Callable[[int], str]
 
     def __len__(self) -> int:

@@ -86,7 +86,7 @@ def _whole(parts: Sequence[Layout], place: str) -> Layout:
 
 def _completed(rows: Rows, layout: Layout) -> Rows:
     if layout.beside:
-        rows = replace(rows, values=dict(rows.values))
+        rows = replace(rows, values={**rows.values}, traits={**rows.traits}, extra={**rows.extra})
         beside.attach(rows, layout.beside, layout.request)
     return rows
 

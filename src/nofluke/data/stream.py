@@ -149,6 +149,8 @@ def _reduced(parts: Sequence[Part], request: Request, reducible: str, subject: s
     for rows in heads:
         if extra := (rows.groups.keys() - set(_GROUPS)) | (rows.values.keys() & {"human"}):
             raise NeedsRowsError(f"a {min(extra)} column")
+        if extra := rows.traits.keys() | rows.extra.keys():
+            raise NeedsRowsError(f"a {min(extra)} column")
         if rows.repeats or any(column.ndim > 1 for column in rows.values.values()):
             raise NeedsRowsError("more than one answer per item")
     summable = reducible == "sums" and heads[0].values.keys() == {"score"}

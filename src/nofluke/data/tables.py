@@ -16,7 +16,7 @@ from nofluke.arrays import Array
 from nofluke.data import cells, doubts, keys, roles
 from nofluke.data.dataset import Groups
 from nofluke.data.request import Request
-from nofluke.data.rows import GROUPS, VALUES, Ids, Rows
+from nofluke.data.rows import GROUPS, TRAITS, VALUES, Ids, Rows
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing, quote
 
@@ -39,6 +39,15 @@ class Layout:
         human = given.get("human")
         if isinstance(human, str) and "," in human and human not in self.columns:
             given = {**given, "human": human.split(",")}
+        extra = given.get("columns") or {}
+        self.extra = {
+            name: roles.require(column, self.columns, self.place, "columns")
+            for name, column in extra.items()
+            if isinstance(column, str)
+        }
+        given = {role: value for role, value in given.items() if role != "columns"}
+        if arrays := {name: v for name, v in extra.items() if name not in self.extra}:
+            given["columns"] = arrays
         self.beside = {role: v for role, v in given.items() if self._is_beside(role, v)}
         self.given = {role: False if role in self.beside else v for role, v in given.items()}
         if not table.columns and self.given.pop("filter", None):
@@ -53,7 +62,7 @@ class Layout:
             from nofluke.readers.files import exists
 
             return exists(value) or bool(re.search(r"[/\\]|\.[a-z]{2,3}$", value))
-        if role in ("run", "fold", "task") and roles.is_rows(value, self.columns):
+        if role in ("run", "fold", "task", "time") and roles.is_rows(value, self.columns):
             return True
         return not isinstance(value, str | int)
 
@@ -78,7 +87,8 @@ class Layout:
 
     @property
     def free(self) -> list[str]:
-        return [column for column in self.columns if column not in self.taken.values()]
+        used = {*self.taken.values(), *self.extra.values()}
+        return [column for column in self.columns if column not in used]
 
     def single(self, name: str) -> Rows:
         """The rows of a table that holds one model."""
@@ -152,6 +162,7 @@ class Layout:
         if self.needs and "prediction" in self.needs:
             return names
         numeric = [c for c in names if self.table.is_numeric(c)]
+        numeric = [c for c in numeric if roles.plain(c) != "time"]
         return numeric if numeric or "truth" not in self.taken else names
 
     def _holds_predictions(self, names: Sequence[str]) -> bool:
@@ -185,6 +196,7 @@ class Layout:
             taken["prediction"] = graded[0]
         ids = [c for c in self.free if "item" not in taken and self._may_be_id(c)]
         columns = [c for c in self.columns if c not in ids or len(self.free) == 1]
+        columns = [c for c in columns if c not in self.extra.values()]
         found = roles.measured(
             columns, taken, self.chosen, needs, self.table.is_numeric, self.place
         )
@@ -216,19 +228,47 @@ class Layout:
             passes = prod(frame[columns[r]].n_unique() for r in columns.keys() & {"run", "repeat"})
             if (guess := self._guess_ids(others, models, passes)) is not None:
                 columns["item"], ids = guess
+        if "time" not in self.given and (dated := self._dated(columns, others)):
+            columns["time"] = dated
+        traits = {r: self._trait(r, c) for r, c in columns.items() if r in TRAITS}
+        if sought and "time" in traits and (ids is None or ids.basis == "index"):
+            parts = [columns[r] for r in ("time", "task", "run", "repeat") if r in columns]
+            stamps = pl.DataFrame([self._column(part) for part in parts])
+            if len(stamps) <= models * stamps.n_unique():
+                columns["item"] = columns["time"]
+                ids = Ids(*keys.encode(cells.text(stamps.to_series())), "guess")
         return Rows(
+            traits=traits,
+            extra={n: cells.labels(frame[c], table.locate) for n, c in self.extra.items()},
+            sought=sought,
             name=name,
             origin=replace(table.origin, notes=(*table.origin.notes, *notes)),
             values={role: self._values(role, column) for role, column in measured.items()},
             groups={r: self._groups(r, c) for r, c in columns.items() if r in GROUPS},
             ids=ids,
             contents={column: frame[column].to_numpy() for column in table.contents},
-            others={column: frame[column] for column in others if sought},
+            others={column: frame[column] for column in others},
             columns=columns,
             chosen=self.chosen,
             repeats=table.repeats or roles.is_rows(self.given.get("repeat"), self.columns),
             locate=table.locate,
         )
+
+    def _column(self, name: str) -> pl.Series:
+        index = self.table.index
+        return index if index is not None and name == "the index" else self.table.frame[name]
+
+    def _dated(self, columns: Mapping[str, str], others: Sequence[str]) -> str | None:
+        """The ids if they are dates, else a column of dates with a usual name, or the index."""
+        named = [] if self.table.columns else roles.called(others, "date time timestamp datetime")
+        index = [] if self.table.index is None else ["the index"]
+        found = filter(None, [columns.get("item"), *named, *index])
+        return next((name for name in found if cells.is_dated(self._column(name))), None)
+
+    def _trait(self, role: str, name: str) -> Array:
+        if role == "time":
+            return cells.times(self._column(name), self.table.locate)
+        return self.table.numbers(name)
 
     def _groups(self, role: str, name: str) -> Groups:
         column = self.table.frame[name]
@@ -294,6 +334,8 @@ def _slice(whole: Rows, name: str, start: int, stop: int) -> Rows:
         name=name,
         values={role: column[span] for role, column in whole.values.items()},
         groups={role: groups.take(span) for role, groups in whole.groups.items()},
+        traits={role: column[span] for role, column in whole.traits.items()},
+        extra={name: column[span] for name, column in whole.extra.items()},
         ids=whole.ids and replace(whole.ids, codes=whole.ids.codes[span]),
         contents={kind: hashes[span] for kind, hashes in whole.contents.items()},
         others={name: column[span] for name, column in whole.others.items()},

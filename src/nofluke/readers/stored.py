@@ -74,6 +74,8 @@ def _series(name: str, column: Any, place: str) -> pl.Series:
     array = arrays.as_array(column, f"A column of {place.lower()}")
     if array.dtype.kind in "biuf":
         return pl.Series(name, array.astype(float) if array.dtype == np.float16 else array)
+    if array.dtype.kind == "M":
+        return pl.Series(name, array.astype("datetime64[us]"))
     return records.column(name, list(map(_cell, array.tolist())))
 
 

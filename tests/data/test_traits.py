@@ -1,0 +1,119 @@
+"""Weights, times and further columns reach the samples, and stay with their items."""
+
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from nofluke import InputError
+from nofluke.data.load import load
+
+DAYS = [dt.date(2024, 1, 28) + dt.timedelta(day) for day in range(6)]
+SCORES = [0.1, 0.5, 0.2, 0.9, 0.4, 0.7]
+
+
+def table(**columns):
+    return pl.DataFrame({"id": list("abcdef"), "score": SCORES} | columns)
+
+
+def pair(old, new, missing=None, paired=None, **roles):
+    return load({"old": old, "new": new}, roles=roles, missing=missing, paired=paired)
+
+
+def test_weights_and_columns_follow_their_items_through_pairing_and_dropping():
+    old = table(sample_weight=[1, 2, 3, 4, 5, 6], sex=list("mfmfmf"))
+    new = old.with_columns(score=pl.Series([None, *SCORES[1:]])).reverse()
+    for sample in pair(old, new, "drop", columns={"group": "sex"}).samples:
+        assert sample.weight.tolist() == [2, 3, 4, 5, 6]
+        assert sample.extra["group"].tolist() == list("fmfmf")
+
+
+def test_arrays_beside_arrays():
+    roles = {"weight": range(6), "time": DAYS, "columns": {"group": list("mfmfmf")}}
+    for sample in pair([np.nan, *SCORES[1:]], SCORES, "drop", **roles).samples:
+        assert sample.weight.tolist() == [1, 2, 3, 4, 5]
+        assert (np.diff(sample.time) > 0).all()
+        assert sample.extra["group"].tolist() == list("fmfmf")
+
+
+@pytest.mark.parametrize(
+    ("weights", "cause"),
+    [([1, -1, 1, 1, 1, 1], "negative"), ([1, None, 1, 1, 1, 1], "no weight"), ([0] * 6, "is 0")],
+)
+def test_bad_weights_are_refused(weights, cause):
+    with pytest.raises(InputError, match=cause):
+        pair(table(weight=weights), table(weight=weights))
+
+
+def test_an_item_has_one_weight():
+    old, new = table(weight=[1] * 6), table(weight=[1] * 5 + [2])
+    with pytest.raises(InputError, match="another weight"):
+        pair(old, new)
+    with pytest.raises(InputError, match="another weight"):
+        load({"x": pl.concat([old, new])}, roles={"repeat": "rows"})
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        DAYS,
+        [str(day) for day in DAYS],
+        [dt.datetime(2024, 1, 1, hour) for hour in range(6)],
+        [f"2024-01-01 0{hour}:00" for hour in range(6)],
+        [f"2024-01-01T12:00:00.5-0{hour}:00" for hour in range(6)],
+        [f"2024-0{month}" for month in range(1, 7)],
+    ],
+)
+@pytest.mark.parametrize("name", ["date", "id"])
+def test_dates_order_and_pair_the_items(dates, name):
+    old = pl.DataFrame({name: dates, "score": SCORES})
+    first, second = pair(old.reverse(), old).samples
+    assert second.values["score"][np.argsort(second.time)].tolist() == SCORES
+    assert first.values["score"].tolist() == second.values["score"].tolist()
+    assert pair(old, old, time=False).samples[0].time is None
+
+
+def test_a_pandas_index_of_dates_is_the_time():
+    series = pd.Series(SCORES, index=pd.to_datetime(DAYS))
+    for old in (series, series.to_frame("score")):
+        sample = pair(old[::-1], old).samples[1]
+        assert sample.values["score"][np.argsort(sample.time)].tolist() == SCORES
+
+
+def test_a_time_that_differs_between_the_models_is_no_order():
+    for ours, theirs in [(SCORES, SCORES[::-1]), (DAYS, DAYS[::-1])]:
+        dataset = pair(table(time=ours), table(time=theirs))
+        assert dataset.samples[0].time is None
+        assert "time" not in dataset.roles
+    assert pair(table(time=SCORES), table(time=SCORES)).samples[0].time.tolist() == SCORES
+    with pytest.raises(InputError, match="another time"):
+        pair(table(t=DAYS), table(t=DAYS[::-1]), time="t")
+
+
+def test_row_order_as_time():
+    assert pair(table(), table(), time="rows").samples[1].time.tolist() == [*range(6)]
+    assert pair(SCORES, SCORES, time=True).samples[1].time.tolist() == [*range(6)]
+    with pytest.raises(InputError, match="do not tell the time"):
+        pair(table(), table().reverse(), time="rows")
+
+
+def test_others_are_the_repeating_columns_that_the_models_share():
+    old = table(topic=list("xxyyzz"), mood=list("uuuvvv"), size=[0.5] * 3 + [1.5] * 3)
+    others = pair(old, old.with_columns(mood=pl.lit("u")).reverse()).samples[1].others
+    assert {name: groups.codes.tolist() for name, groups in others.items()} == {
+        "topic": [0, 0, 1, 1, 2, 2]
+    }
+
+
+@pytest.mark.parametrize("role", ["task", "cluster"])
+def test_tasks_by_seeds_are_aligned_on_request(role):
+    old = pl.DataFrame({"dataset": list("aaabbb"), "seed": [1, 2, 3] * 2, "score": SCORES})
+    assert not pair(old, old, **{role: "dataset"}).paired
+    dataset = pair(old, old.reverse(), paired=True, **{role: "dataset"})
+    assert dataset.unit == "run"
+    for sample in dataset.samples:
+        assert sample.values["score"].tolist() == SCORES
+        assert getattr(sample, role).codes.tolist() == [0, 0, 0, 1, 1, 1]
+        assert sample.run.codes.tolist() == [0, 1, 2] * 2

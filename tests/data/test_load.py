@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import nofluke as nf
 from nofluke.data import keys
 from nofluke.data.load import load, load_many
+from nofluke.metrics.registry import takes
 
 ANSWERS = ("prediction", "truth")
 
@@ -24,7 +25,7 @@ def two(old, new, *, data=None, needs=None, metric=None, paired=None, missing=No
 
 
 def one(x, *, needs=None, metric=None, missing=None, **roles):
-    return load({"x": x}, roles=roles, needs=needs, metric=metric, missing=missing)
+    return load({"x": x}, roles=roles, needs=needs, metric=metric, missing=missing, takes=takes)
 
 
 def column(dataset, role="score"):

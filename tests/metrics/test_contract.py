@@ -16,7 +16,7 @@ import nofluke as nf
 from nofluke.analysis.designs import infer
 from nofluke.analysis.reduce import item_scores
 from nofluke.inference.study import prepare
-from nofluke.metrics.registry import NAMES, resolve
+from nofluke.metrics.registry import METRICS, resolve
 from nofluke.options import Options
 
 N = 48
@@ -97,6 +97,17 @@ CASES = {
     "wer": (TEXTS, lambda r, h: jiwer.wer(r.tolist(), h.tolist())),
     "cer": (TEXTS, lambda r, h: jiwer.cer(r.tolist(), h.tolist())),
 }
+SPREADS = {
+    "sum": np.sum,
+    "var": partial(np.var, ddof=1),
+    "std": partial(np.std, ddof=1),
+    "var_n": np.var,
+    "std_n": np.std,
+    "cv": partial(stats.variation, ddof=1),
+    "skewness": stats.skew,
+    "kurtosis": stats.kurtosis,
+    "iqr": stats.iqr,
+}
 USERS = {
     "own labels": (CLASSES, lambda t, p: (t == p)[t != "cat"].mean()),
     "own scores": (SCORES, lambda t, p: p[t == 1].mean() - p[t == 0].mean()),
@@ -116,7 +127,16 @@ def figures(estimate):
 
 
 def test_every_metric_has_a_case():
-    assert set(NAMES) <= set(CASES)
+    assert {metric.name for metric in METRICS if not metric.extreme} <= {*CASES, *SPREADS}
+
+
+@pytest.mark.parametrize("name", SPREADS)
+def test_spread_and_shape_work_in_every_verb(name):
+    (old, new), _ = VALUES
+    expected = pytest.approx(SPREADS[name](new))
+    assert nf.estimate(new, metric=name).value == expected
+    assert nf.bootstrap(new, name, resamples=200).value == expected
+    assert nf.compare(old, new, metric=name).new.value == expected
 
 
 @every_metric

@@ -44,5 +44,5 @@ def _reducible(options: Options) -> tuple[str, str]:
         return "rows", "a sequential analysis"
     if options.method in RESAMPLED:
         return "tally", "resampling"
-    name = resolve(options.metric or "mean", positive=options.positive).name
+    name = resolve(options.metric or "mean").name
     return "sums" if name == "mean" else "tally", name

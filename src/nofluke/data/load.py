@@ -14,7 +14,7 @@ from nofluke.data.arrays import is_table as is_table
 from nofluke.data.assemble import BY_POSITION, assemble
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.gaps import is_ordinary
-from nofluke.data.request import Request, set_roles
+from nofluke.data.request import Request, Takes, set_roles, unknown
 from nofluke.data.rows import Rows, ordered
 from nofluke.errors import InputError
 from nofluke.options import Missing
@@ -31,6 +31,7 @@ def load(
     paired: bool | None = None,
     missing: Missing | None = None,
     fewest: int = 2,
+    takes: Takes = unknown,
 ) -> Dataset:
     """Read, check and pair one input per model.
 
@@ -40,13 +41,13 @@ def load(
         roles: The user's choice of columns.
         needs: The values that the metric takes, such as ("prediction", "truth"). With None, a
             score if there is one, else prediction and truth.
-        metric: The metric's name, which tells whether predictions are labels, probabilities or
-            text.
+        metric: The metric's name.
         paired: Whether to insist on pairing, to forbid it, or (None) to see.
         missing: What to do with an item that has no score, or that one model lacks.
         fewest: How many items a model must have.
+        takes: From a metric's name to whether its predictions are labels, class scores or text.
     """
-    request = Request(set_roles(roles), needs, metric, paired, missing, fewest)
+    request = Request(set_roles(roles), needs, metric, paired, missing, fewest, takes)
     if data is None:
         return _separate(inputs, request, rename=True)
     return _named(data, [*inputs.values()], request)
@@ -62,6 +63,7 @@ def load_many(
     paired: bool | None = None,
     missing: Missing | None = None,
     fewest: int = 2,
+    takes: Takes = unknown,
 ) -> Dataset:
     """Read, check and pair all the models of a source. The options are those of `load`.
 
@@ -69,7 +71,7 @@ def load_many(
     folder, or a fitted scikit-learn search or its `cv_results_`. With `data`, it is a list of
     names there, or None for all.
     """
-    request = Request(set_roles(roles), needs, metric, paired, missing, fewest)
+    request = Request(set_roles(roles), needs, metric, paired, missing, fewest, takes)
     if data is not None and source is not None:
         names = [*source.values()] if isinstance(source, Mapping) else source
         return _named(data, [names] if isinstance(names, str) else names, request)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -12,8 +12,12 @@ from nofluke.data.rows import Origin
 from nofluke.errors import InputError, check_choice, quote
 from nofluke.options import ROLES, Missing
 
-_OF_TEXT = ("bleu", "chrf", "wer", "cer")
-_OF_PROBABILITIES = ("roc_auc", "average_precision", "log_loss", "brier")
+# From a metric's name to what its predictions are. The registry of metrics answers it.
+Takes = Callable[[str], str | None]
+
+
+def unknown(metric: str) -> None:
+    """The `Takes` of a caller that has no metric."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Request:
     paired: bool | None = None
     missing: Missing | None = None
     fewest: int = 2
+    takes: Takes = unknown
 
     def declared(self, origin: Origin) -> Request:
         """The request with the input's own metric, if the user named none."""
@@ -34,11 +39,11 @@ class Request:
     @property
     def takes_text(self) -> bool:
         """Whether predictions are text to be kept as it is, where "" is an answer."""
-        return self.metric in _OF_TEXT
+        return self.takes(self.metric or "") == "text"
 
     @property
     def takes_probabilities(self) -> bool:
-        return (self.metric or "").startswith(_OF_PROBABILITIES)
+        return self.takes(self.metric or "") == "class scores"
 
     def name(self, role: str) -> str | None:
         value = self.given.get(role)

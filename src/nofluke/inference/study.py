@@ -10,7 +10,7 @@ from nofluke.data.load import load
 from nofluke.errors import InputError, quote
 from nofluke.inference.evidence import Evidence
 from nofluke.metrics.metric import Metric, Rows
-from nofluke.metrics.registry import resolve
+from nofluke.metrics.registry import resolve, takes
 from nofluke.options import Options
 from nofluke.resampling.statistic import Statistic
 
@@ -100,6 +100,7 @@ def prepare(
         metric=named.name if named else None,
         paired=options.paired,
         missing=options.missing,
+        takes=takes,
     )
     obvious = "accuracy" if "prediction" in dataset.samples[0].values else "mean"
     metric = named or resolve(dataset.metric or obvious, positive=options.positive)

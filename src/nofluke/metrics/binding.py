@@ -1,7 +1,7 @@
 """From a statistic of rows to one of items, which may have several rows each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,11 @@ def mean_metric(name: str, scores: Callable[[Rows], Floats], **traits: Any) -> M
         return [Sums(item_means(rows.item, scores(rows))[:, None], _mean) for rows in models]
 
     return Metric(name=name, bind=bind, scores=scores, **traits)
+
+
+def with_positive(make: Callable[[object], Metric]) -> Metric:
+    """The metric `make(positive)`, for the obvious positive label until one is named."""
+    return replace(make(None), with_positive=make)
 
 
 def _mean(sums: Floats, n: Floats) -> Floats:

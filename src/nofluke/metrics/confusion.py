@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints
-from nofluke.metrics.binding import mean_metric, pooled
+from nofluke.metrics.binding import mean_metric, pooled, with_positive
 from nofluke.metrics.labels import labels_of, positive_class
 from nofluke.metrics.metric import ANSWERS, UNIT, Metric, Rows
 from nofluke.resampling.rates import divide
@@ -181,9 +181,17 @@ _MICRO_SPECIFICITY = Formula(
 )
 
 
-def _metric(name: str, statistic: Callable[[Rows], Statistic], **traits: Any) -> Metric:
-    traits = {"limits": UNIT, "percent": True, **traits}
+_SHARE: dict[str, Any] = {
+    "needs": ANSWERS,
+    "takes": "labels",
+    "limits": UNIT,
+    "lower_is_better": False,
+    "percent": True,
+}
+_SIGNED: dict[str, Any] = {"limits": (-1.0, 1.0), "percent": False}
 
+
+def _metric(name: str, statistic: Callable[[Rows], Statistic], **traits: Any) -> Metric:
     def bound(rows: Rows) -> Statistic:
         answers, size = statistic(rows), len(rows.values["truth"])
         item = np.arange(size) if rows.item is None else rows.item
@@ -193,10 +201,10 @@ def _metric(name: str, statistic: Callable[[Rows], Statistic], **traits: Any) ->
     def bind(models: Sequence[Rows]) -> list[Statistic]:
         return [bound(rows) for rows in models]
 
-    return Metric(name=name, bind=bind, needs=ANSWERS, lower_is_better=False, **traits)
+    return Metric(name=name, bind=bind, **_SHARE | traits)
 
 
-def _over_classes(name: str, formula: Formula, positive: object, **traits: Any) -> Metric:
+def _over_classes(name: str, formula: Formula, **traits: Any) -> Metric:
     def statistic(rows: Rows) -> Statistic:
         names, truth, prediction = labels_of(rows)
         k = max(len(names), 2)
@@ -205,7 +213,7 @@ def _over_classes(name: str, formula: Formula, positive: object, **traits: Any) 
     return _metric(name, statistic, **traits)
 
 
-def _of_one_class(name: str, positive: object) -> Metric:
+def _of_one_class(name: str, positive: object, **traits: Any) -> Metric:
     formula = Formula(lambda *counts: (RATES[name](*counts),), lambda n, rate: rate)
 
     def statistic(rows: Rows) -> Statistic:
@@ -216,7 +224,7 @@ def _of_one_class(name: str, positive: object) -> Metric:
             (truth != chosen).view(np.int8), (prediction != chosen).view(np.int8), 2, 1, formula
         )
 
-    return _metric(name, statistic)
+    return _metric(name, statistic, **traits)
 
 
 def _correct(name: str, rows: Rows) -> Floats:
@@ -229,32 +237,40 @@ def _correct(name: str, rows: Rows) -> Floats:
     return np.asarray((labels.truth == labels.prediction).reshape(len(truth), -1).mean(axis=1))
 
 
-def _accuracy(name: str, positive: object) -> Metric:
-    return mean_metric(
-        name,
-        partial(_correct, name),
-        needs=ANSWERS,
-        limits=UNIT,
-        lower_is_better=False,
-        percent=True,
-    )
+def _accuracy(name: str, *synonyms: str) -> Metric:
+    return mean_metric(name, partial(_correct, name), synonyms=synonyms, **_SHARE)
 
 
-_SIGNED = {"limits": (-1.0, 1.0), "percent": False}
-_AS_ACCURACY = "accuracy", "precision_micro", "recall_micro", "f1_micro", "recall_weighted"
+def _rate(name: str, *synonyms: str) -> Metric:
+    return with_positive(partial(_of_one_class, name, synonyms=synonyms))
 
-METRICS: dict[str, Callable[..., Metric]] = {
-    **{name: partial(_of_one_class, name) for name in RATES},
-    **{
-        f"{name}_{how}": partial(_over_classes, f"{name}_{how}", _average(rate, how))
-        for name, rate in RATES.items()
-        for how in ("macro", "weighted")
-    },
-    **{name: partial(_accuracy, name) for name in _AS_ACCURACY},
-    "specificity_micro": partial(_over_classes, "specificity_micro", _MICRO_SPECIFICITY),
-    "balanced_accuracy": partial(
-        _over_classes, "balanced_accuracy", _average(RATES["recall"], "balanced")
+
+def _averaged(rate: str, how: str) -> Metric:
+    return _over_classes(f"{rate}_{how}", _average(RATES[rate], how), synonyms=(f"{how}_{rate}",))
+
+
+METRICS = (
+    _accuracy("accuracy", "acc", "accuracy_score"),
+    _over_classes(
+        "balanced_accuracy",
+        _average(RATES["recall"], "balanced"),
+        synonyms=("balanced_accuracy_score",),
     ),
-    "mcc": partial(_over_classes, "mcc", Formula(_agreement, _mcc), **_SIGNED),
-    "kappa": partial(_over_classes, "kappa", Formula(_agreement, _kappa), **_SIGNED),
-}
+    _rate("precision", "precision_score"),
+    _rate("recall", "recall_score", "sensitivity"),
+    _rate("specificity"),
+    _rate("f1", "f1_score"),
+    *(_averaged(rate, "macro") for rate in RATES),
+    *(_averaged(rate, "weighted") for rate in ("precision", "specificity", "f1")),
+    # With one label an item, these averages equal the accuracy.
+    _accuracy("recall_weighted", "weighted_recall"),
+    *(_accuracy(f"{rate}_micro", f"micro_{rate}") for rate in ("precision", "recall", "f1")),
+    _over_classes("specificity_micro", _MICRO_SPECIFICITY, synonyms=("micro_specificity",)),
+    _over_classes("mcc", Formula(_agreement, _mcc), synonyms=("matthews_corrcoef",), **_SIGNED),
+    _over_classes(
+        "kappa",
+        Formula(_agreement, _kappa),
+        synonyms=("cohen_kappa", "cohen_kappa_score"),
+        **_SIGNED,
+    ),
+)

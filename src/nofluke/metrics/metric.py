@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from nofluke.resampling.statistic import Statistic
 UNIT = (0.0, 1.0)
 NONNEGATIVE = (0.0, math.inf)
 ANSWERS = ("prediction", "truth")
+SCORE = ("score",)
+# What predictions are. Class scores are probabilities, or any numbers that rank the items.
+Takes = Literal["labels", "class scores", "numbers", "text"]
 
 
 @dataclass(frozen=True)
@@ -56,25 +60,49 @@ class Metric:
 
     Attributes:
         name: As users type it.
+        synonyms: Its other names, that of scikit-learn's function among them.
         needs: The roles that it reads.
+        takes: What its predictions are, if it reads any and that is known.
         bind: From each model's rows to its statistic over items.
         scores: For a metric that is a plain mean, the score of each row.
         quantile: For a quantile of the scores, the share of them that lies below it.
         limits: The range of its values.
+        in_score_units: Whether its value lies within the range of the scores, as a mean's does.
+        extreme: Whether it rests on the least or greatest score, which no sample bounds.
         lower_is_better: Its direction; None if that depends on what the scores are.
         percent: Whether it is a share that reads best as a percentage.
+        with_positive: From a label to the metric with that positive class, if it has one.
         adapt: The metric to use in its place once the rows are known, if that depends on them.
     """
 
     name: str
+    synonyms: tuple[str, ...] = ()
     needs: tuple[str, ...]
+    takes: Takes | None = None
     bind: Callable[[Sequence[Rows]], list[Statistic]]
     scores: Callable[[Rows], Floats] | None = None
     quantile: float | None = None
     limits: tuple[float, float] = (-math.inf, math.inf)
+    in_score_units: bool = False
+    extreme: bool = False
     lower_is_better: bool | None = None
     percent: bool = False
+    with_positive: Callable[[object], Metric] | None = None
     adapt: Callable[[Sequence[Rows]], Metric] | None = None
 
     def suited_to(self, models: Sequence[Rows]) -> Metric:
         return self if self.adapt is None else self.adapt(models)
+
+
+class Family(NamedTuple):
+    """Metrics that differ by a parameter in their name.
+
+    Attributes:
+        spelling: The name, with {} in the parameter's place, as in "pass@{}".
+        example: A usual value. Its type is the parameter's: int, float or str.
+        make: From the whole name and the parameter to the metric.
+    """
+
+    spelling: str
+    example: int | float | str
+    make: Callable[[str, Any], Metric]

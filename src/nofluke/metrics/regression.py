@@ -74,14 +74,14 @@ def _spearman(rows: Rows) -> Statistic:
     return Spearman(*(_varying(rows, role) for role in ANSWERS))
 
 
-_LOSS = {"needs": ANSWERS, "limits": NONNEGATIVE, "lower_is_better": True}
-_FIT = {"needs": ANSWERS, "lower_is_better": False}
+_LOSS = {"needs": ANSWERS, "takes": "numbers", "limits": NONNEGATIVE, "lower_is_better": True}
+_FIT = {"needs": ANSWERS, "takes": "numbers", "lower_is_better": False}
 
 METRICS = (
-    mean_metric("mae", lambda rows: _errors(rows, 1), **_LOSS),
-    mean_metric("mse", lambda rows: _errors(rows, 2), **_LOSS),
-    row_metric("rmse", _rmse, **_LOSS),
-    row_metric("r2", _r2, limits=(-math.inf, 1.0), **_FIT),
+    mean_metric("mae", lambda rows: _errors(rows, 1), synonyms=("mean_absolute_error",), **_LOSS),
+    mean_metric("mse", lambda rows: _errors(rows, 2), synonyms=("mean_squared_error",), **_LOSS),
+    row_metric("rmse", _rmse, synonyms=("root_mean_squared_error",), **_LOSS),
+    row_metric("r2", _r2, synonyms=("r2_score",), limits=(-math.inf, 1.0), **_FIT),
     row_metric("pearson", _pearson, limits=(-1.0, 1.0), **_FIT),
     row_metric("spearman", _spearman, limits=(-1.0, 1.0), **_FIT),
 )

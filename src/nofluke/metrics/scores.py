@@ -1,21 +1,27 @@
 """Metrics of predicted scores and probabilities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from nofluke.arrays import Floats
 from nofluke.errors import InputError
-from nofluke.metrics.binding import mean_metric, row_metric
+from nofluke.metrics.binding import mean_metric, row_metric, with_positive
 from nofluke.metrics.labels import class_scores, probabilities
 from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, UNIT, Metric, Rows
 from nofluke.resampling.rank import Auc, AveragePrecision, OneVsRest
 from nofluke.resampling.statistic import Statistic
 
+_GAIN: dict[str, Any] = {"needs": ANSWERS, "takes": "class scores", "lower_is_better": False}
+_LOSS = _GAIN | {"lower_is_better": True}
 
-def _ranking(name: str, kind: type[Auc | AveragePrecision], positive: object) -> Metric:
+
+def _ranking(
+    name: str, synonyms: tuple[str, ...], kind: type[Auc | AveragePrecision], positive: object
+) -> Metric:
     def statistic(rows: Rows) -> Statistic:
         scores, member = class_scores(rows, positive)
         absent = np.count_nonzero(member, axis=0) == 0
@@ -33,7 +39,7 @@ def _ranking(name: str, kind: type[Auc | AveragePrecision], positive: object) ->
         parts = tuple(kind(*pair) for pair in pairs)
         return parts[0] if len(parts) == 1 else OneVsRest(parts)
 
-    return row_metric(name, statistic, needs=ANSWERS, limits=UNIT, lower_is_better=False)
+    return row_metric(name, statistic, synonyms=synonyms, limits=UNIT, **_GAIN)
 
 
 def _log_loss(positive: object) -> Metric:
@@ -44,7 +50,7 @@ def _log_loss(positive: object) -> Metric:
         least = np.finfo(float).eps
         return np.asarray(-np.log(np.clip(chance, least, 1 - least)))
 
-    return mean_metric("log_loss", losses, needs=ANSWERS, limits=NONNEGATIVE, lower_is_better=True)
+    return mean_metric("log_loss", losses, limits=NONNEGATIVE, **_LOSS)
 
 
 def _brier(positive: object) -> Metric:
@@ -56,14 +62,18 @@ def _brier(positive: object) -> Metric:
         several = any(probabilities(rows, positive)[0].shape[1] > 1 for rows in models)
         return metric if several else replace(metric, limits=UNIT)
 
-    metric = mean_metric("brier", losses, needs=ANSWERS, limits=(0.0, 2.0), lower_is_better=True)
+    metric = mean_metric(
+        "brier", losses, synonyms=("brier_score_loss",), limits=(0.0, 2.0), **_LOSS
+    )
     return replace(metric, adapt=adapt)
 
 
-METRICS: dict[str, Callable[..., Metric]] = {
-    "roc_auc": partial(_ranking, "roc_auc", Auc),
-    "roc_auc_ovr": partial(_ranking, "roc_auc_ovr", Auc),
-    "average_precision": partial(_ranking, "average_precision", AveragePrecision),
-    "log_loss": _log_loss,
-    "brier": _brier,
-}
+METRICS = (
+    with_positive(partial(_ranking, "roc_auc", ("auc", "auroc", "roc_auc_score"), Auc)),
+    with_positive(partial(_ranking, "roc_auc_ovr", (), Auc)),
+    with_positive(
+        partial(_ranking, "average_precision", ("ap", "average_precision_score"), AveragePrecision)
+    ),
+    with_positive(_log_loss),
+    with_positive(_brier),
+)

@@ -12,6 +12,8 @@ from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, Metric, Rows
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic, Sums
 
+_TEXT: dict[str, Any] = {"needs": ANSWERS, "takes": "text"}
+
 
 def _hypotheses(rows: Rows) -> list[str]:
     given = rows.values["prediction"]
@@ -58,7 +60,7 @@ def _overlap(
             statistics.append(pooled(Sums(np.array(counts, dtype=float), finish), rows.item))
         return statistics
 
-    return Metric(name=name, needs=ANSWERS, bind=bind, limits=(0.0, 100.0), lower_is_better=False)
+    return Metric(name=name, bind=bind, limits=(0.0, 100.0), lower_is_better=False, **_TEXT)
 
 
 def _error_rate(name: str, split: Callable[[str], Sequence[str]]) -> Metric:
@@ -79,7 +81,7 @@ def _error_rate(name: str, split: Callable[[str], Sequence[str]]) -> Metric:
         return Sums(counts, lambda sums, n: divide(sums[..., 0], sums[..., 1]))
 
     return row_metric(
-        name, statistic, needs=ANSWERS, limits=NONNEGATIVE, lower_is_better=True, percent=True
+        name, statistic, limits=NONNEGATIVE, lower_is_better=True, percent=True, **_TEXT
     )
 
 

@@ -1,8 +1,8 @@
 """Metrics of per-item values: scores, latencies, costs and log-likelihoods."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,49 +10,35 @@ import numpy as np
 from nofluke.arrays import Floats
 from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric
-from nofluke.metrics.metric import NONNEGATIVE, UNIT, Metric, Rows, require
+from nofluke.metrics.metric import NONNEGATIVE, SCORE, UNIT, Family, Metric, Rows, require
+from nofluke.resampling.quantile import Quantile
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic, Sums
+from nofluke.resampling.trimmed import TrimmedMean
 
-_SCORE = ("score",)
 _FRACTION = ("score", "denominator")
+_LOCATION: dict[str, Any] = {"needs": SCORE, "in_score_units": True}
 
 
-def _keeping_sign(metric: Metric) -> Metric:
-    """The metric, which cannot fall below 0 if no score does, nor pass 1 if scores are shares."""
-
-    def adapt(models: Sequence[Rows]) -> Metric:
-        if any(rows.values["score"].min() < 0 for rows in models):
-            return metric
-        shares = all((m.values["score"] <= m.values.get("denominator", 1)).all() for m in models)
-        return replace(metric, limits=UNIT if shares else NONNEGATIVE)
-
-    return replace(metric, adapt=adapt)
-
-
-def quantile(name: str, q: float) -> Metric:
+def _quantile(name: str, q: float) -> Metric:
     """The value below which a share `q` of the scores lie, interpolated as NumPy does."""
     if not 0 < q < 1:
         raise InputError(
             f'`metric="{name}"` is no quantile: the share must lie strictly between 0 and 1, '
             'as in "p95" or "quantile(0.95)".'
         )
-
-    def statistic(rows: Rows) -> Statistic:
-        from nofluke.resampling.quantile import Quantile
-
-        return Quantile(rows.values["score"], q)
-
-    return _keeping_sign(row_metric(name, statistic, needs=_SCORE, quantile=q))
+    return _order_statistic(name, q, quantile=q)
 
 
-def _interquartile_mean(rows: Rows) -> Statistic:
-    from nofluke.resampling.trimmed import TrimmedMean
-
-    return TrimmedMean(rows.values["score"], 0.25)
+def _order_statistic(name: str, q: float, **traits: Any) -> Metric:
+    return row_metric(name, lambda rows: Quantile(rows.values["score"], q), **_LOCATION, **traits)
 
 
-def passes(name: str, k: int, *, every: bool) -> Metric:
+def _sum(rows: Rows) -> Statistic:
+    return Sums(rows.values["score"][:, None], lambda sums, _: sums[..., 0])
+
+
+def _passes(name: str, k: int, *, every: bool) -> Metric:
     """The chance that one of `k` answers is right, or that `every` one is.
 
     It is estimated without bias from each item's answers, as in Chen et al. (2021).
@@ -77,7 +63,7 @@ def passes(name: str, k: int, *, every: bool) -> Metric:
             chance *= np.maximum(alike - drawn, 0) / (tries - drawn)
         return np.asarray((chance if every else 1 - chance)[item])
 
-    return mean_metric(name, scores, needs=_SCORE, limits=UNIT, lower_is_better=False, percent=True)
+    return mean_metric(name, scores, needs=SCORE, limits=UNIT, lower_is_better=False, percent=True)
 
 
 def _of_ratio(name: str, outer: Callable[[Floats], Floats], logs: bool, **traits: Any) -> Metric:
@@ -106,15 +92,27 @@ def _of_ratio(name: str, outer: Callable[[Floats], Floats], logs: bool, **traits
 
 
 METRICS = (
-    mean_metric("mean", lambda rows: rows.values["score"], needs=_SCORE),
-    quantile("median", 0.5),
-    _keeping_sign(row_metric("iqm", _interquartile_mean, needs=_SCORE)),
-    _keeping_sign(_of_ratio("ratio", lambda ratio: ratio, False, needs=_FRACTION)),
+    mean_metric("mean", lambda rows: rows.values["score"], **_LOCATION),
+    _quantile("median", 0.5),
+    Family("p{}", 95.0, lambda name, percent: _quantile(name, percent / 100)),
+    Family("quantile({})", 0.9, _quantile),
+    _order_statistic("min", 0.0, extreme=True),
+    _order_statistic("max", 1.0, extreme=True),
+    row_metric(
+        "iqm",
+        lambda rows: TrimmedMean(rows.values["score"], 0.25),
+        synonyms=("interquartile_mean",),
+        **_LOCATION,
+    ),
+    row_metric("sum", _sum, needs=SCORE),
+    Family("pass@{}", 5, partial(_passes, every=False)),
+    Family("pass^{}", 3, partial(_passes, every=True)),
+    _of_ratio("ratio", lambda ratio: ratio, False, needs=_FRACTION),
     _of_ratio(
         "perplexity",
         lambda mean: np.exp(-mean),
         True,
-        needs=_SCORE,
+        needs=SCORE,
         limits=(1.0, math.inf),
         lower_is_better=True,
     ),

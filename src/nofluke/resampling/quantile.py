@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,3 +62,18 @@ class Quantile(Ordered):
     def _between(self, below: Ints, above: Ints, share: Floats) -> Floats:
         low, high = self.ordered[below], self.ordered[above]
         return low + share * (high - low)
+
+
+@dataclass(frozen=True)
+class QuantileRange(Ordered):
+    """The distance from the quantile `q` up to the quantile 1 − q."""
+
+    q: float
+
+    @cached_property
+    def _ends(self) -> tuple[Quantile, Quantile]:
+        return Quantile(self.values, self.q), Quantile(self.values, 1 - self.q)
+
+    def of(self, samples: Reweighted) -> Floats:
+        low, high = self._ends
+        return high.of(samples) - low.of(samples)

@@ -13,7 +13,7 @@ from nofluke.data import assemble, labels, sources, tidy
 from nofluke.data.request import Request, set_roles
 from nofluke.data.rows import Rows
 from nofluke.errors import check_choice
-from nofluke.metrics.registry import resolve
+from nofluke.metrics.registry import resolve, takes
 from nofluke.options import Missing
 from nofluke.results.reading import ModelRows, Reading
 
@@ -45,7 +45,7 @@ def understand(
     """The tidy table, and an account of how it was read."""
     if missing is not None:
         check_choice("missing", missing, ("error", "drop", "zero"))
-    request = Request(set_roles(roles), paired=False, missing=missing)
+    request = Request(set_roles(roles), paired=False, missing=missing, takes=takes)
     if metric is not None:
         named = resolve(metric)
         request = replace(request, needs=named.needs, metric=named.name)

@@ -32,16 +32,16 @@ if TYPE_CHECKING:
     from nofluke.results.simulation import Simulation as Simulation
     from nofluke.toolbox.classical.chi_square import chi_square_test as chi_square_test
     from nofluke.toolbox.classical.correlation import correlation as correlation
-    from nofluke.toolbox.classical.describe import describe as describe
     from nofluke.toolbox.classical.means import mean_test as mean_test
     from nofluke.toolbox.classical.proportions import proportion_test as proportion_test
     from nofluke.toolbox.classical.ranks import rank_test as rank_test
     from nofluke.toolbox.classical.variances import variance_test as variance_test
+    from nofluke.toolbox.describe import describe as describe
     from nofluke.toolbox.fitting.fit import fit as fit
-    from nofluke.toolbox.fitting.probability_better import probability_better as probability_better
-    from nofluke.toolbox.permutation import permutation_test as permutation_test
-    from nofluke.toolbox.simulation import simulate as simulate
+    from nofluke.toolbox.permutation.permutation_test import permutation_test as permutation_test
+    from nofluke.toolbox.probability_better import probability_better as probability_better
     from nofluke.toolbox.simulation.demonstrate import demonstrate as demonstrate
+    from nofluke.toolbox.simulation.simulate import simulate as simulate
     from nofluke.verbs.adjust import adjust as adjust
     from nofluke.verbs.adjust import multiplicity as multiplicity
     from nofluke.verbs.bootstrap import bootstrap as bootstrap
@@ -80,7 +80,7 @@ _HOMES = {
     "cross_compare": "verbs.cross_compare",
     "define_metric": "metrics.custom",
     "demonstrate": "toolbox.simulation.demonstrate",
-    "describe": "toolbox.classical.describe",
+    "describe": "toolbox.describe",
     "draw": "verbs.draw",
     "estimate": "verbs.estimate",
     "fit": "toolbox.fitting.fit",
@@ -88,13 +88,13 @@ _HOMES = {
     "ledger": "verbs.ledger",
     "mean_test": "toolbox.classical.means",
     "multiplicity": "verbs.adjust",
-    "permutation_test": "toolbox.permutation",
+    "permutation_test": "toolbox.permutation.permutation_test",
     "plan": "verbs.plan",
-    "probability_better": "toolbox.fitting.probability_better",
+    "probability_better": "toolbox.probability_better",
     "proportion_test": "toolbox.classical.proportions",
     "rank_test": "toolbox.classical.ranks",
     "read": "verbs.read",
-    "simulate": "toolbox.simulation",
+    "simulate": "toolbox.simulation.simulate",
     "variance_test": "toolbox.classical.variances",
 }
 __all__ = list(_HOMES)

@@ -268,6 +268,6 @@ def test_analysis_of_means_with_many_sizes_is_near_the_convolution(least, rate, 
     rng = np.random.default_rng(0)
     groups = [nf.Counts(rng.binomial(n, rate), n) for n in range(least, least + 110)]
     quick = nf.proportion_test(*groups, method="anom")
-    monkeypatch.setattr("nofluke.toolbox.formulas.anom._MOST_KINDS", 200)
+    monkeypatch.setattr("nofluke.toolbox.classical.analysis_of_means._MOST_KINDS", 200)
     full = nf.proportion_test(*groups, method="anom")
     assert (quick.p_value, *quick.critical) == approx((full.p_value, *full.critical), rel=3e-3)

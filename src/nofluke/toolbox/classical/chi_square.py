@@ -13,9 +13,9 @@ from nofluke.inference import laws
 from nofluke.options import Missing, Options
 from nofluke.results.hypothesis import Cells, HypothesisTest
 from nofluke.saving import paths_among
-from nofluke.toolbox.classical.counts import read_counts
-from nofluke.toolbox.classical.question import Claims, Question
-from nofluke.toolbox.formulas import contingency
+from nofluke.toolbox.classical import contingency
+from nofluke.toolbox.classical.count_tables import read_counts
+from nofluke.toolbox.hypothesis import Claims, Question
 from nofluke.toolbox.independence import link, refusal
 
 _MOST_EXACT, _MOST_CELLS_DRAWN = 10**9, 2 * 10**8

@@ -7,10 +7,10 @@ from nofluke.errors import InputError
 from nofluke.inference import laws, ranks
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.toolbox.classical.question import Question, about, exact_or_refuse
+from nofluke.toolbox.classical.coefficients import Correlation, kendall, pearson, spearman
 from nofluke.toolbox.classical.samples import read_pair
-from nofluke.toolbox.formulas.correlation import Correlation, kendall, pearson, spearman
-from nofluke.toolbox.formulas.squares import comoment
+from nofluke.toolbox.hypothesis import Question, about, exact_or_refuse
+from nofluke.toolbox.moments import comoment
 
 
 def correlation(

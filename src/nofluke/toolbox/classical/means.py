@@ -14,10 +14,10 @@ from nofluke.options import Alternative, Missing, Options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.stats.mean import constant
-from nofluke.toolbox.classical.question import Claims, Question, about, about_difference, alike
+from nofluke.toolbox.classical.effect_sizes import cohens_d
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.formulas.effects import cohens_d
-from nofluke.toolbox.formulas.squares import Spread, anova, spread_of, welch_anova
+from nofluke.toolbox.hypothesis import Claims, Question, about, about_difference, alike
+from nofluke.toolbox.moments import Spread, anova, spread_of, welch_anova
 
 # The skewness of a mean above which t's error rate is off by more than about a point.
 _SKEWED = 0.35

@@ -13,10 +13,10 @@ from nofluke.options import Alternative, Missing, Options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest, Limits
 from nofluke.results.inputs import Counts
+from nofluke.toolbox.classical import analysis_of_means as anom
 from nofluke.toolbox.classical.chi_square import check_exact_size, independence
-from nofluke.toolbox.classical.question import Claims, Question, about, about_difference, alike
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.formulas import anom
+from nofluke.toolbox.hypothesis import Claims, Question, about, about_difference, alike
 
 # The least expected count of successes or failures at which z is trusted.
 _ENOUGH = 5

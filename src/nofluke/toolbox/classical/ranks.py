@@ -13,8 +13,8 @@ from nofluke.inference.evidence import Rescaled
 from nofluke.inference.proportion import SIGNED_UNIT, wilson
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.toolbox.classical.question import Claims, Question, about, exact_or_refuse
 from nofluke.toolbox.classical.samples import Group, read_samples
+from nofluke.toolbox.hypothesis import Claims, Question, about, exact_or_refuse
 
 _METHODS = ("exact", "asymptotic")
 _MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum")

@@ -18,9 +18,9 @@ from nofluke.errors import InputError, check_number, quote
 from nofluke.inference.moments import item_means
 from nofluke.inference.ranks import EPSILON
 from nofluke.results.inputs import Counts, Summary
-from nofluke.toolbox.classical.question import Question
-from nofluke.toolbox.formulas.squares import Spread, spread_of
+from nofluke.toolbox.hypothesis import Question
 from nofluke.toolbox.independence import dependence, refusal
+from nofluke.toolbox.moments import Spread, spread_of
 
 _MOST_EXPANDED = 10_000_000
 _OF_PAIRS = ("paired", "mcnemar", "mid-p", "tango", "signed-rank")

@@ -12,17 +12,17 @@ from nofluke.inference import laws
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.toolbox.classical.question import Question, about, alike
+from nofluke.toolbox.classical.descriptive import median
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.formulas.descriptive import median
-from nofluke.toolbox.formulas.squares import Spread, anova, spread_of
-from nofluke.toolbox.formulas.variance import (
+from nofluke.toolbox.classical.variance_intervals import (
     bartlett,
     normal_ratio,
     normal_variance,
     robust_ratio,
     robust_variance,
 )
+from nofluke.toolbox.hypothesis import Question, about, alike
+from nofluke.toolbox.moments import Spread, anova, spread_of
 
 _TITLES = {
     ("bonett", 1): ("z", "Bonett's kurtosis-adjusted test, extended for long tails"),

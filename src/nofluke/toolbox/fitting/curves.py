@@ -12,8 +12,8 @@ from nofluke.arrays import Floats
 from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Belief, Curves, Density
-from nofluke.toolbox.models.likelihood import Path
-from nofluke.toolbox.models.model import Model
+from nofluke.toolbox.fitting.maximum_likelihood import Path
+from nofluke.toolbox.fitting.model import Model
 from nofluke.toolbox.simulation.populations import histogram
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from nofluke.errors import InputError, check_choice, check_count, check_number, 
 from nofluke.options import Missing
 from nofluke.results.distribution import SYNONYMS
 from nofluke.results.inputs import Counts, Summary
+from nofluke.toolbox.fitting import one_parameter, two_parameters
+from nofluke.toolbox.fitting.model import Model
 from nofluke.toolbox.fitting.reading import read
-from nofluke.toolbox.models import one_parameter, two_parameters
-from nofluke.toolbox.models.model import Model
 
 FAMILIES = (
     "bernoulli",

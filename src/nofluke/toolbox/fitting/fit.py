@@ -75,7 +75,7 @@ def fit(
         if method in ("mle", "moments") and prior is not None:
             raise InputError(f'`method="{method}"` takes no `prior=`. Use `method="map"`.')
     if callable(family) and not hasattr(family, "rvs"):
-        from nofluke.toolbox.fitting.function import function_model
+        from nofluke.toolbox.fitting.user_likelihood import function_model
 
         setup = function_model(x, family, start, interval, data, score, missing)
     elif start is not None:

@@ -10,9 +10,9 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError, listing
 from nofluke.results import distribution
 from nofluke.results.fit import Posterior
-from nofluke.toolbox.models import bayes
-from nofluke.toolbox.models.likelihood import Path, climb
-from nofluke.toolbox.models.model import Model, Parameter, Solution, from_peak
+from nofluke.toolbox.fitting import posterior as bayes
+from nofluke.toolbox.fitting.maximum_likelihood import Path, climb
+from nofluke.toolbox.fitting.model import Model, Parameter, Solution, from_peak
 
 
 class Priors:

@@ -25,8 +25,8 @@ from nofluke.results.simulation import (
     Intervals,
     RunningMeans,
 )
-from nofluke.toolbox.simulation import check_work, find_population, repeat
 from nofluke.toolbox.simulation.populations import Population, histogram
+from nofluke.toolbox.simulation.simulate import check_work, find_population, repeat
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

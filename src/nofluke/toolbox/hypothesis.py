@@ -14,7 +14,7 @@ from nofluke.inference.laws import ChiSquare, F, Law
 from nofluke.options import Options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest, NullDistribution
-from nofluke.toolbox.formulas.effects import noncentrality
+from nofluke.toolbox.classical.effect_sizes import noncentrality
 
 # Other names that people know a method by.
 _SYNONYMS = {

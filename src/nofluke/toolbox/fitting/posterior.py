@@ -13,8 +13,8 @@ from nofluke.inference import student
 from nofluke.inference.evidence import SMALLEST_P, UNBOUNDED
 from nofluke.inference.roots import root, root_outward
 from nofluke.results.distribution import Distribution
-from nofluke.toolbox.models.likelihood import Path
-from nofluke.toolbox.models.one_parameter import gamma_quantiles
+from nofluke.toolbox.fitting.maximum_likelihood import Path
+from nofluke.toolbox.fitting.one_parameter import gamma_quantiles
 
 
 class Belief(NamedTuple):

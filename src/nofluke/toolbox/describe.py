@@ -16,9 +16,9 @@ from nofluke.options import Missing
 from nofluke.results.description import Description
 from nofluke.results.inputs import Counts, Summary
 from nofluke.saving import paths_among
-from nofluke.toolbox.formulas.descriptive import linked_se, modes, quartiles
-from nofluke.toolbox.formulas.squares import spread_of
+from nofluke.toolbox.classical.descriptive import linked_se, modes, quartiles
 from nofluke.toolbox.independence import dependence_of_rows, link
+from nofluke.toolbox.moments import spread_of
 
 
 def describe(

@@ -14,7 +14,7 @@ from nofluke.results import distribution
 from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Chance
-from nofluke.toolbox.models import bayes
+from nofluke.toolbox.fitting import posterior as bayes
 
 _METHOD = "credible interval"
 

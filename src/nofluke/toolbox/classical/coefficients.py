@@ -7,7 +7,7 @@ from nofluke.inference import ranks, student
 from nofluke.inference.evidence import Evidence
 from nofluke.inference.laws import Law, T
 from nofluke.inference.ranks import Ranks
-from nofluke.toolbox.formulas.squares import Spread, comoment
+from nofluke.toolbox.moments import Spread, comoment
 
 # The nearest that rounding lets Pearson's r be told from ±1.
 _ROUNDING = 1e-15

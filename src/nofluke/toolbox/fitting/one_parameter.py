@@ -9,7 +9,7 @@ from nofluke.inference import student
 from nofluke.inference.evidence import UNBOUNDED
 from nofluke.inference.proportion import UNIT, wilson
 from nofluke.results.distribution import Distribution
-from nofluke.toolbox.models.model import POSITIVE, Model, Parameter, Solution
+from nofluke.toolbox.fitting.model import POSITIVE, Model, Parameter, Solution
 
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 

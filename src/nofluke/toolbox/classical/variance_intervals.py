@@ -11,7 +11,7 @@ from nofluke.inference import student
 from nofluke.inference.evidence import Evidence
 from nofluke.inference.laws import ChiSquare, Continuous, F, T
 from nofluke.inference.roots import root_outward
-from nofluke.toolbox.formulas.squares import Spread, spread_of
+from nofluke.toolbox.moments import Spread, spread_of
 
 # The logarithm of the largest factor between an estimate and its bound.
 _FURTHEST = 200

@@ -13,13 +13,13 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError
 from nofluke.inference import student
 from nofluke.inference.evidence import UNBOUNDED
-from nofluke.toolbox.formulas.squares import BLOCK
-from nofluke.toolbox.models.model import POSITIVE, Model, Parameter, Solution
-from nofluke.toolbox.models.one_parameter import (
+from nofluke.toolbox.fitting.model import POSITIVE, Model, Parameter, Solution
+from nofluke.toolbox.fitting.one_parameter import (
     LOG_ROOT_2PI,
     gamma_quantiles,
     normal_log_likelihood,
 )
+from nofluke.toolbox.moments import BLOCK
 
 TOO_ALIKE = (
     "The values differ too little, or their size is too extreme, for a fit in floating point. "

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from nofluke.arrays import Floats
 from nofluke.inference import student
 from nofluke.results.distribution import Distribution
-from nofluke.toolbox.models.likelihood import Height, Path, Peak, profile, small_sample_critical
+from nofluke.toolbox.fitting.maximum_likelihood import (
+    Height,
+    Path,
+    Peak,
+    profile,
+    small_sample_critical,
+)
 
 POSITIVE = (0.0, math.inf)
 

@@ -15,9 +15,9 @@ from nofluke.inference.evidence import UNBOUNDED
 from nofluke.options import Missing
 from nofluke.results.distribution import Distribution
 from nofluke.toolbox.fitting.families import Setup
+from nofluke.toolbox.fitting.maximum_likelihood import climb
+from nofluke.toolbox.fitting.model import Model, Solution, from_peak
 from nofluke.toolbox.fitting.reading import read
-from nofluke.toolbox.models.likelihood import climb
-from nofluke.toolbox.models.model import Model, Solution, from_peak
 
 # Each step of the search calls the function about this number squared times.
 MOST_PARAMETERS = 100

@@ -1,1 +1,0 @@
-"""The laws, statistics and effect sizes of the classical tests."""

@@ -1,1 +1,0 @@
-"""Likelihoods, their peaks, and posterior distributions."""

@@ -1,0 +1,212 @@
+"""nf.simulate"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nofluke.arrays import Floats
+from nofluke.errors import InputError, check_count, check_number, quote
+from nofluke.options import Missing, Options
+from nofluke.readers.files import exists
+from nofluke.resampling.chunks import fixed_seed, run_chunks
+from nofluke.resampling.function import call, call_each
+from nofluke.results import distribution
+from nofluke.results.distribution import Distribution
+from nofluke.results.inputs import Counts, Summary
+from nofluke.results.simulation import Sampling, Simulation
+from nofluke.saving import paths_among
+from nofluke.toolbox.fitting.reading import read
+from nofluke.toolbox.simulation import populations
+from nofluke.toolbox.simulation.populations import Population
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from nofluke.options import Seed
+
+MOST_N = MOST_RESAMPLES = 10_000_000
+MOST_DRAWS = 10**10
+_DRAWS_PER_CHUNK = 2**17
+
+
+def simulate(
+    population: Any,
+    *,
+    n: int | Iterable[int] = 30,
+    statistic: str | Callable[[Floats], Any] = "mean",
+    true_value: float | None = None,
+    level: float = 0.95,
+    resamples: int = 10_000,
+    rng: Seed = 0,
+    executor: Executor | None = None,
+    data: Any = None,
+    score: Any = None,
+    missing: Missing | None = None,
+) -> Simulation:
+    """How far from the truth does a statistic fall, in samples of size `n`?
+
+    Args:
+        population: A name such as "die", "exponential" or "normal(50,10)"; a SciPy distribution;
+            or your own values, in any input, which are then drawn with replacement.
+        n: The size of a sample, or a list of sizes.
+        statistic: "mean", "median", "variance", "sd" (both over n − 1), "variance_n", "sd_n",
+            "min", "max", "range", "iqr", a percentile such as "p95", or a function of one sample.
+        true_value: What the statistic is meant to estimate. By default, its value in the
+            population.
+        level: The share of the samples that the reported range holds.
+        resamples: The number of samples of each size.
+        rng: Their seed, or a NumPy generator.
+        executor: Runs the draws, in place of local threads. It changes no result.
+        data: A table or path in which `population` names a column or a model.
+        score: The column to take from a table.
+        missing: What to do with a missing value: "error", "drop" or "zero".
+    """
+    options = Options.among(locals())
+    source, notes = find_population(population, data, score, missing)
+    known = populations.named(statistic)
+    several = np.iterable(n) and not isinstance(n, str)
+    asked: Any = n if several else [n]
+    sizes = [check_count("n", size, known.least if known else 1) for size in asked]
+    check_work(sizes, options.resamples)
+    name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "function")
+    name = "function" if name == "<lambda>" else name
+    function: Any = statistic
+    seed = fixed_seed(options.rng)
+    if true_value is not None:
+        truth = check_number("true_value", true_value)
+    elif known:
+        truth = known.truth(source)
+    else:
+        truth = call(function, np.random.default_rng(0).permutation(source.stand_in()))
+        notes += (
+            f"The true value is the function's on {populations.STAND_IN:,} or more values that "
+            "stand for the population. If it estimates something else, pass `true_value=`.",
+        )
+    if not math.isfinite(truth):
+        notes += (f"The population has no finite {name}, so there is no bias or MSE to measure.",)
+    if not math.isfinite(source.variance):
+        notes += ("The population has no finite variance: a standard error may never settle.",)
+
+    def compute(x: Floats) -> Floats:
+        return known.compute(x, axis=1) if known else call_each(function, zip(x))
+
+    found = []
+    for size in sizes:
+        values = repeat(
+            source, size, compute, options.resamples, seed, executor, threads=known is not None
+        )
+        if failed := np.count_nonzero(~np.isfinite(values)):
+            raise InputError(
+                f"The statistic {quote(name)} is not a finite number on {failed:,} of "
+                f"{len(values):,} samples of size {size:,}. Raise `n=`, or use another statistic."
+            )
+        found.append(_summarise(size, values, truth, level))
+    figures = {
+        figure: tuple(getattr(row, figure) for row in found)
+        for figure in ("n", "bias", "se", "mse")
+    }
+    return Simulation(
+        method="Monte Carlo simulation",
+        notes=notes,
+        population=source.name,
+        sources=paths_among(population, data),
+        statistic=name,
+        truth=truth if math.isfinite(truth) else None,
+        sizes=tuple(found),
+        level=level,
+        resamples=options.resamples,
+        rng=options.rng if isinstance(options.rng, int) else None,
+        **{figure: column if several else column[0] for figure, column in figures.items()},
+    )
+
+
+def find_population(
+    given: Any, data: Any = None, score: Any = None, missing: Missing | None = None
+) -> tuple[Population, tuple[str, ...]]:
+    """The population, and any notes on how it was read."""
+    if isinstance(given, Counts):
+        given = Distribution("bernoulli", {"p": given.correct / given.total})
+    elif isinstance(given, Summary):
+        raise InputError(
+            "A summary does not say what shape the population has. Name one, such as "
+            f'"normal({given.mean:g},{given.sd:g})", or give the values.'
+        )
+    if isinstance(given, str):
+        # A bare word that names no file is a misspelt population.
+        word = re.fullmatch(r"[\w-]{1,40}(\(.*)?", given)
+        is_law = data is None and (distribution.is_named(given) or bool(word and not exists(given)))
+    else:
+        is_law = isinstance(given, Distribution) or hasattr(type(given), "support")
+    notes: tuple[str, ...] = ()
+    if is_law:
+        name, law = distribution.resolve(given, "population")
+        found = populations.from_law(str(name), law)
+    else:
+        title, x, notes = read(given, data, score, missing)
+        found = populations.from_values(f"the {len(x):,} values of {title or 'the input'}", x)
+    if found.variance == 0 or found.quantile(0) == found.quantile(1):
+        raise InputError(
+            f"The population is constant: every value is {found.mean:g}, and so every sample "
+            "would be the same. Give one whose values differ."
+        )
+    return found, notes
+
+
+def check_work(sizes: list[int], resamples: int) -> None:
+    if not sizes:
+        raise InputError("`n=` is empty. Give a sample size, or a list of them.")
+    check_count("resamples", resamples, 2)
+    if max(sizes) > MOST_N or resamples > MOST_RESAMPLES or sum(sizes) * resamples > MOST_DRAWS:
+        raise InputError(
+            f"That is {sum(sizes) * resamples:,} draws. The limits are {MOST_DRAWS:,} in all, "
+            f"{MOST_N:,} for `n=` and {MOST_RESAMPLES:,} for `resamples=`. Lower one of them."
+        )
+
+
+def repeat(
+    population: Population,
+    n: int,
+    compute: Callable[[Floats], Floats],
+    resamples: int,
+    seed: int,
+    executor: Executor | None,
+    *,
+    threads: bool = True,
+) -> Floats:
+    """`compute` on samples of size n, which it gets in batches, a sample to a row."""
+    draw = population.draw
+
+    def job(part: range, generator: np.random.Generator) -> Floats:
+        with np.errstate(all="ignore"):
+            return compute(draw((len(part), n), generator))
+
+    size = min(max(_DRAWS_PER_CHUNK // n, 1), _DRAWS_PER_CHUNK if threads else 250)
+    parts = run_chunks(
+        job, resamples, size, rng=seed, executor=executor, threads=threads, label="Simulating"
+    )
+    return np.concatenate(parts)
+
+
+def _summarise(n: int, values: Floats, truth: float, level: float) -> Sampling:
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean, se = float(values.mean()), float(values.std())
+    if not math.isfinite(se):
+        raise InputError("The statistic is too large to square. Rescale the population.")
+    bias = mean - truth if math.isfinite(truth) else None
+    low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    return Sampling(
+        n=n,
+        mean=mean,
+        bias=bias,
+        bias_se=se / math.sqrt(len(values) - 1),
+        se=se,
+        mse=None if bias is None else bias * bias + se * se,
+        low=low,
+        high=high,
+        values=values,
+    )

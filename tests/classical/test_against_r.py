@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import nofluke as nf
-from nofluke.cli.flags import parse_input
+from nofluke.cli.words import parse_input
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 

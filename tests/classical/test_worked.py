@@ -7,7 +7,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import nofluke as nf
-from nofluke.cli.flags import parse_input
+from nofluke.cli.words import parse_input
 
 
 @pytest.fixture(params=["python", "command line"])

@@ -1,107 +1,148 @@
-"""The groups of flags that several verbs take, and the spelling of an input."""
+"""A verb's flags, made from the signature and docstring of its Python function and of `Options`."""
 
+import inspect
 import re
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from dataclasses import fields
+from functools import wraps
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 
 from cyclopts import Parameter
 
-from nofluke import Counts, InputError, Summary
+import nofluke as nf
+from nofluke import options
+from nofluke.cli.hints import as_flags, flag_of, negatives
+from nofluke.cli.output import Output, emit
+from nofluke.cli.scheduler import joined
+from nofluke.cli.words import parse_margin
+
+Verb = TypeVar("Verb", bound=Callable[..., Any])
+
+_FIELDS = {field.name: field for field in fields(options.Options)}
+_TYPES = {
+    "bool": bool,
+    "float": float,
+    "int": int,
+    "Seed": int,
+    "tuple[float, float]": tuple[float, float],
+}
+# These go with a function, which only Python can give.
+_PYTHON_ONLY = ("columns", "start")
+_REPEATABLE = ("prediction", "truth")
+# What is written differently on the command line.
+_HELP = {
+    "executor": "The address of a Dask scheduler, whose workers then make the random draws.",
+    "metric": "Such as accuracy, f1_macro, roc_auc, rmse, median, p95, pass@5 or bleu.",
+    "paired": "Whether the models have the same items and seeds, or separate test sets.",
+    "prediction": "The model's output, to be scored by --metric. Repeat it for class columns.",
+    "rng": "The seed of the random draws.",
+    "truth": "The right answers: a column, or a file of references. Repeat it for several.",
+}
+_CALLS: dict[Callable[..., Any], tuple[str | None, Collection[str]]] = {}
 
 
-def parse_input(word: str) -> Any:
-    """`440/500` is Counts, `mean=50,sd=6,n=10` a Summary, and `2,4,9` a list of numbers.
+def calls(name: str | None, also: Collection[str] = ()) -> Callable[[Verb], Verb]:
+    """Mark a verb whose `**options` are those of `nf.<name>`, and `also` these of `Options`.
 
-    Anything else is a path, or a name in `--data`.
-    """
-    if counts := re.fullmatch(r"(\d+)\s*/\s*(\d+)", word):
-        return Counts(int(counts[1]), int(counts[2]))
-    if re.match(r"(mean|sd|n)=[^/\\]*$", word):
-        try:
-            pairs = (part.split("=") for part in word.split(","))
-            figures: dict[str, Any] = {name.strip(): float(value) for name, value in pairs}
-        except ValueError:
-            figures = {}
-        if figures.keys() != {"mean", "sd", "n"}:
-            raise InputError(f"{word!r} is not a summary. Write it as mean=50,sd=6,n=10.")
-        return Summary(**figures)
-    try:
-        return [float(part) for part in word.split(",")] if "," in word else word
-    except ValueError:
-        return word
-
-
-def given(*groups: object) -> dict[str, Any]:
-    """The flags that the user set, as keywords for the Python verb."""
-    pairs = (pair for group in groups if group is not None for pair in vars(group).items())
-    return {name: value for name, value in pairs if value is not None}
-
-
-@Parameter(name="*", group="Columns")
-@dataclass(frozen=True, kw_only=True)
-class Columns:
-    """Which column is what.
-
-    Args:
-        data: A table in which the inputs name columns or models.
-        item: The id of the test example.
-        score: The item's score. In a log, the metric or scorer to take.
-        prediction: The model's output, to be scored by --metric.
-        truth: The right answers: a column, or a file of references. Repeat it for several.
-        denominator: What the sum of scores is divided by, for a ratio or perplexity.
-        model: Which model a row belongs to.
-        cluster: Items that are not independent: one passage, user or repository.
-        repeat: Several answers to one item.
-        run: The training run or seed.
-        fold: The cross-validation split.
-        task: The subtask or slice.
-        human: Trusted labels on a random part of the items, beside a judge's score.
-        filter: Which filter to take from an lm-evaluation-harness log.
-        missing: What to do with items that have no score.
+    It gets only those that the user set. It returns a result, or a result and whether that meets
+    a requirement.
     """
 
-    data: str | None = None
-    item: str | None = None
-    score: str | None = None
-    prediction: str | None = None
-    truth: list[str] | None = None
-    denominator: str | None = None
-    model: str | None = None
-    cluster: str | None = None
-    repeat: str | None = None
-    run: str | None = None
-    fold: str | None = None
-    task: str | None = None
-    human: str | None = None
-    filter: str | None = None
-    missing: Literal["error", "drop", "zero"] | None = None
+    def mark(verb: Verb) -> Verb:
+        _CALLS[verb] = name, also
+        return verb
+
+    return mark
 
 
-@Parameter(name="*", group="Method")
-@dataclass(frozen=True, kw_only=True)
-class Method:
-    """What to measure, and how.
+def with_flags(verb: Callable[..., Any]) -> Callable[..., Any]:
+    """The verb with a flag for each of its options, and with its result printed."""
+    if verb not in _CALLS:
+        return verb
 
-    Args:
-        metric: Such as accuracy, f1_macro, roc_auc, rmse, median, p95, pass@5 or bleu.
-        positive: The positive label, for precision, recall, F1 and AUC.
-        level: The confidence level. Default 0.95.
-        method: A named method in place of the one that suits the design.
-        lower_is_better: Whether the score is a loss.
-        task_weights: How tasks count in the overall score. Default size.
-        test_share: The share of the data in each test fold.
-        resamples: The number of random draws, where a method makes any. Default 10000.
-        rng: Their seed. Default 0.
-    """
+    @wraps(verb)
+    def command(*inputs: Any, output: Output | None = None, **given: Any) -> bool:
+        output = output or Output()
+        # An input may be written NAME=INPUT.
+        read = inputs, [str(word).partition("=")[2] for word in inputs], dict(given)
+        output.targets(read)
+        if "margin" in given:
+            given["margin"] = parse_margin(given["margin"])
+        given |= {name: given[name][0] for name in _REPEATABLE if len(given.get(name, ())) == 1}
+        with ExitStack() as stack:
+            if "executor" in given:
+                given["executor"] = stack.enter_context(joined(given["executor"]))
+            outcome = verb(*inputs, **given)
+        result, met = outcome if isinstance(outcome, tuple) else (outcome, True)
+        emit(result, output, read)
+        return bool(met)
 
-    metric: str | None = None
-    positive: str | None = None
-    level: float | None = None
-    method: str | None = None
-    lower_is_better: Annotated[
-        bool | None, Parameter(negative=("--higher-is-better", "--no-lower-is-better"))
-    ] = None
-    task_weights: Literal["size", "equal"] | None = None
-    test_share: float | None = None
-    resamples: int | None = None
-    rng: int | None = None
+    *own, _ = inspect.signature(verb).parameters.values()
+    flags = _flags(*_CALLS[verb]) | {"output": Output | None}
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+        for name, flag in flags.items()
+        if name not in [parameter.name for parameter in own]
+    ]
+    command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+    return command
+
+
+def _flags(name: str | None, also: Collection[str]) -> dict[str, Any]:
+    """Each option of a Python function as an annotation for Cyclopts."""
+    helps = _documented(options.Roles) | _documented(options.Options)
+    declared: dict[str, tuple[object, object]] = {}
+    if name is not None:
+        function = getattr(nf, name)
+        helps |= _documented(function)
+        # What comes first and has no default is the input, as is the first in any case.
+        for number, one in enumerate(inspect.signature(function).parameters.values()):
+            if one.kind is one.VAR_KEYWORD:
+                also = [*also, *(options.ROLES if one.name == "roles" else options.NAMES)]
+            elif one.kind is one.KEYWORD_ONLY or (number and one.default is not one.empty):
+                declared[one.name] = one.annotation, one.default
+    for option in also:
+        declared.setdefault(option, (_FIELDS[option].type, _FIELDS[option].default))
+    return {
+        option: _flag(option, *declared[option], (helps | _HELP).get(option, ""))
+        for option in declared
+        if option not in _PYTHON_ONLY
+    }
+
+
+def _flag(option: str, annotation: object, default: object, meaning: str) -> Any:
+    kind = _type(option, annotation)
+    if kind is not bool and default not in (None, "auto"):
+        meaning += f" Default {default}."
+    group = "Columns" if option in (*options.ROLES, "data", "missing") else "Options"
+    negative = negatives(option) if kind is bool else ()
+    flag = Parameter(flag_of(option), help=as_flags(meaning), group=group, negative=negative)
+    return Annotated[kind | None, flag]
+
+
+def _type(option: str, annotation: object) -> Any:
+    """The first type in an annotation, if a word can spell it. Any other is passed on as text."""
+    if option in _REPEATABLE:
+        return list[str]
+    if option == "margin":
+        return str
+    if option in _FIELDS and get_origin(choices := _alias(_FIELDS[option].type)) is Literal:
+        return choices
+    return _TYPES.get(_first(annotation), str)
+
+
+def _first(annotation: object) -> str:
+    text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+    return text.partition(" |")[0]
+
+
+def _alias(annotation: object) -> Any:
+    return getattr(options, _first(annotation), None)
+
+
+def _documented(owner: object) -> dict[str, str]:
+    """The entries under Args or Attributes in a docstring."""
+    entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", inspect.getdoc(owner) or "", re.M)
+    return {name: " ".join(text.split()) for name, text in entries}

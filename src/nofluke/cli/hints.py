@@ -1,19 +1,35 @@
-"""An error's way out as a complete command: the user's own, with the hint's changes."""
+"""Python's options respelt as flags: in a message, and in a way out that is a whole command."""
 
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import fields
 from itertools import dropwhile
 from typing import Any
 
 from nofluke.errors import Hint
+from nofluke.options import ROLES, Options
 
-# The options that are on or off, with their flags for False and for True.
-_SWITCHES = {
-    "paired": ("--no-paired", "--paired"),
-    "lower_is_better": ("--higher-is-better", "--lower-is-better", "--no-lower-is-better"),
-    "sequential": ("--no-sequential", "--sequential"),
-}
+_TYPES = {field.name: field.type for field in fields(Options)}
+
+
+def as_flags(message: str) -> str:
+    """Respell the Python options in a message, such as `missing="drop"`, as flags."""
+
+    def flag(match: re.Match[str]) -> str:
+        option, value = match[1], match[2]
+        if option is None:
+            return match[0]
+        if value in ("True", "False"):
+            return " ".join(_flags(option, value == "True"))
+        if numbers := re.fullmatch(r"\((\S+), (\S+)\)", value):
+            value = " ".join(numbers.groups())
+        elif " " not in value:
+            value = value.strip('"')
+        return f"{flag_of(option)} {value}".rstrip()
+
+    # Text in quotes is the user's, and stays as it is.
+    return re.sub(r'"[^"\n]*"|`([a-z_]+)=([^`]*)`', flag, message)
 
 
 def command(words: Sequence[str], hint: Hint) -> str:
@@ -26,19 +42,28 @@ def command(words: Sequence[str], hint: Hint) -> str:
     return " ".join(map(_quoted, ["nofluke", *words]))
 
 
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+def flag_of(option: str) -> str:
+    return "--scheduler" if option == "executor" else "--" + option.replace("_", "-")
+
+
+def negatives(option: str) -> list[str]:
+    """The flags that switch an option off."""
+    plain = "--no-" + option.replace("_", "-")
+    return ["--higher-is-better", plain] if option == "lower_is_better" else [plain]
 
 
 def _without(words: Sequence[str], option: str) -> list[str]:
-    if option in _SWITCHES:
-        return [word for word in words if word not in _SWITCHES[option]]
+    """The words without the option's flag and its values."""
+    own = [flag_of(option), *negatives(option)]
+    is_switch = str(_TYPES.get(option)).startswith("bool")
+    size = 2 if str(_TYPES.get(option)).startswith("tuple") else 1
     kept, rest = [], iter(words)
     for word in rest:
-        if word == _flag(option):
-            next(rest, None)
-        elif not word.startswith(_flag(option) + "="):
+        if word.partition("=")[0] not in own:
             kept.append(word)
+        elif word in own and not is_switch:
+            for _ in range(size):
+                next(rest, None)
     return kept
 
 
@@ -46,16 +71,16 @@ def _flags(option: str, value: Any) -> list[str]:
     """A list repeats its flag, but for `item=`, whose columns make one id. A tuple shares one."""
     if value is None:
         return []
-    if option in _SWITCHES:
-        return [_SWITCHES[option][bool(value)]]
+    if isinstance(value, bool) and option not in ROLES:
+        return [flag_of(option) if value else negatives(option)[0]]
     if isinstance(value, tuple):
-        return [_flag(option), *map(str, value)]
+        return [flag_of(option), *map(str, value)]
     if isinstance(value, list) and option != "item":
         return [word for one in value for word in _flags(option, one)]
     if isinstance(value, bool):
         value = "rows" if value else "none"
     text = ",".join(value) if isinstance(value, list) else str(value)
-    return [f"{_flag(option)}={text}"] if text.startswith("-") else [_flag(option), text]
+    return [f"{flag_of(option)}={text}"] if text.startswith("-") else [flag_of(option), text]
 
 
 def _quoted(word: str) -> str:

@@ -8,13 +8,15 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from cyclopts import Parameter
 
 from nofluke import show
-from nofluke.cli import as_flags
+from nofluke.cli.hints import as_flags
 from nofluke.errors import InputError
 from nofluke.results.base import Result
+from nofluke.saving import check_output, write_whole
 from nofluke.show import plain
 from nofluke.show.view import View, view
 
@@ -46,15 +48,20 @@ class Output:
         if self.plot_kind is not None and self.plot is None:
             raise InputError("--plot-kind needs --plot, with the file to draw in.")
 
+    def targets(self, inputs: object) -> dict[str, Path]:
+        """The files to write, if they may be. `inputs` holds what was read, so none replaces it."""
+        wanted = {"plot": show.PLOT_SUFFIXES, "report": show.PAGE_SUFFIXES}
+        return {
+            name: check_output(path, suffixes, inputs)
+            for name, suffixes in wanted.items()
+            if (path := getattr(self, name)) is not None
+        }
 
-def emit(result: Result, output: Output | None, inputs: object = ()) -> None:
-    """Write any files, then print the result.
 
-    `inputs` holds the verb's arguments, so that no output replaces one.
-    """
-    output = output or Output()
+def emit(result: Result, output: Output, inputs: object) -> None:
+    """Write any files, then print the result."""
     if output.plot is not None or output.report is not None:
-        _write(result, output, (inputs, show.sources(result)))
+        _write(result, output.targets((inputs, show.sources(result))), output.plot_kind)
     if output.json:
         say(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     elif output.markdown:
@@ -71,7 +78,7 @@ def emit(result: Result, output: Output | None, inputs: object = ()) -> None:
 
 def display(words: View) -> None:
     """Print a view: wrapped and in colour in a terminal, and as plain text anywhere else."""
-    if not (sys.stdout and sys.stdout.isatty()):
+    if not sys.stdout.isatty():
         say(plain.render(words))
         return
     from rich.console import Console
@@ -105,22 +112,18 @@ def _view(result: Result) -> View:
     return view(result).respelt(as_flags)
 
 
-def _write(result: Result, output: Output, inputs: object) -> None:
-    from nofluke.saving import check_output, write_whole
-
-    picture = output.plot is not None and check_output(output.plot, show.PLOT_SUFFIXES, inputs)
-    page = output.report is not None and check_output(output.report, show.PAGE_SUFFIXES, inputs)
+def _write(result: Result, targets: dict[str, Path], kind: str | None) -> None:
     contents = {}
-    if picture:
+    if picture := targets.get("plot"):
         from nofluke.show import drawing
 
-        chosen = drawing.choose(result, output.plot_kind, "plot_kind")
+        chosen = drawing.choose(result, kind, "plot_kind")
         form, headline = picture.suffix[1:].lower(), view(result).headline
         with warnings.catch_warnings(record=True) as raised:
             contents[picture] = drawing.image(chosen, form, headline)
         if any("missing from font" in str(warning.message) for warning in raised):
             print("nofluke: some names have no font here. Draw an .svg instead.", file=sys.stderr)
-    if page:
+    if page := targets.get("report"):
         from nofluke.show import html
 
         contents[page] = html.page(result, _view(result)).encode()

@@ -99,6 +99,8 @@ class File:
     @cached_property
     def _piped(self) -> bytes | None:
         if str(self.path) == "-":
+            if sys.stdin is None or sys.stdin.closed:
+                raise InputError("Standard input is closed. Pipe a table in, or give its file.")
             return sys.stdin.buffer.read()
         if self.path.is_fifo() or (self.path.is_char_device() and self.path.name == "stdin"):
             return self.path.read_bytes()

@@ -1,0 +1,112 @@
+"""The verbs that analyse models' results. `flags` adds their Python options."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import nofluke as nf
+from nofluke.cli.flags import calls
+from nofluke.cli.words import parse_input
+from nofluke.errors import quote
+from nofluke.options import NAMES, ROLES
+from nofluke.results.base import Result
+
+Requirement = Literal["better", "not-worse", "equivalent"]
+_OF_PILOT = (*ROLES, "data", "metric", "positive", "missing")
+
+
+@calls("compare")
+def compare(
+    old: str, new: str, /, *, require: Requirement | None = None, **options: Any
+) -> tuple[Result, bool]:
+    """Is the new model better than the old one, or was it luck?
+
+    Example: nofluke compare old.csv new.csv --require not-worse --margin 1pt
+
+    Args:
+        old: A file, a folder, a name in --data, 440/500, or mean=50,sd=6,n=10.
+        new: The same for the new model.
+        require: Exit with status 1 unless the interval shows this.
+    """
+    result = nf.compare(parse_input(old), parse_input(new), **options)
+    return result, require is None or result.meets(require)
+
+
+@calls("estimate")
+def estimate(x: str, /, **options: Any) -> Result:
+    """One model's score, with its error bars.
+
+    Example: nofluke estimate results.csv --cluster passage
+
+    Args:
+        x: A file, a folder, a name in --data, 440/500, or mean=50,sd=6,n=10.
+    """
+    return nf.estimate(parse_input(x), **options)
+
+
+@calls("leaderboard", also=NAMES)
+def leaderboard(*models: str, pair: tuple[str, str] | None = None, **options: Any) -> Result:
+    """Rank many models, and say how much of their order is more than luck.
+
+    Example: nofluke leaderboard results.csv --baseline production
+
+    Args:
+        models: A table or folder with all models; or for each a file, a name in --data, or
+            440/500. Write NAME=INPUT to name one.
+        pair: Print the adjusted comparison of these two models, old and new.
+    """
+    board = nf.leaderboard(
+        list(models) or None if "data" in options else _inputs(models), **options
+    )
+    return board.pair(*pair) if pair else board
+
+
+def _named(word: str) -> tuple[str, str]:
+    """The name and the input in NAME=INPUT. A summary or a path can hold an equals sign too."""
+    name, _, rest = word.partition("=")
+    plain = not rest or name in ("mean", "sd", "n") or Path(word).exists()
+    return (word, word) if plain else (name, rest)
+
+
+def _inputs(words: tuple[str, ...]) -> list[str] | dict[str, Any]:
+    if not words:
+        raise nf.InputError("Give a table or folder that holds the models, or an input for each.")
+    inputs = {}
+    for name, word in map(_named, words):
+        if name in inputs:
+            raise nf.InputError(
+                f"{quote(name)} is given twice. Name each model: a=440/500 b=450/500."
+            )
+        inputs[name] = parse_input(word)
+    # Bare paths name their models themselves.
+    return list(words) if all(name == x for name, x in inputs.items()) else inputs
+
+
+@calls("plan", also=_OF_PILOT)
+def plan(*, pilot: tuple[str, str] | None = None, **options: Any) -> Result:
+    """How many items do I need, or what can mine detect?
+
+    Example: nofluke plan --effect 0.02 --pilot old.csv new.csv
+
+    Args:
+        pilot: Old and new results, whose noise and design the plan follows.
+    """
+    reading = {name: options.pop(name) for name in _OF_PILOT if name in options}
+    if pilot is not None:
+        old, new = map(parse_input, pilot)
+        options["pilot"] = nf.compare(old, new, paired=options.get("paired"), **reading)
+    elif reading:
+        raise nf.InputError(f"`{min(reading)}=` says how to read a pilot. Give `pilot=` too.")
+    return nf.plan(**options)
+
+
+@calls("bootstrap")
+def bootstrap(x: str, statistic: str | None = None, **options: Any) -> Result:
+    """Any statistic, with a bootstrap interval.
+
+    Example: nofluke bootstrap latency.csv p95 --cluster user
+
+    Args:
+        x: A file, a folder, a name in --data, 440/500, or values such as 2,4,9.
+        statistic: Any metric, or std, var, cv, skewness, kurtosis, iqr or sum. Default mean.
+    """
+    return nf.bootstrap(parse_input(x), statistic, **options)

@@ -9,6 +9,7 @@ import sacrebleu
 from sklearn import metrics
 
 import nofluke as nf
+from nofluke.metrics.registry import METRICS, resolve
 
 RNG = np.random.default_rng(0)
 TRUTH, GUESS = RNG.integers(0, 3, (2, 60))
@@ -89,3 +90,124 @@ def test_a_scikit_learn_function_gets_the_truth_first():
     result = nf.compare(old, new, truth=truth, metric=partial(fbeta_score, beta=2), resamples=200)
     assert (result.old.value, result.new.value) == pytest.approx((10 / 11, 5 / 9))
     assert result.verdict == "worse"
+
+
+@pytest.mark.parametrize(
+    ("texts", "tokenizer"),
+    [
+        (["今天天气很好，我们去公园散步。", "他昨天买了 3 本 Python 的书。", "请把门关上。"], "zh"),
+        (
+            ["今日はとても良い天気ですね。", "私は昨日本を三冊買いました。", "ドアを閉めて。"],
+            "char",
+        ),
+        (["วันนี้อากาศดีมาก", "ฉันซื้อหนังสือสามเล่ม", "กรุณาปิดประตู"], "char"),
+    ],
+)
+def test_bleu_splits_scripts_without_spaces(texts, tokenizer):
+    assert nf.estimate(texts, truth=texts, metric="bleu").value == pytest.approx(100)
+    said = [text[2:] for text in texts]
+    found = nf.estimate(said, truth=texts, metric="bleu")
+    wanted = sacrebleu.corpus_bleu(said, [texts], tokenize=tokenizer).score
+    assert (found.value, found.design.metric) == (pytest.approx(wanted), f"bleu({tokenizer})")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["今天 天气 很 好 我们 去 公园", "他 昨天 买 了 三 本 书"],
+        ["we met in 北京 in May", "so it goes on"],
+    ],
+)
+def test_bleu_leaves_spaced_text_to_the_default_tokenizer(texts):
+    said = [text[3:] for text in texts]
+    found = nf.estimate(said, truth=texts, metric="bleu")
+    wanted = sacrebleu.corpus_bleu(said, [texts]).score
+    assert (found.value, found.design.metric) == (pytest.approx(wanted), "bleu")
+
+
+@pytest.mark.parametrize("tokenizer", ["13a", "intl", "zh", "char", "none"])
+def test_bleu_with_a_named_tokenizer(tokenizer):
+    said = [f"{text}!" for text in HEARD]
+    wanted = sacrebleu.corpus_bleu(said, [TEXTS], tokenize=tokenizer).score
+    found = nf.estimate(said, truth=TEXTS, metric=f"bleu({tokenizer})")
+    assert found.value == pytest.approx(wanted)
+
+
+def test_no_tokenizer_may_download_a_model():
+    with pytest.raises(nf.InputError, match="tokenizers are"):
+        nf.estimate(HEARD, truth=TEXTS, metric="bleu(flores200)")
+
+
+@pytest.mark.parametrize("metric", [m.name for m in METRICS if m.takes == "text"] + ["bleu(zh)"])
+def test_an_empty_translation_is_an_answer(metric):
+    full, less = (
+        nf.estimate([first, *HEARD[1:]], truth=TEXTS, metric=metric) for first in (TEXTS[0], "")
+    )
+    assert less.n == len(TEXTS)
+    assert (less.value > full.value) == full.design.lower_is_better
+
+
+@pytest.mark.parametrize("metric", ["wer", "cer"])
+@pytest.mark.parametrize("gap", ["\t", "\u00a0", "\u3000", " \t", "\t\t", "  "])
+def test_odd_spaces_count_as_in_jiwer(metric, gap):
+    truth, said = ["a b c", f"d{gap}e f"], [f"a{gap}b c", f"{gap}d e f{gap}"]
+    found = nf.estimate(said, truth=truth, metric=metric)
+    assert found.value == pytest.approx(getattr(jiwer, metric)(truth, said))
+
+
+@pytest.mark.parametrize(
+    ("function", "lower_is_better"),
+    [
+        (metrics.hamming_loss, True),
+        (metrics.max_error, True),
+        (metrics.mean_poisson_deviance, True),
+        (partial(metrics.mean_pinball_loss, alpha=0.9), True),
+        (metrics.adjusted_rand_score, False),
+        (partial(metrics.cohen_kappa_score, weights="linear"), False),
+        (metrics.davies_bouldin_score, None),
+        (metrics.class_likelihood_ratios, None),
+        (metrics.auc, None),
+    ],
+)
+def test_a_direction_only_where_scikit_learn_gives_one(function, lower_is_better):
+    assert resolve(function).lower_is_better is lower_is_better
+
+
+def test_an_option_that_changes_the_range_takes_the_range_away():
+    function = partial(metrics.balanced_accuracy_score, adjusted=True)
+    guess = np.where(np.arange(60) % 9, (TRUTH + 1) % 3, TRUTH)
+    found = nf.estimate(guess, truth=TRUTH, metric=function, resamples=100)
+    assert found.low < found.value == pytest.approx(function(TRUTH, guess))
+
+
+def worst_group(truth, prediction, group):
+    return min(np.mean((truth == prediction)[np.asarray(group) == g]) for g in (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("function", "way_out"),
+    [
+        (partial(metrics.accuracy_score, sample_weight=np.arange(60)), "weight="),
+        (partial(metrics.fbeta_score, beta=2, sample_weight=[1, 2] * 30), "weight="),
+        (partial(worst_group, group=np.arange(60) % 2), "columns="),
+        (partial(worst_group, group=[0, 1] * 30), "columns="),
+    ],
+)
+def test_a_partial_may_not_hold_a_column(function, way_out):
+    with pytest.raises(nf.InputError, match=way_out):
+        nf.estimate(GUESS % 2, truth=TRUTH % 2, metric=function)
+
+
+@pytest.mark.parametrize("metric", ["mean", "rmse", "accuracy", "f1_macro"])
+def test_a_metric_without_a_positive_class_refuses_one(metric):
+    roles = {} if metric == "mean" else {"truth": TRUTH}
+    with pytest.raises(nf.InputError, match="`positive=` does not apply"):
+        nf.estimate(GUESS, metric=metric, positive=1, **roles)
+
+
+@pytest.mark.parametrize("metric", ["log_loss", "roc_auc", "accuracy"])
+def test_columns_in_the_order_of_text_are_not_taken_for_numbers(metric):
+    truth = np.arange(120) % 12
+    column = np.argsort(np.argsort(np.arange(12).astype(str)))
+    with pytest.raises(nf.InputError, match='order "0", "1", "10"'):
+        nf.estimate(0.01 + 0.88 * np.eye(12)[column[truth]], truth=truth, metric=metric)

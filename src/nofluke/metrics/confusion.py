@@ -109,9 +109,9 @@ class Confusion(Statistic):
         taken = np.array([np.bincount(cell, w, len(touched)) for cell, w in parts])
         owner, label = np.divmod(touched, k)
         n = total[1].sum() - np.bincount(group, weights)
-        # Untouched classes feel only the smaller n, which takes few distinct values.
+        # Untouched classes feel only the smaller n, and most formulas' terms do not feel that.
         sizes, size = np.unique(n, return_inverse=True)
-        base = self._sums(np.broadcast_to(total[:, None], (3, len(sizes), k)), sizes)
+        base = [np.broadcast_to(sums, sizes.shape) for sums in self._sums(total[:, None], sizes)]
         before, after = (
             self.formula.terms(counts[0], counts[1], counts[2], n[owner])
             for counts in (total[:, label], total[:, label] - taken)

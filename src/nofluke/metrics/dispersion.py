@@ -20,10 +20,13 @@ _NOISE = 1e-13
 def _of_moments(
     name: str, order: int, finish: Callable[[list[Floats], Floats], Floats], **traits: Any
 ) -> Metric:
-    """`finish(m, n)`, where m[1] is the mean and m[2:] are the central moments up to `order`."""
+    """`finish(m, n)`, where m[1] is the mean and m[2:] are the central moments up to `order`.
+
+    With weights, n is the effective size, which gives the variance of `np.cov(aweights=)`.
+    """
 
     def statistic(rows: Rows) -> Statistic:
-        x = rows.values["score"]
+        x, size = rows.values["score"], rows.effective_size
         centre = float(np.partition(x, len(x) // 2)[len(x) // 2])
 
         def from_sums(sums: Floats, n: Floats) -> Floats:
@@ -34,7 +37,7 @@ def _of_moments(
             ]
             m[1] = centre + raw[1]
             m[2] = np.where(m[2] > _NOISE * raw[2], m[2], 0)
-            return finish(m, n)
+            return finish(m, n if size is None else np.full_like(n, size))
 
         found = Sums(np.vander(x - centre, order + 1, increasing=True)[:, 1:], from_sums)
         if len(x) > 1 and not math.isfinite(found.value()):
@@ -55,7 +58,7 @@ def _std(m: list[Floats], n: Floats) -> Floats:
 
 def _range(name: str, q: float, **traits: Any) -> Metric:
     def statistic(rows: Rows) -> Statistic:
-        return QuantileRange(rows.values["score"], q)
+        return QuantileRange(rows.values["score"], q, rows.effective_size)
 
     return row_metric(name, statistic, needs=SCORE, limits=NONNEGATIVE, **traits)
 

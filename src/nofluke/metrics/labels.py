@@ -1,5 +1,6 @@
 """Labels of any type as class numbers, and which class is the positive one."""
 
+import math
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ def labels_of(rows: Rows) -> Labels:
         truth, given = truth.repeat(given.size // len(given)), given.ravel()
     elif given.ndim == 2 and given.shape[1] > 1:
         scores = rows.numbers("prediction", columns=True)
-        names, truth = columns(true_names, truth, scores.shape[1])
+        names, truth = columns(true_names, truth, scores)
         return Labels(names, truth, scores.argmax(axis=1))
     predicted_names, prediction = classes(given)
     if (true_names.dtype.kind == "U") != (predicted_names.dtype.kind == "U"):
@@ -145,9 +146,11 @@ def positive_class(names: Array, positive: object, advice: str = "") -> int:
     )
 
 
-def columns(names: Array, truth: Ints, width: int) -> tuple[Array, Ints]:
-    """The label of each of `width` columns of class scores, and each row's true column."""
+def columns(names: Array, truth: Ints, scores: Floats) -> tuple[Array, Ints]:
+    """The label of each column of class scores, and each row's true column."""
+    width = scores.shape[1]
     if len(names) == width:
+        _check_order(names, truth, scores)
         return names, truth
     if names.dtype.kind != "U" and np.isin(names, np.arange(width)).all():
         return np.arange(width), names.astype(np.intp)[truth]
@@ -156,6 +159,27 @@ def columns(names: Array, truth: Ints, width: int) -> tuple[Array, Ints]:
         f"{listing(_spelt(names))}. Give a column for each label in sorted order, or number the "
         "labels by their columns, from 0."
     )
+
+
+def _check_order(names: Array, truth: Ints, scores: Floats) -> None:
+    """Refuse columns that are evidently sorted as text ("10" before "2") for numbers, or reversely.
+
+    A file does not tell which of the two the model saw.
+    """
+    try:
+        other = np.argsort(names.astype(float) if names.dtype.kind == "U" else _spelt(names))
+    except ValueError:
+        return
+    top = scores.argmax(axis=1)
+    taken, rival = top == truth, other[top] == truth
+    gained, lost = np.count_nonzero(rival & ~taken), np.count_nonzero(taken & ~rival)
+    # McNemar's test, at three standard errors.
+    if gained - lost > 3 * math.sqrt(gained + lost):
+        raise InputError(
+            f"The columns of class scores are taken in the order {listing(_spelt(names), 12)}, but "
+            f"fit the truth far better in the order {listing(_spelt(names[other]), 12)}. Name each "
+            "column after its label, or put them in the first order."
+        )
 
 
 def class_scores(rows: Rows, positive: object) -> tuple[Floats, Array]:
@@ -168,7 +192,7 @@ def class_scores(rows: Rows, positive: object) -> tuple[Floats, Array]:
     if scores.ndim == 1:
         advice = ", or give a column of scores for each class" * (len(names) > 2)
         return scores[:, None], (truth == positive_class(names, positive, advice))[:, None]
-    names, truth = columns(names, truth, scores.shape[1])
+    names, truth = columns(names, truth, scores)
     if positive is None and len(names) > 2:
         return scores, truth[:, None] == np.arange(len(names))
     column = 1 if positive is None else positive_class(names, positive)

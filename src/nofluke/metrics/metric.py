@@ -17,16 +17,39 @@ UNIT = (0.0, 1.0)
 NONNEGATIVE = (0.0, math.inf)
 ANSWERS = ("prediction", "truth")
 SCORE = ("score",)
+MEAN_COUNT = 1 << 20
 # What predictions are. Class scores are probabilities, or any numbers that rank the items.
 Takes = Literal["labels", "class scores", "numbers", "text"]
 
 
 @dataclass(frozen=True)
 class Rows:
-    """One model's rows: an array per role, and each row's item where items have several."""
+    """One model's rows.
+
+    Attributes:
+        values: An array per role.
+        item: Each row's item, where items have several rows.
+        weight: Each item's sampling weight. Statistics are then given `weight_counts(weight)` as
+            their counts, and those that depend on the number of items must not take them for it.
+    """
 
     values: Mapping[str, Array]
     item: Ints | None = None
+    weight: Floats | None = None
+
+    @property
+    def per_count(self) -> float:
+        """The weight that a count of 1 stands for."""
+        return 1.0 if self.weight is None else float(self.weight.mean()) / MEAN_COUNT
+
+    @property
+    def effective_size(self) -> float | None:
+        """With weights, the number of rows that they are worth: Kish's (Σw)² / Σw²."""
+        if self.weight is None:
+            return None
+        weight = self.weight / self.weight.max()
+        weight = weight if self.item is None else weight[self.item]
+        return float(weight.sum() ** 2 / (weight * weight).sum())
 
     def numbers(self, role: str, columns: bool = False) -> Floats:
         """A role's values as finite floats: one a row, or several with `columns`."""
@@ -45,6 +68,11 @@ class Rows:
             raise InputError(f"This metric takes one {role} for each item, but got {x.shape[1]}.")
         require(np.isfinite(x), x, f"The {role} must be a finite number")
         return x
+
+
+def weight_counts(weight: Floats) -> Ints:
+    """Weights as counts, so large that leaving one out is the infinitesimal jackknife."""
+    return np.asarray(np.rint(weight / weight.mean() * MEAN_COUNT), dtype=np.int64)
 
 
 def require(valid: Array, values: Array, rule: str, advice: str = "") -> None:

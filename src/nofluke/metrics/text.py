@@ -1,18 +1,25 @@
 """Metrics of generated text, at corpus level: counts per segment, and a score from their sums."""
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nofluke.arrays import Floats
-from nofluke.errors import InputError, import_extra
+from nofluke.errors import InputError, import_extra, listing, quote
 from nofluke.metrics.binding import pooled, row_metric
-from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, Metric, Rows
+from nofluke.metrics.metric import ANSWERS, MEAN_COUNT, NONNEGATIVE, Family, Metric, Rows
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic, Sums
 
 _TEXT: dict[str, Any] = {"needs": ANSWERS, "takes": "text"}
+# Those of sacrebleu's that download nothing.
+_TOKENIZERS = "13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"
+# The scripts that put no spaces between words: Han; then kana, Thai, Lao, Tibetan, Burmese, Khmer.
+_HAN = r"[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+_OTHER_UNSPACED = r"[\u3040-\u30ff\uff66-\uff9f\u0e00-\u109f\u1780-\u17ff]"
 
 
 def _hypotheses(rows: Rows) -> list[str]:
@@ -50,17 +57,51 @@ def _overlap(
     name: str, kind: str, finish: Callable[[Floats, Floats], Floats], **settings: Any
 ) -> Metric:
     def bind(models: Sequence[Rows]) -> list[Statistic]:
-        make = getattr(import_extra("sacrebleu", "text", f"The metric {name}"), kind)
         statistics, references, scorer = [], None, None
         for rows in models:
             # Counting the references' n-grams is half of the work, and paired models share it.
             if (own := _references(rows)) != references or scorer is None:
-                references, scorer = own, make(references=own, **settings)
-            counts = scorer._extract_corpus_statistics(_hypotheses(rows), None)
-            statistics.append(pooled(Sums(np.array(counts, dtype=float), finish), rows.item))
+                references, scorer = own, _scorer(name, kind, references=own, **settings)
+            # sacrebleu has no public way to chrF's counts. The tests of values would show its loss.
+            counts = np.array(scorer._extract_corpus_statistics(_hypotheses(rows), None), float)
+            if rows.weight is not None:
+                counts /= MEAN_COUNT  # BLEU's smoothing takes the sums for numbers of n-grams.
+            statistics.append(pooled(Sums(counts, finish), rows.item))
         return statistics
 
     return Metric(name=name, bind=bind, limits=(0.0, 100.0), lower_is_better=False, **_TEXT)
+
+
+def _scorer(name: str, kind: str, **settings: Any) -> Any:
+    make = getattr(import_extra("sacrebleu", "text", f"The metric {name}"), kind)
+    try:
+        return make(**settings)
+    except RuntimeError as error:  # A tokenizer's own packages are not installed.
+        raise InputError(f"{name}: {' '.join(str(error).split())}") from error
+
+
+def _bleu_with(name: str, tokenizer: str) -> Metric:
+    tokenizer = tokenizer.replace("_", "-")
+    if tokenizer not in _TOKENIZERS:
+        raise InputError(
+            f"`metric=` got {quote(name)}, but BLEU's tokenizers are {listing(_TOKENIZERS)}."
+        )
+    return _overlap(f"bleu({tokenizer})", "BLEU", _bleu, force=True, tokenize=tokenizer)
+
+
+def _bleu_for_script(models: Sequence[Rows]) -> Metric:
+    """The default tokenizer splits at spaces, and so would take a Chinese sentence for a word."""
+    text = " ".join(str(one) for rows in models for one in rows.values["truth"].ravel().tolist())
+    han, others = (len(re.findall(script, text)) for script in (_HAN, _OTHER_UNSPACED))
+    # Text that was split into words beforehand has fewer than two such characters a word.
+    if han + others <= 2 * len(text.split()):
+        return _BLEU
+    return _bleu_with("bleu", "zh" if han > 10 * others else "char")
+
+
+def _words(text: str) -> list[str]:
+    """As jiwer splits them: a lone tab or no-break space is part of a word."""
+    return [word for word in re.sub(r"\s\s+", " ", text).strip().split(" ") if word]
 
 
 def _error_rate(name: str, split: Callable[[str], Sequence[str]]) -> Metric:
@@ -85,10 +126,13 @@ def _error_rate(name: str, split: Callable[[str], Sequence[str]]) -> Metric:
     )
 
 
+_BLEU = _overlap("bleu", "BLEU", _bleu, force=True)
+
 METRICS = (
-    _overlap("bleu", "BLEU", _bleu, force=True),
+    replace(_BLEU, adapt=_bleu_for_script),
+    Family("bleu({})", "zh", _bleu_with),
     _overlap("chrf", "CHRF", _chrf),
     _overlap("chrf++", "CHRF", _chrf, word_order=2),
-    _error_rate("wer", str.split),
+    _error_rate("wer", _words),
     _error_rate("cer", str.strip),
 )

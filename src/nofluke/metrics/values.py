@@ -35,7 +35,7 @@ def _order_statistic(name: str, q: float, **traits: Any) -> Metric:
 
 
 def _sum(rows: Rows) -> Statistic:
-    return Sums(rows.values["score"][:, None], lambda sums, _: sums[..., 0])
+    return Sums(rows.values["score"][:, None] * rows.per_count, lambda sums, _: sums[..., 0])
 
 
 def _passes(name: str, k: int, *, every: bool) -> Metric:

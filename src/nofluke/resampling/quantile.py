@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats, Ints
+from nofluke.arrays import Array, Floats, Ints, dot
 from nofluke.resampling.ordered import Ordered, Reweighted
+from nofluke.resampling.rates import divide
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,17 @@ class Quantile(Ordered):
             places = np.searchsorted(np.cumsum(count[self.order]), places, "right")
         return self._between(places[0], places[1], share)[:, None]
 
+    def influence(self, count: Ints, n: float) -> Floats:
+        """Each value's influence, but for a constant: half its side over the density.
+
+        The density is taken across the ranks of a 95% interval for `n` items (Woodruff 1952).
+        """
+        reach = 2 * math.sqrt(self.q * (1 - self.q) / n) + 0.5 / n
+        shares = max(self.q - reach, 0), min(self.q + reach, 1)
+        low, high = (replace(self, q=share).value(count) for share in shares)
+        sparsity = (high - low) / (shares[1] - shares[0])
+        return np.asarray(np.sign(self.values - self.value(count)) / 2 * sparsity)
+
     def _ranks(self, n: Array) -> tuple[Ints, Ints, Floats]:
         exact = (n - 1) * self.q
         low = np.floor(exact).astype(np.int64)
@@ -66,9 +78,14 @@ class Quantile(Ordered):
 
 @dataclass(frozen=True)
 class QuantileRange(Ordered):
-    """The distance from the quantile `q` up to the quantile 1 − q."""
+    """The distance from the quantile `q` up to the quantile 1 − q.
+
+    Attributes:
+        effective_size: The number of items, where the counts are sampling weights.
+    """
 
     q: float
+    effective_size: float | None = None
 
     @cached_property
     def _ends(self) -> tuple[Quantile, Quantile]:
@@ -77,3 +94,14 @@ class QuantileRange(Ordered):
     def of(self, samples: Reweighted) -> Floats:
         low, high = self._ends
         return high.of(samples) - low.of(samples)
+
+    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
+        """To first order, since the exact jackknife sees only the values next to a quantile."""
+        count = np.ones(self.size, dtype=np.int64) if count is None else count
+        n = float(count.sum())
+        low, high = (end.influence(count, self.effective_size or n) for end in self._ends)
+        effects = high - low - dot(high - low, count) / n
+        if cluster is None:
+            return self.value(count) - divide(effects, n - 1)
+        left = n - np.bincount(cluster, count)
+        return self.value(count) - divide(np.bincount(cluster, count * effects), left)

@@ -119,7 +119,8 @@ class Auc(_Scored):
         return self.positive, cell
 
     def weighted(self, weights: Array) -> Floats:
-        if weights.dtype.kind == "i" and _whole_auc.pays(weights.size * _SECONDS_PER_WEIGHT):
+        # The counts of a resample are 32 bits wide. Sampling weights would overflow the kernel.
+        if weights.dtype == np.int32 and _whole_auc.pays(weights.size * _SECONDS_PER_WEIGHT):
             return _whole_auc(weights, *self._unsigned)
         positives, negatives = weights[:, self.order.positives], weights[:, self.order.negatives]
         pairs = positives.sum(axis=1, dtype=float) * negatives.sum(axis=1)
@@ -224,7 +225,7 @@ class AveragePrecision(_Scored):
     def surprises(self, count: Ints | None, items: float) -> Floats:
         """The value with `items` more negatives on top, positives last, and positives on top."""
         own, hits, retrieved = self._retrieved(np.ones(self.size) if count is None else count)
-        size, precision = own.sum(), dot(own, hits / retrieved)
+        size, precision = own.sum(), dot(own, divide(hits, retrieved, 0.0))
         reached = [
             dot(own, hits / (retrieved + items)) / size,
             precision / (size + items),

@@ -24,9 +24,6 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
     if request.needs is None and facts.metric is None and "prediction" in models[0].values:
         for rows in models:
             doubts.check_exact_answers(rows)
-    for rows in models:
-        rows.in_time_order = roles.is_rows(request.given.get("time"), rows.columns.values())
-        rows.timeless = roles.is_off(request.given.get("time"))
     blank = [gaps.find(rows, request) for rows in models]
     notes = [*facts.notes]
     if facts.paired:

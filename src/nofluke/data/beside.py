@@ -45,6 +45,7 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
         position=position,
         chosen=set(given),
         repeats=roles.is_rows(given.get("repeat")),
+        in_time_order=roles.is_rows(given.get("time")),
         locate=locate,
     )
     if keys is not None and "item" not in request.given:

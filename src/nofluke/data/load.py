@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from nofluke.data.rows import Rows, ordered
 from nofluke.errors import InputError
 from nofluke.options import Missing
 from nofluke.results.inputs import Counts, Summary
+
+if TYPE_CHECKING:
+    from nofluke.data.observations import Observations
 
 
 def load(
@@ -90,13 +93,20 @@ def load_many(
         return _separate(inputs, request, rename=True)
     from nofluke.data import sources
 
-    return assemble(sources.everyone(source, request), request)
+    return _assembled(sources.everyone(source, request), request)
 
 
 def _named(data: Any, names: Sequence[Any], request: Request) -> Dataset:
     from nofluke.data import sources
 
-    return assemble(sources.among(sources.layouts(data, request), names, data), request)
+    found = sources.among(sources.layouts(data, request), names, data)
+    if len(found) == 1 and len(found[0].models) == 1:
+        found *= len(names)  # A model against itself.
+    return _assembled(found, request)
+
+
+def _assembled(found: Sequence[Observations], request: Request) -> Dataset:
+    return assemble([rows for observations in found for rows in observations.rows()], request)
 
 
 def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> Dataset:
@@ -124,7 +134,8 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     if tables := {key: x for key, x in full.items() if is_table(x)}:
         from nofluke.data import sources
 
-        read = sources.each(tables, own, rename=rename)
+        found = sources.each(tables, own, rename=rename)
+        read = {key: observations.rows()[0] for key, observations in found.items()}
     indexed = any(has_ids(x) or isinstance(x, Mapping) for x in full.values())
     for key in (key for key in full if key not in tables):
         # Beside a table, the names of columns are for the table.

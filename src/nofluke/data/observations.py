@@ -1,33 +1,147 @@
-"""What every input becomes: one long table whose columns are named for their roles."""
+"""A table whose columns have their roles, and the one way from there to arrays.
+
+`tables.Layout` says which column is what. No cell is parsed before `Observations.rows`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from nofluke.data.rows import Origin
+import numpy as np
+import polars as pl
 
-if TYPE_CHECKING:
-    import polars as pl
+from nofluke.arrays import Array
+from nofluke.data import beside, cells, roles
+from nofluke.data.dataset import Groups
+from nofluke.data.request import Request
+from nofluke.data.rows import GROUPS, TRAITS, VALUES, Basis, Ids, Rows
+from nofluke.data.table import Table
+
+# Stands for `Table.index` where a column is named.
+INDEX = "the index"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Observations:
-    """One model's rows, in memory or not yet read. One set of expressions parses either kind.
+    """The results of one model or of several, as they lie in one table.
 
     Attributes:
-        name: The model's name.
-        frame: A column for each role, and "count" where a row stands for several equal ones.
-        origin: Where the rows came from, and what their format says of them.
-        columns: The input's own name for each role's column.
-        chosen: The roles that the user set.
-        locate: The place of a row in the input, for a message.
+        table: The cells. If the table is too large to load, its first rows.
+        request: What the user asked for.
+        columns: The column for each role that the models share.
+        models: Each model's name, and the columns that are its own, by role.
+        long: Whether each model has rows of its own, which `columns["model"]` marks.
+        chosen: The roles that the user set. Others are dropped if they do not fit the rows.
+        basis: How sure it is that `columns["item"]` holds ids. See `Ids`.
+        id_parts: The columns that were joined to make the ids, if there were several.
+        sought: Whether the ids were looked for, and not named or switched off.
+        repeats: Whether rows that share an id are known to be repeats.
+        extra: The column for each entry of `columns=`.
+        others: The columns without a role that may describe the items.
+        beside: The roles that came as arrays or files, and not as columns.
     """
 
-    name: str
-    frame: pl.DataFrame | pl.LazyFrame
-    origin: Origin
-    columns: Mapping[str, str] = field(default_factory=dict)
+    table: Table
+    request: Request
+    columns: Mapping[str, str]
+    models: Mapping[str, Mapping[str, str]]
+    long: bool = False
     chosen: frozenset[str] = frozenset()
-    locate: Callable[[int], str]
+    basis: Basis = "named"
+    id_parts: Sequence[str] = ()
+    sought: bool = False
+    repeats: bool = False
+    extra: Mapping[str, str] = field(default_factory=dict)
+    others: Sequence[str] = ()
+    beside: Mapping[str, Any] = field(default_factory=dict)
+
+    def rows(self) -> list[Rows]:
+        """Each model's columns as arrays."""
+        found = self._long() if self.long else self._wide()
+        for rows in found if self.beside else ():
+            beside.attach(rows, self.beside, self.request)
+        return found
+
+    def _wide(self) -> list[Rows]:
+        shared = self._shared()
+        return [
+            replace(
+                shared.copy(),
+                name=name,
+                values={role: self._values(role, c) for role, c in own.items()} | shared.values,
+                columns=shared.columns | dict(own),
+            )
+            for name, own in self.models.items()
+        ]
+
+    def _long(self) -> list[Rows]:
+        """The models are parsed together, and so share their ids. Other models are not read."""
+        table = self.table
+        codes, names = cells.keys(table.frame[self.columns["model"]], table.locate, "model")
+        number = {name: code for code, name in enumerate(names.cast(pl.String))}
+        order = np.argsort(codes.astype(np.min_scalar_type(len(names))), kind="stable")
+        blocks = np.split(order, np.cumsum(np.bincount(codes)))
+        wanted = [blocks[number[name]] for name in self.models]
+        index = np.concatenate(wanted)
+        if not np.array_equal(index, np.arange(len(codes))):
+            table = replace(
+                table,
+                frame=table.frame[index],
+                at=lambda row: self.table.at(index[row]),
+                index=None if table.index is None else table.index[index],
+            )
+        whole = replace(self, table=table)._shared()
+        stops = np.cumsum([len(block) for block in wanted]).tolist()
+        spans = zip(self.models, [0, *stops], stops, strict=False)
+        return [whole.part(name, start, stop) for name, start, stop in spans]
+
+    def _shared(self) -> Rows:
+        table, frame = self.table, self.table.frame
+        own = next(iter(self.models.values()))
+        columns = {role: column for role, column in self.columns.items() if role not in own}
+        ids = None
+        if "item" in columns:
+            ids = Ids(*cells.keys(self.column(columns["item"]), table.locate, "item"), self.basis)
+        return Rows(
+            name="",
+            origin=table.origin,
+            values={r: self._values(r, c) for r, c in columns.items() if r in VALUES},
+            groups={r: self._groups(r, c) for r, c in columns.items() if r in GROUPS},
+            traits={r: self._values(r, c) for r, c in columns.items() if r in TRAITS},
+            extra={name: cells.labels(frame[c], table.locate) for name, c in self.extra.items()},
+            ids=ids,
+            sought=self.sought,
+            contents={column: frame[column].to_numpy() for column in table.contents},
+            others={column: frame[column] for column in self.others},
+            columns=columns,
+            chosen=self.chosen,
+            repeats=self.repeats,
+            in_time_order=roles.is_rows(self.beside.get("time")),
+            timeless=roles.is_off(self.request.given.get("time")),
+            locate=table.locate,
+        )
+
+    def column(self, name: str) -> pl.Series:
+        index = self.table.index
+        return index if index is not None and name == INDEX else self.table.frame[name]
+
+    def _values(self, role: str, name: str) -> Array:
+        column, locate = self.column(name), self.table.locate
+        if role in ("prediction", "truth"):
+            as_text = self.request.declared(self.table.origin).takes_text
+            return cells.labels(column, locate, as_text=as_text)
+        if role == "time":
+            return cells.times(column, locate)
+        return cells.numbers(column, locate, comma=self.table.comma)
+
+    def _groups(self, role: str, name: str) -> Groups:
+        column = self.column(name)
+        if role not in self.chosen and column.null_count() == len(column):
+            return Groups(np.zeros(len(column), dtype=np.intp), [""])
+        return cells.groups(column, self.table.locate, role)
+
+
+def rows_of(found: Sequence[Observations]) -> list[Rows]:
+    return [rows for observations in found for rows in observations.rows()]

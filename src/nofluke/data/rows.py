@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 VALUES = ("score", "prediction", "truth", "denominator", "human")
 TRAITS = ("weight", "time")
 GROUPS = ("cluster", "task", "run", "fold", "repeat")
+Basis = Literal["named", "index", "guess"]
 
 
 class Names(Sequence[str]):
@@ -61,7 +62,7 @@ class Ids:
 
     codes: Ints
     names: pl.Series
-    basis: str = "named"
+    basis: Basis = "named"
 
     @property
     def is_whole(self) -> bool:
@@ -149,6 +150,29 @@ class Rows:
         if self.ids is None:
             return self.locate(int(row))
         return f"{self.locate(int(row))} (item {quote(self.ids.names[int(self.ids.codes[row])])})"
+
+    def copy(self) -> Rows:
+        """Rows with the same arrays, whose roles can be changed apart from these."""
+        parts = ("values", "groups", "traits", "extra", "columns")
+        copies: dict[str, Any] = {name: dict(getattr(self, name)) for name in parts}
+        return replace(self, **copies)
+
+    def part(self, name: str, start: int, stop: int) -> Rows:
+        """The rows of one of the models in a long table."""
+        span = slice(start, stop)
+        spans: dict[str, Any] = {
+            kind: {key: column[span] for key, column in getattr(self, kind).items()}
+            for kind in ("values", "traits", "extra", "contents", "others")
+        }
+        return replace(
+            self,
+            name=name,
+            groups={role: groups.take(span) for role, groups in self.groups.items()},
+            ids=self.ids and replace(self.ids, codes=self.ids.codes[span]),
+            columns=dict(self.columns),
+            locate=lambda row: f"{self.locate(start + row)}, model {quote(name)}",
+            **spans,
+        )
 
     def forget(self, role: str) -> None:
         self.groups.pop(role, None)

@@ -10,9 +10,9 @@ from itertools import takewhile
 from typing import Any
 
 from nofluke import readers
-from nofluke.data import beside, roles
+from nofluke.data import roles
+from nofluke.data.observations import Observations
 from nofluke.data.request import Request
-from nofluke.data.rows import Rows
 from nofluke.data.tables import Layout, several_models
 from nofluke.errors import InputError, listing, nearest, quote
 
@@ -24,7 +24,7 @@ def layouts(source: Any, request: Request, title: str = "The table") -> list[Lay
 
 def each(
     inputs: Mapping[str, Any], requests: Mapping[str, Request], *, rename: bool
-) -> dict[str, Rows]:
+) -> dict[str, Observations]:
     """The one model in each input."""
     found = []
     for key, x in inputs.items():
@@ -33,10 +33,10 @@ def each(
             raise InputError(several_models(str(x), _names(tables)))
         found.append(_whole(tables, str(x)) if len(tables) > 1 else tables[0])
     names = _names(found, [*inputs]) if rename else inputs
-    return {k: _completed(t.single(n), t) for k, t, n in zip(inputs, found, names, strict=True)}
+    return {k: t.single(n) for k, t, n in zip(inputs, found, names, strict=True)}
 
 
-def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[Rows]:
+def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[Observations]:
     """The models or columns of these names in the tables of a source."""
     if not all(isinstance(name, str | int) for name in wanted):
         raise InputError("With `data=`, each input is the name of a column or of a model in it.")
@@ -47,7 +47,7 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
     if len(tables) > 1 or table.table.name:
         known = dict(zip(_names(tables), tables, strict=True))
         names = [match(name, [*known], str(source)) for name in names]
-        return [_completed(known[name].single(name), known[name]) for name in names]
+        return [known[name].single(name) for name in names]
     columns = [roles.find(name, table.columns) for name in names]
     if not table.models and not any(columns):
         table = table.naming(names)
@@ -55,10 +55,10 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
         found = table.long([match(name, table.models, table.place) for name in names])
     else:
         found = table.wide([roles.require(name, table.columns, table.place) for name in names])
-    return [_completed(rows, table) for rows in found]
+    return [found]
 
 
-def everyone(sources: Sequence[Any], request: Request) -> list[Rows]:
+def everyone(sources: Sequence[Any], request: Request) -> list[Observations]:
     """All the models in these sources."""
     tables = [table for source in sources for table in layouts(source, request)]
     found = []
@@ -68,9 +68,9 @@ def everyone(sources: Sequence[Any], request: Request) -> list[Rows]:
         elif len(tables) == 1 and len(columns := table.wide_models()) > 1:
             own = table.wide(columns)
         else:
-            own = [table.single(name)]
-        found += [_completed(rows, table) for rows in own]
-    name, count = Counter(rows.name for rows in found).most_common(1)[0]
+            own = table.single(name)
+        found.append(own)
+    name, count = Counter(name for own in found for name in own.models).most_common(1)[0]
     if count > 1:
         raise InputError(f"The model {quote(name)} is in {count} of the files. Leave it in one.")
     return found
@@ -82,13 +82,6 @@ def _whole(parts: Sequence[Layout], place: str) -> Layout:
     note = f"The {len(parts):,} files in {place} were read as parts of one table."
     origin = replace(table.origin, notes=(*table.origin.notes, note))
     return Layout(replace(table, origin=origin, alias=table.alias[1:]), parts[0].request)
-
-
-def _completed(rows: Rows, layout: Layout) -> Rows:
-    if layout.beside:
-        rows = replace(rows, values={**rows.values}, traits={**rows.traits}, extra={**rows.extra})
-        beside.attach(rows, layout.beside, layout.request)
-    return rows
 
 
 def match(name: str, known: Sequence[str], place: str) -> str:

@@ -113,7 +113,7 @@ def _parts(
             if len(models) > 1:
                 raise InputError(several_models(found.place, [*models]))
             name = str(found.name) if distinct else key
-            parts.append(Part(found, found.frame, top.single(name)))
+            parts.append(Part(found, found.frame, top.single(name).rows()[0]))
         return parts
     (found,) = scans.values()
     top, names = layout(found, found.frame), [str(name) for name in wanted]
@@ -123,11 +123,16 @@ def _parts(
         raise NeedsRowsError("a folder with a file for each model")
     if len(models) < 2 and (not models or are_columns):
         columns = [roles.require(name, top.columns, found.place) for name in names]
-        return [Part(found, found.frame, rows) for rows in top.wide(columns)]
+        return [
+            Part(found, found.frame, rows)
+            for c in columns
+            for rows in top.wide(columns).rows()
+            if rows.name == c
+        ]
     parts = []
     for name in (sources.match(name, [*models], found.place) for name in names):
         frame = found.frame.filter(nw.col(top.taken["model"]).is_in(models[name]))
-        parts.append(Part(found, frame, layout(found, frame).single(name)))
+        parts.append(Part(found, frame, layout(found, frame).single(name).rows()[0]))
     return parts
 
 

@@ -1,4 +1,4 @@
-"""From a table to each model's rows: a table of one model, a long one or a wide one."""
+"""Which column of a table is what, in a table of one model, a long one or a wide one."""
 
 from __future__ import annotations
 
@@ -12,13 +12,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nofluke.arrays import Array
 from nofluke.data import cells, doubts, keys, roles
-from nofluke.data.dataset import Groups
+from nofluke.data.observations import INDEX, Observations
 from nofluke.data.request import Request
-from nofluke.data.rows import GROUPS, TRAITS, VALUES, Ids, Rows
+from nofluke.data.rows import VALUES, Basis
 from nofluke.data.table import Table
-from nofluke.errors import InputError, listing, quote
+from nofluke.errors import InputError, listing
 
 _OUTPUTS = {"response", "output", "completion", "answer", "generation", "explanation", "reason"}
 _ID_WORDS = {"id", "idx", "index", "no", "nr", "num", "number", "row", "key", "example", "question"}
@@ -33,6 +32,7 @@ class Layout:
 
     def __init__(self, table: Table, request: Request) -> None:
         table, given = _with_compound_ids(table, request.given)
+        self.id_parts = () if given is request.given else given["item"].split(", ")
         self.table, self.request, self.place = table, request, table.origin.place
         self.needs = request.needs
         self.columns = table.frame.columns
@@ -67,14 +67,12 @@ class Layout:
         return not isinstance(value, str | int)
 
     @cached_property
-    def _models(self) -> tuple[Array, list[str]]:
-        codes, names = cells.keys(self.table.frame[self.taken["model"]], self.table.locate, "model")
-        return codes, names.cast(pl.String).to_list()
-
-    @property
     def models(self) -> list[str]:
         """The models that the table's model column names."""
-        return self._models[1] if "model" in self.taken else []
+        if "model" not in self.taken:
+            return []
+        _, names = cells.keys(self.table.frame[self.taken["model"]], self.table.locate, "model")
+        return names.cast(pl.String).to_list()
 
     def naming(self, models: Sequence[str]) -> Layout:
         """The table as a long one, if a column of no usual name holds all these models."""
@@ -90,54 +88,30 @@ class Layout:
         used = {*self.taken.values(), *self.extra.values()}
         return [column for column in self.columns if column not in used]
 
-    def single(self, name: str) -> Rows:
-        """The rows of a table that holds one model."""
+    def single(self, name: str) -> Observations:
+        """The table as that of one model."""
         if len(self.models) > 1:
             raise InputError(several_models(self.place, self.models))
-        return self._rows(name, self._measured())
+        return self._observed({name: {}}, self._measured())
 
-    def long(self, names: Sequence[str]) -> list[Rows]:
-        """The rows of these models. The cells of other models are not read."""
-        codes, known = self._models
-        number = {name: code for code, name in enumerate(known)}
-        order = np.arange(len(codes))
-        if not (codes[1:] >= codes[:-1]).all():
-            order = np.argsort(codes.astype(np.min_scalar_type(len(known))), kind="stable")
-        ends = np.concatenate([[0], np.cumsum(np.bincount(codes))])
-        parts = [order[ends[number[name]] : ends[number[name] + 1]] for name in names]
-        index, table = np.concatenate(parts), self.table
-        if not np.array_equal(index, np.arange(len(codes))):
-            table = replace(
-                table,
-                frame=table.frame[index],
-                at=lambda i: self.table.at(index[i]),
-                index=None if table.index is None else table.index[index],
-            )
-        layout = Layout(table, self.request)
-        whole = layout._rows("", layout._measured(), models=len(names))
-        stops = np.cumsum([len(part) for part in parts]).tolist()
-        spans = zip(names, [0, *stops], stops, strict=False)
-        return [_slice(whole, name, start, stop) for name, start, stop in spans]
+    def long(self, names: Sequence[str]) -> Observations:
+        """The table as that of these models, which its model column names."""
+        return self._observed({name: {} for name in names}, self._measured(), long=True)
 
-    def wide(self, names: Sequence[str]) -> list[Rows]:
-        """The rows of the models that these columns hold."""
+    def wide(self, names: Sequence[str]) -> Observations:
+        """The table as that of the models that these columns hold."""
         self.taken = {role: c for role, c in self.taken.items() if c not in names}
-        if len(self.models) > 1:
+        if "model" in self.taken and len(self.models) > 1:
             raise InputError(several_models(self.place, self.models))
         role = "prediction" if self._holds_predictions(names) else "score"
         self.taken[role] = names[0]
         self.needs = self.needs or (("prediction", "truth") if role == "prediction" else None)
         self.chosen.add(role)
-        first = self._rows(names[0], self._measured(), skip=names)
-        found = []
-        for name, human in zip(names, self._humans(names), strict=True):
-            own = {role: name} | ({"human": human} if human else {})
-            values = first.values | {
-                role: self._values(role, column) for role, column in own.items()
-            }
-            groups, columns = dict(first.groups), first.columns | own
-            found.append(replace(first, name=name, values=values, groups=groups, columns=columns))
-        return found
+        models = {
+            name: {role: name} | ({"human": human} if human else {})
+            for name, human in zip(names, self._humans(names), strict=True)
+        }
+        return self._observed(models, self._measured())
 
     def _humans(self, names: Sequence[str]) -> list[str | None]:
         """Each model's own column of human labels: as given, or called such as "old_human"."""
@@ -204,77 +178,59 @@ class Layout:
             doubts.check_measure(self.table, found | self.taken, found)
         return {role: column for role, column in found.items() if role not in self.beside}
 
-    def _values(self, role: str, column: str) -> Array:
-        if role in ("prediction", "truth"):
-            as_text = self.request.declared(self.table.origin).takes_text
-            return cells.labels(self.table.frame[column], self.table.locate, as_text=as_text)
-        return self.table.numbers(column)
-
-    def _rows(
-        self, name: str, measured: Mapping[str, str], models: int = 1, skip: Sequence[str] = ()
-    ) -> Rows:
+    def _observed(
+        self,
+        models: Mapping[str, Mapping[str, str]],
+        measured: Mapping[str, str],
+        *,
+        long: bool = False,
+    ) -> Observations:
         table, frame = self.table, self.table.frame
         columns = {r: c for r, c in self.taken.items() if r not in VALUES} | dict(measured)
-        others = [c for c in self.free if c not in measured.values() and c not in skip]
-        others = [
-            c for c in others if not (roles.words(c) & _OUTPUTS or frame[c].dtype.is_nested())
-        ]
+        used = {*measured.values(), *(c for own in models.values() for c in own.values())}
+        others = [c for c in self.free if c not in used and not roles.words(c) & _OUTPUTS]
+        others = [c for c in others if not frame[c].dtype.is_nested()]
         sought = "item" not in self.given and not table.columns
         notes = () if table.columns or "task" in self.chosen else doubts.mixed_splits(table)
-        ids = None
-        if "item" in columns:
-            ids = Ids(*cells.keys(frame[columns["item"]], table.locate, "item"))
-        elif sought:
+        basis: Basis = "named"
+        copies = len(self.models) if long else 1
+        if sought and "item" not in columns:
             passes = prod(frame[columns[r]].n_unique() for r in columns.keys() & {"run", "repeat"})
-            if (guess := self._guess_ids(others, models, passes)) is not None:
-                columns["item"], ids = guess
+            if (guess := self._guess_ids(others, copies, passes)) is not None:
+                columns["item"], basis = guess
         if "time" not in self.given and (dated := self._dated(columns, others)):
             columns["time"] = dated
-        traits = {r: self._trait(r, c) for r, c in columns.items() if r in TRAITS}
-        if sought and "time" in traits and (ids is None or ids.basis == "index"):
+        if sought and "time" in columns and columns.get("item", INDEX) == INDEX:
             parts = [columns[r] for r in ("time", "task", "run", "repeat") if r in columns]
-            stamps = pl.DataFrame([self._column(part) for part in parts])
-            if len(stamps) <= models * stamps.n_unique():
-                columns["item"] = columns["time"]
-                ids = Ids(*keys.encode(cells.text(stamps.to_series())), "guess")
-        return Rows(
-            traits=traits,
-            extra={n: cells.labels(frame[c], table.locate) for n, c in self.extra.items()},
-            sought=sought,
-            name=name,
-            origin=replace(table.origin, notes=(*table.origin.notes, *notes)),
-            values={role: self._values(role, column) for role, column in measured.items()},
-            groups={r: self._groups(r, c) for r, c in columns.items() if r in GROUPS},
-            ids=ids,
-            contents={column: frame[column].to_numpy() for column in table.contents},
-            others={column: frame[column] for column in others},
+            if len(frame) <= copies * pl.DataFrame([*map(self._column, parts)]).n_unique():
+                columns["item"], basis = columns["time"], "guess"
+        origin = replace(table.origin, notes=(*table.origin.notes, *notes))
+        return Observations(
+            table=replace(table, origin=origin),
+            request=self.request,
             columns=columns,
-            chosen=self.chosen,
+            models=models,
+            long=long,
+            chosen=frozenset(self.chosen),
+            basis=basis,
+            id_parts=self.id_parts,
+            sought=sought,
             repeats=table.repeats or roles.is_rows(self.given.get("repeat"), self.columns),
-            locate=table.locate,
+            extra=self.extra,
+            others=others,
+            beside=self.beside,
         )
 
     def _column(self, name: str) -> pl.Series:
         index = self.table.index
-        return index if index is not None and name == "the index" else self.table.frame[name]
+        return index if index is not None and name == INDEX else self.table.frame[name]
 
     def _dated(self, columns: Mapping[str, str], others: Sequence[str]) -> str | None:
         """The ids if they are dates, else a column of dates with a usual name, or the index."""
         named = [] if self.table.columns else roles.called(others, "date time timestamp datetime")
-        index = [] if self.table.index is None else ["the index"]
+        index = [] if self.table.index is None else [INDEX]
         found = filter(None, [columns.get("item"), *named, *index])
         return next((name for name in found if cells.is_dated(self._column(name))), None)
-
-    def _trait(self, role: str, name: str) -> Array:
-        if role == "time":
-            return cells.times(self._column(name), self.table.locate)
-        return self.table.numbers(name)
-
-    def _groups(self, role: str, name: str) -> Groups:
-        column = self.table.frame[name]
-        if role not in self.chosen and column.null_count() == len(column):
-            return Groups(np.zeros(len(column), dtype=np.intp), [""])
-        return cells.groups(column, self.table.locate, role)
 
     def _may_be_id(self, column: str) -> bool:
         if column == self.columns[0] == "1":  # Without a header: does it number the rows?
@@ -283,7 +239,9 @@ class Layout:
         parts = roles.words(column)
         return column == "#" or bool(parts and parts <= _ID_WORDS) or "id" in parts
 
-    def _guess_ids(self, others: Sequence[str], models: int, passes: int) -> tuple[str, Ids] | None:
+    def _guess_ids(
+        self, others: Sequence[str], models: int, passes: int
+    ) -> tuple[str, Basis] | None:
         """A column of no usual name that tells the items apart, or else a pandas index."""
         table = self.table
         for name in sorted(others, key=lambda c: not self._may_be_id(c)):
@@ -295,15 +253,15 @@ class Layout:
             if self._may_be_id(name) or leading or worded:
                 codes, names = keys.encode(cells.text(column).str.strip_chars())
                 if np.bincount(codes).max() <= models * passes and len(names) > 1:
-                    return name, Ids(codes, names, "guess")
+                    return name, "guess"
         if table.index is None:
             return None
         codes, names = cells.keys(table.index, table.locate, "item")
         if models == 1:
-            return "the index", Ids(codes, names, "index")
+            return INDEX, "index"
         # Frames that were stacked keep their indexes. Otherwise it only numbers the rows.
         stacked = 1 < np.bincount(codes).max() <= models * passes
-        return ("the index", Ids(codes, names, "guess")) if stacked else None
+        return (INDEX, "guess") if stacked else None
 
 
 def _with_compound_ids(table: Table, given: Mapping[str, Any]) -> tuple[Table, Mapping[str, Any]]:
@@ -324,21 +282,4 @@ def several_models(place: str, models: Sequence[str]) -> str:
         f"{place} holds {len(models):,} models: {listing(models)}. Give the name of one as the "
         "input and this as `data=`, or rank them all with leaderboard. If they are not models, "
         'pass `model="none"`.'
-    )
-
-
-def _slice(whole: Rows, name: str, start: int, stop: int) -> Rows:
-    span = slice(start, stop)
-    return replace(
-        whole,
-        name=name,
-        values={role: column[span] for role, column in whole.values.items()},
-        groups={role: groups.take(span) for role, groups in whole.groups.items()},
-        traits={role: column[span] for role, column in whole.traits.items()},
-        extra={name: column[span] for name, column in whole.extra.items()},
-        ids=whole.ids and replace(whole.ids, codes=whole.ids.codes[span]),
-        contents={kind: hashes[span] for kind, hashes in whole.contents.items()},
-        others={name: column[span] for name, column in whole.others.items()},
-        columns=dict(whole.columns),
-        locate=lambda row: f"{whole.locate(start + row)}, model {quote(name)}",
     )

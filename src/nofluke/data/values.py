@@ -152,7 +152,7 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
     first = layouts[0]
     if data is not None and x is not None:
         if not isinstance(x, str) or len(layouts) > 1 or not (own := roles.find(x, first.columns)):
-            rows = sources.among(layouts, [x], data)[0]
+            rows = sources.among(layouts, [x], data)[0].rows()[0]
             return _Column(rows.name, _scores(rows.values, rows.origin.place), rows.locate)
         return _Column(own, first.table.numbers(own), first.table.locate, first.table)
     if len(layouts) > 1:

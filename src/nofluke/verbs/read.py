@@ -10,6 +10,7 @@ import numpy as np
 
 from nofluke.arrays import Array, Ints
 from nofluke.data import assemble, labels, sources, tidy
+from nofluke.data.observations import rows_of
 from nofluke.data.request import Request, set_roles
 from nofluke.data.rows import Rows
 from nofluke.errors import check_choice
@@ -50,7 +51,7 @@ def understand(
         named = resolve(metric)
         request = replace(request, needs=named.needs, metric=named.name)
     listed = isinstance(path, list | tuple) and not any(isinstance(one, dict) for one in path)
-    models = sources.everyone(path if listed else [path], request)
+    models = rows_of(sources.everyone(path if listed else [path], request))
     numbering, facts = assemble.survey(models, request)
     if missing == "error":
         assemble.assemble(models, request)

@@ -1,6 +1,9 @@
+import runpy
+import signal
 import sqlite3
 import subprocess
 import sys
+import tracemalloc
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -80,10 +83,84 @@ def test_without_ids_size_decides(path):
     def bare(n, step):
         return nf.compare(np.arange(n) % 3 > 0, np.arange(n) % step > 0, ledger=path)
 
-    found = [bare(400, 4), bare(400, 5), bare(398, 5), bare(900, 5)]
-    assert [*map(place, found)] == [(1, 1), (1, 2), (1, 3), (2, 1)]
+    found = [bare(400, 4), bare(400, 5), bare(150, 5)]
+    assert [*map(place, found)] == [(1, 1), (1, 2), (1, 3)]
     assert any("only by its size" in note for note in found[0].notes)
     assert place(nf.compare(nf.Counts(300, 400), nf.Counts(310, 400), ledger=path)) == (1, 4)
+    assert place(nf.compare(*np.random.default_rng(0).random((2, 900)), ledger=path)) == (2, 1)
+
+
+def test_the_whole_of_a_numbered_set_is_known_by_its_baseline(path):
+    look(path, 4, 100, "")
+    assert place(look(path, 5, 1000, "")) == (1, 2)
+
+
+def seeds(numbers, gain, tasks=("only",)):
+    rows = [(task, seed, np.sin(seed) + gain) for task in tasks for seed in numbers]
+    table = pl.DataFrame(rows, ["task", "seed", "score"], orient="row")
+    return table if len(tasks) > 1 else table.drop("task")
+
+
+def without_ids(step, n):
+    return model(step, n)["score"]
+
+
+@pytest.mark.parametrize(
+    ("items", "first", "second"),
+    [
+        (range(400), (model(3, 400, ""), model(4, 400, "")), [model(5, n, "")] * 2)
+        for n in (356, 200, 40)
+    ]
+    + [
+        (400, (model(3), model(4)), (model(3), model(5))),
+        (400, (model(3, 350), model(4, 350)), (model(3), model(5))),
+        (400, (without_ids(3, 400), without_ids(4, 400)), (model(3, 300), model(5, 300))),
+        (model(3), (model(3), model(4)), (without_ids(3, 300), without_ids(5, 300))),
+        (model(3), (model(3), model(4)), (seeds(range(5), 0), seeds(range(5), 1))),
+        (None, (seeds(range(3), 0), seeds(range(3), 1)), (seeds(range(9, 20), 0),) * 2),
+        (
+            None,
+            [seeds(range(3), x, "ab") for x in (0, 1)],
+            [seeds((7, 8), x, "ab") for x in (0, 1)],
+        ),
+    ],
+)
+def test_a_seal_holds_against_fewer_items_other_ids_and_fresh_seeds(path, items, first, second):
+    nf.ledger(path, seal=True, items=items)
+    assert place(nf.compare(*first, ledger=path)) == (1, 1)
+    with pytest.raises(nf.InputError, match="has had its one look"):
+        nf.compare(*second, ledger=path)
+
+
+def test_one_task_of_a_suite_is_a_part_of_it(path):
+    old, new = (
+        model(step).with_columns(id=np.arange(400) // 4, task=np.arange(400) % 4) for step in (3, 7)
+    )
+    nf.compare(old, new, ledger=path)
+    assert place(nf.compare(old.filter(task=1), new.filter(task=1), ledger=path)) == (1, 2)
+
+
+def test_a_window_that_slides_stays_on_its_test_set(path):
+    found = [nf.estimate(model(3, 1000)[i : i + 400], ledger=path) for i in range(0, 601, 150)]
+    assert {result.ledger.test_set for result in found} == {1}
+
+
+def test_a_seal_leaves_other_test_sets_alone(path):
+    look(path, 4)
+    nf.ledger(path, seal=True, items=300)
+    assert place(look(path, 5)) == (1, 2)
+    assert place(look(path, 5, 300, "final-")) == (2, 1)
+    assert place(look(path, 5, 300, "third-")) == (3, 1)
+
+
+def test_counts_cost_the_same_at_any_size(path):
+    tracemalloc.start()
+    for correct in (10**11, 10**11 + 1):
+        result = nf.compare(nf.Counts(5, 10**12), nf.Counts(correct, 10**12), ledger=path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert place(result) == (1, 2)
+    assert peak < 2**24
 
 
 def test_a_look_is_recorded_once_with_tasks_and_errored_items(path):
@@ -98,6 +175,21 @@ def test_a_growing_sequential_file_is_one_look(path):
     assert {place(result) for result in found} == {(1, 1)}
     assert place(look(path, 8, 900, "", sequential=True)) == (1, 2)
     assert [entry.n for entry in nf.ledger(path).test_sets[0].looks] == [900, 900]
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_an_answer_that_comes_late_is_the_same_sequential_look(path, ids):
+    def after(n, late, step=9):
+        old, new = 1.0 * (np.arange(n) % 3 > 0), 1.0 * (np.arange(n) % step > 0)
+        new[late] = np.nan
+        item = [f"q{i}" for i in range(n)] if ids else None
+        return nf.compare(old, new, item=item, missing="drop", sequential=True, ledger=path)
+
+    found = [after(100, [5, 50]), after(200, [50, 199]), after(200, [50]), after(300, [])]
+    assert {place(result) for result in found} == {(1, 1)}
+    assert place(after(400, [], step=8)) == (1, 2)
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("SELECT count(*) FROM models").fetchone() == (3,)
 
 
 def test_a_budget_is_split_and_then_spent(path):
@@ -171,7 +263,7 @@ def run_sql(path, script):
         (lambda path: path.write_text("id,score\n1,1\n"), "not a database"),
         (lambda path: path.write_text("x"), "not a nofluke ledger"),
         (lambda path: run_sql(path, "CREATE TABLE looks (x)"), "not a nofluke ledger"),
-        (lambda path: (look(path, 4), run_sql(path, "PRAGMA user_version = 2")), "version 2"),
+        (lambda path: (look(path, 4), run_sql(path, "PRAGMA user_version = 3")), "version 3"),
     ],
 )
 def test_foreign_and_newer_files_are_refused_untouched(path, spoil, words):
@@ -190,6 +282,50 @@ def test_a_ledger_of_format_1_still_opens_and_knows_its_looks(path):
     assert (test_set.items, test_set.plan.looks, len(test_set.looks)) == (20, 5, 2)
     assert look(path, 5, 20).ledger.repeated
     assert place(look(path, 6, 20)) == (1, 3)
+
+
+def test_a_ledger_of_0_1_0_migrates_whole(path):
+    here = Path(__file__).parent
+    run_sql(path, (here / "ledger_0_1_0.sql").read_text())
+    script, bytes_before = runpy.run_path(here / "looks_of_0_1_0.py"), path.read_bytes()
+    before = nf.ledger(path)
+    assert path.read_bytes() == bytes_before
+    assert sum(len(test_set.looks) for test_set in before.test_sets) == len(script["LOOKS"]) - 1
+    assert [
+        name for name in script["LOOKS"] if not script["take"](name, path).ledger.repeated
+    ] == []
+    assert nf.ledger(path) == before
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
+    assert nf.compare(*script["pair"]("s-", 90), sequential=True, ledger=path).ledger.repeated
+    with pytest.raises(nf.InputError, match="has had its one look"):
+        look(path, 5, 60, "final-")
+    assert look(path, 5, 200, "sealed-by-size-").ledger.plan.sealed
+
+
+WAITS = """
+import sys, nofluke as nf
+nf.estimate([0, 1, 1], ledger=sys.argv[1])
+"""
+
+
+def test_a_locked_ledger_says_so_and_hears_ctrl_c(path):
+    look(path, 4)
+    with closing(sqlite3.connect(path, isolation_level=None)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        command = [sys.executable, "-c", WAITS, path]
+        with subprocess.Popen(
+            command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
+        ) as job:
+            assert "locked by another job" in job.stderr.readline()
+            job.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in job.communicate(timeout=20)[1]
+    assert len(nf.ledger(path).test_sets[0].looks) == 1
+
+
+def hear_ctrl_c():
+    """A shell's background jobs are started deaf to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 JOB = """

@@ -6,16 +6,12 @@ Ledgers store them, so they must never change.
 import re
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from typing import NamedTuple
 
 import numpy as np
 
 from nofluke.arrays import Array
-from nofluke.data.dataset import Sample
+from nofluke.data.dataset import Dataset, Sample
 
-SKETCH_SIZE = 2048
-# A count has no items to hash. Beyond this size, all counts are one test set.
-MOST_POSITIONS = 10_000_000
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,11}")
 
 
@@ -35,7 +31,7 @@ def hashes(texts: Iterable[object]) -> Array:
 def keys(ids: Sequence[str] | int) -> Array:
     """A number for each id, or for each of so many positions. A whole number is its own key."""
     if isinstance(ids, int):
-        return np.arange(min(ids, MOST_POSITIONS), dtype=np.uint64)
+        return np.arange(ids, dtype=np.uint64)
     ids = list(ids)
     whole = np.array([_WHOLE_NUMBER.fullmatch(name) is not None for name in ids], dtype=bool)
     found = np.empty(len(ids), dtype=np.uint64)
@@ -44,44 +40,36 @@ def keys(ids: Sequence[str] | int) -> Array:
     return found
 
 
-class Sketch(NamedTuple):
-    """Enough of a set of items to tell how far another overlaps it: its smallest hashes.
+def item_keys(data: Dataset) -> list[Array]:
+    """Each model's item keys. Items without ids keep the place they had before any was dropped."""
+    found = [
+        keys(sample.size if sample.ids is None else sample.ids)
+        for sample in data.samples[: 1 if data.paired else None]
+    ]
+    if data.samples[0].ids is None and data.unscored:
+        scored = [_scored(sample) for sample in data.unscored]
+        if data.paired:
+            scored = [np.all(scored, axis=0)]
+        places = [np.flatnonzero(kept).astype(np.uint64) for kept in scored]
+        if [*map(len, places)] == [*map(len, found)]:
+            found = places
+    return found * len(data.samples) if data.paired else found
 
-    Attributes:
-        items: How many items there are.
-        numbered: Whether the ids are only numbers, which unrelated test sets share.
-        smallest: The smallest hashes of the ids, rising.
-    """
 
-    items: int
-    numbered: bool
-    smallest: Array
-
-    @classmethod
-    def of(cls, keys: Array, items: int) -> "Sketch":
-        return cls(items, bool(keys.max() < 10**12), np.unique(mix(keys))[:SKETCH_SIZE])
-
-    def likeness(self, other: "Sketch", *, growing: bool) -> float:
-        """The share of items that the two have in common, or 0 if they are different test sets.
-
-        They are the same if half of the smaller one is in the larger. Numbers prove less, so for
-        them it takes nine tenths of the larger, unless the file is still `growing`.
-        """
-        full = [s.smallest[-1] for s in (self, other) if len(s.smallest) == SKETCH_SIZE]
-        ours, theirs = (
-            s.smallest[s.smallest <= min(full, default=2**64 - 1)] for s in (self, other)
-        )
-        shared = len(np.intersect1d(ours, theirs))
-        smaller, larger = sorted((len(ours), len(theirs)))
-        strict = self.numbered and other.numbered and not growing
-        return shared / larger if shared >= (0.9 * larger if strict else smaller / 2) else 0.0
+def _scored(sample: Sample) -> Array:
+    """Whether each item has an answer."""
+    answers = sample.values.get("score", sample.values.get("prediction"))
+    assert answers is not None
+    answered = (answers == answers).reshape(sample.rows, -1).all(axis=1)
+    return np.bincount(sample.per_row(np.arange(sample.size)), answered) > 0
 
 
 def row_hashes(sample: Sample, item_keys: Array) -> Array:
-    """A hash of all that each row says. Their sum identifies the results, whatever their order."""
+    """A hash of what each row says. Their sum identifies the results, whatever their order."""
     if sample.summary is not None:
         return hashes([(sample.summary.mean, sample.summary.sd, sample.summary.n)])
     columns = [sample.values[role] for role in sorted(sample.values)]
+    columns += [sample.extra[name] for name in sorted(sample.extra)]
     if sample.count is not None:
         columns.append(sample.per_row(sample.count))
     parts = [_cells(part) for column in columns for part in column.reshape(sample.rows, -1).T]
@@ -89,10 +77,15 @@ def row_hashes(sample: Sample, item_keys: Array) -> Array:
         if (groups := getattr(sample, role)) is not None:
             labels = mix(hashes(groups.names) ^ hashes([role]))[groups.codes]
             parts.append(sample.per_row(labels) if role in ("cluster", "task") else labels)
-    found = mix(sample.per_row(item_keys[: sample.size]))
+    found = mix(sample.per_row(item_keys))
     for part in parts:
         found = mix(found ^ part)
     return found
+
+
+def digest(item_keys: Array, column: Array) -> int:
+    """A hash of a value per item, whatever the order of the items."""
+    return int(mix(mix(item_keys) ^ _cells(column)).sum())
 
 
 def _cells(column: Array) -> Array:

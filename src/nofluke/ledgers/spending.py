@@ -1,4 +1,14 @@
-"""How one error rate is shared among the looks at a test set."""
+"""How one error rate is shared among the looks at a test set, and what a plan allows."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nofluke.errors import InputError
+from nofluke.inference.study import Study
+from nofluke.ledgers.store import Page
+from nofluke.results.records import Note
 
 
 def look_level(level: float, number: int, budget: int | None) -> float:
@@ -10,3 +20,74 @@ def look_level(level: float, number: int, budget: int | None) -> float:
     """
     parts = budget or number * (number + 1)
     return level if parts == 1 else 1 - (1 - level) / parts
+
+
+def taken(page: Page) -> int:
+    """How many looks there have been. A growing file has several records of one look."""
+    return max((kept.entry.number for kept in page.records), default=0)
+
+
+def page_level(page: Page) -> float | None:
+    """The level that the plan or the first look set. A later look may not loosen it."""
+    return (page.plan and page.plan.level) or next((r.overall_level for r in page.records), None)
+
+
+def check_budget(page: Page, shown: str) -> None:
+    plan = page.plan
+    if plan and plan.looks is not None and taken(page) >= plan.looks:
+        limit = f"has had all {plan.looks:,} of the looks in its budget"
+        raise InputError(
+            f"Test set {page.number} in {shown} "
+            f"{'is sealed, and has had its one look' if plan.sealed else limit}, so no further "
+            "verdict on it can be trusted. Collect new items. If these are other items, with the "
+            "same ids or with none, give them a ledger of their own."
+        )
+
+
+def departures(study: Study, page: Page, result: Any, shown: str) -> tuple[Note, ...]:
+    """Where the look differs from the plan. A sealed test set refuses any."""
+    plan, options, found = page.plan, study.options, []
+    if plan is None:
+        return ()
+    if plan.metric is not None and plan.metric not in _metric_names(study):
+        found.append(Note("ledger.other_metric", used=study.metric.name, planned=plan.metric))
+    if plan.margin is not None and len(study.samples) > 1:
+        used = options.margin, getattr(result, "margin", None)
+        if not any(same_margin(plan.margin, margin) for margin in used):
+            found.append(Note("ledger.other_margin", used=options.margin, planned=plan.margin))
+    if plan.level is not None and plan.level < options.level:
+        found.append(Note("ledger.other_level", used=options.level, planned=plan.level))
+    if found and plan.sealed:
+        raise InputError(
+            f"Test set {page.number} in {shown} is sealed, and this look departs from its plan: "
+            f"{'; '.join(found)}. Follow the plan. The look is not used up."
+        )
+    return tuple(found)
+
+
+def same_margin(one: float | str | None, other: float | str | None) -> bool:
+    """Whether two margins say the same, as "1pt" and 0.01 do. None is 0."""
+    (x, unit), (y, other_unit) = _margin(one), _margin(other)
+    return unit == other_unit and math.isclose(x, y)
+
+
+def _margin(given: float | str | None) -> tuple[float, str]:
+    if not isinstance(given, str):
+        return given or 0.0, ""
+    text = given.strip().lower()
+    for ending, scale, unit in (("pt", 0.01, ""), ("%", 1, "%"), ("", 1, "")):
+        try:
+            return float(text.removesuffix(ending)) * scale, unit
+        except ValueError:
+            continue
+    return 0.0, text
+
+
+def _metric_names(study: Study) -> set[str]:
+    """Scores that arrive ready-made go by their column's name, or by accuracy if they are 0/1."""
+    names = {study.metric.name}
+    if study.metric.name == "mean":
+        names.add(study.data.roles.get("score", "mean"))
+        if all(np.isin(s.values.get("score", 2), (0, 1)).all() for s in study.samples):
+            names.add("accuracy")
+    return names

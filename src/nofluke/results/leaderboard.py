@@ -12,6 +12,7 @@ from nofluke.results.base import BULKY, Result
 from nofluke.results.comparison import Comparison
 from nofluke.results.design import Design
 from nofluke.results.estimate import Estimate
+from nofluke.results.ledger import Look
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,7 @@ class Leaderboard(Result):
         baseline: The model that the others were compared with, if one was named.
         against_baseline: Each other model, as new, against the baseline, in the order of `rows`.
         friedman: The overall test, for three or more models with one score per data set.
+        ledger: The place of this look in the ledger, with `ledger=`.
         compare_rows: Builds the comparison of two rows, given by number. `pair` calls it.
     """
 
@@ -74,6 +76,7 @@ class Leaderboard(Result):
     baseline: str | None = None
     against_baseline: tuple[Comparison, ...] = ()
     friedman: Friedman | None = None
+    ledger: Look | None = None
     compare_rows: Callable[[int, int], Comparison] = field(compare=False, metadata=BULKY)
 
     def pair(self, old: object, new: object) -> Comparison:

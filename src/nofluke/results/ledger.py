@@ -20,7 +20,7 @@ class Declaration:
 
     looks: int | None = None
     metric: str | None = None
-    margin: float | None = None
+    margin: float | str | None = None
     level: float | None = None
     sealed: bool = False
 
@@ -53,17 +53,17 @@ class Entry:
     Attributes:
         number: Which look at its test set it was.
         time: When it was recorded, in UTC.
-        models: The names of old and new, or of the one model.
+        models: The names of old and new, of the one model, or of a board's models in order.
         metric: The metric's name.
         percent: Whether the metric is a share.
         n: The number of items.
-        value: New − old, or the one model's score.
+        value: New − old, the one model's score, or that of a board's winner.
         low: Its lower bound, at `level`.
         high: Its upper bound.
         se: Its standard error.
         level: The tightened level.
-        p_value: Against no difference. None for one model.
-        verdict: None for one model.
+        p_value: Against no difference. None but for a comparison.
+        verdict: The same.
         departures: Where the look differed from the plan.
     """
 
@@ -89,7 +89,7 @@ class TestSet:
 
     Attributes:
         number: Its number in the ledger.
-        items: How many items it had when first seen. None while a plan waits for its test set.
+        items: The most items that it was seen with. None if that is not known, or not yet.
         plan: What was declared beforehand, if anything.
         looks: All that was tried, in order.
         next_level: The level that the next look will get. None if no look is left.

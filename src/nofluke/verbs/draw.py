@@ -8,7 +8,9 @@ import numpy as np
 from nofluke.arrays import Ints
 from nofluke.data.load import is_table
 from nofluke.errors import InputError, check_count
-from nofluke.ledgers.identity import MOST_POSITIONS, keys, mix
+from nofluke.ledgers.identity import keys, mix
+
+MOST_ITEMS = 10_000_000
 
 
 def draw(x: Any, n: int, *, item: str | None = None, rng: Any = 0) -> list[Any]:
@@ -47,8 +49,8 @@ def shuffled(ids: list[str] | int, n: int, rng: Any) -> Ints:
     size = ids if isinstance(ids, int) else len(ids)
     if check_count("n", n, 1) > size:
         raise InputError(f"`n=` got {n:,}, but there are only {size:,} items.")
-    if size > MOST_POSITIONS:
-        raise InputError(f"A draw takes at most {MOST_POSITIONS:,} items. Give a random part.")
+    if size > MOST_ITEMS:
+        raise InputError(f"A draw takes at most {MOST_ITEMS:,} items. Give a random part.")
     seed = rng if hasattr(rng, "bit_generator") else check_count("rng", rng or 0)
     salt = np.random.default_rng(seed).integers(2**64, dtype=np.uint64)
     return np.argsort(mix(mix(keys(ids)) ^ salt), kind="stable")

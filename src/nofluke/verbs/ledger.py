@@ -7,11 +7,13 @@ from typing import Any
 
 from nofluke.data.load import is_table
 from nofluke.errors import InputError, check_count, check_number, quote
-from nofluke.ledgers.identity import Sketch, keys
-from nofluke.ledgers.looks import page_for, page_level, taken, unclaimed
-from nofluke.ledgers.spending import look_level
+from nofluke.ledgers.identity import keys
+from nofluke.ledgers.pages import page_for, unclaimed
+from nofluke.ledgers.sketch import UNKNOWN, Sketch
+from nofluke.ledgers.spending import look_level, page_level, taken
 from nofluke.ledgers.store import Book, Page, opened
 from nofluke.metrics.registry import resolve
+from nofluke.options import Options
 from nofluke.results.ledger import Declaration, Ledger, TestSet
 
 # Beyond this, a look's level cannot be told from 1.
@@ -23,7 +25,7 @@ def ledger(
     *,
     looks: int | None = None,
     metric: Any = None,
-    margin: float | None = None,
+    margin: float | str | None = None,
     level: float | None = None,
     seal: bool = False,
     items: Any = None,
@@ -37,7 +39,7 @@ def ledger(
         path: The ledger's file. A plan creates it.
         looks: A budget of looks, which share the error rate equally.
         metric: The metric that will decide, or the name of the score's column.
-        margin: The largest difference that does not matter.
+        margin: The largest difference that does not matter, as `compare` takes it.
         level: The level at which all looks hold together. By default, that of the first look.
         seal: Allow one look only, and refuse any that departs from the plan.
         items: The test set: a file or table with its ids, a list of them, or its size if it has
@@ -75,7 +77,7 @@ def _declaration(looks: Any, metric: Any, margin: Any, level: Any, seal: bool) -
     return Declaration(
         looks=1 if seal else looks,
         metric=metric,
-        margin=margin and check_number("margin", margin, above=0),
+        margin=Options(margin=margin).margin,
         level=None if level is None else check_number("level", level, 0, 1),
         sealed=bool(seal),
     )
@@ -83,8 +85,7 @@ def _declaration(looks: Any, metric: Any, margin: Any, level: Any, seal: bool) -
 
 def _sketch(items: Any, item: str | None) -> Sketch:
     if isinstance(items, Integral):
-        size = check_count("items", items, 2)
-        return Sketch.of(keys(size), size)
+        return Sketch.of_size(check_count("items", items, 2))
     if is_table(items):
         from nofluke.data.listed import listed
 
@@ -104,7 +105,7 @@ def _sketch(items: Any, item: str | None) -> Sketch:
 def _declare(book: Book, plan: Declaration, sketch: Sketch | None, shown: str) -> None:
     pages = book.pages()
     if sketch is not None:
-        page = page_for(pages, sketch)
+        page = page_for(pages, sketch, planning=True)
     elif any(page.records for page in pages):
         raise InputError(
             f"{shown} already has results, and a plan must come before them. For a new test set, "
@@ -125,7 +126,7 @@ def _test_set(page: Page) -> TestSet:
     left = budget is None or number <= budget
     return TestSet(
         number=page.number,
-        items=page.sketch.items if page.sketch else None,
+        items=page.sketch.items if page.sketch and page.sketch.items != UNKNOWN else None,
         plan=page.plan,
         looks=tuple({kept.entry.number: kept.entry for kept in page.records}.values()),
         next_level=look_level(page_level(page) or 0.95, number, budget) if left else None,

@@ -8,6 +8,7 @@ from nofluke.show.canvas import GREY, Canvas, Picture
 from nofluke.show.numbers import Scale
 from nofluke.show.plots import Pictures, intervals
 from nofluke.show.plots.intervals import MOST_ROWS, Row
+from nofluke.show.views.ledger import models
 
 
 def pictures(ledger: Ledger) -> Pictures:
@@ -39,7 +40,7 @@ def _looks(canvas: Canvas, looks: list[Entry]) -> None:
     scale = Scale.of(*estimates, percent=percent)
     rows = [
         Row(
-            f"{look.number}. {' → '.join(look.models)}",
+            f"{look.number}. {models(look)}",
             estimate,
             look.verdict or "better",
             look.verdict or "",

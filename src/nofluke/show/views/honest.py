@@ -15,7 +15,7 @@ def sentences(result: Comparison | Estimate, scale: Scale) -> list[str]:
     return [
         *(_sequential(result.sequential, verdict) if result.sequential else ()),
         *(_judge(result.judge, scale, verdict) if result.judge else ()),
-        *(_look(result.ledger, shown.level) if result.ledger else ()),
+        *(look_sentences(result.ledger, shown.level) if result.ledger else ()),
     ]
 
 
@@ -44,7 +44,7 @@ def _judge(found: Judge, scale: Scale, verdict: str | None) -> list[str]:
     return lines
 
 
-def _look(look: Look, level: float) -> list[str]:
+def look_sentences(look: Look, level: float) -> list[str]:
     budget = f" of {look.plan.looks:,}" if look.plan and look.plan.looks else ""
     text = f"Ledger: look {look.number:,}{budget} at test set {look.test_set}"
     if look.plan and look.plan.sealed:

@@ -9,7 +9,7 @@ from nofluke.results.leaderboard import Leaderboard, Row
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
 from nofluke.show.view import Table, View
-from nofluke.show.views import common
+from nofluke.show.views import common, honest
 
 NAME_WIDTH = 44
 ROWS_SHOWN = 100
@@ -23,6 +23,8 @@ def view(result: Leaderboard) -> View:
         scale = Scale.of(result.rows[len(result.rows) // 2].estimate, percent=True)
     blocks: list[Table | str] = [_table(result, scale), *_tasks(result, scale)]
     blocks += [_reading(result), *_winner(result, scale), *_friedman(result), _extent(result)]
+    if result.ledger:
+        blocks += honest.look_sentences(result.ledger, result.level)
     blocks += common.columns(result.design)
     sided = result.against_baseline[0].alternative if result.against_baseline else "two-sided"
     blocks.append(common.method(result.method, result.level, result.design, sided))

@@ -5,6 +5,7 @@ from nofluke.results.ledger import Declaration, Entry, Ledger, TestSet
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
 from nofluke.show.view import Table, View
+from nofluke.show.wording.ledger import margin
 
 
 def view(result: Ledger) -> View:
@@ -20,7 +21,8 @@ def view(result: Ledger) -> View:
 
 
 def _blocks(test_set: TestSet) -> list[Table | str]:
-    size = "the first to be looked at" if test_set.items is None else plural(test_set.items, "item")
+    unknown = "of unknown size" if test_set.looks else "the first to be looked at"
+    size = unknown if test_set.items is None else plural(test_set.items, "item")
     title = f"Test set {test_set.number} ({size}). {_plan(test_set.plan)}"
     header = ("look", "date", "models", "metric", "value", "", "level", "")
     rows = [_row(look) for look in test_set.looks]
@@ -43,10 +45,16 @@ def _plan(plan: Declaration | None) -> str:
     parts = [
         plan.looks and ("sealed for one look" if plan.sealed else plural(plan.looks, "look")),
         plan.metric and f"metric {plan.metric}",
-        plan.margin is not None and f"margin {plan.margin:g}",
+        plan.margin is not None and f"margin {margin(plan.margin)}",
         plan.level and f"level {numbers.level(plan.level)}",
     ]
     return f"Plan: {', '.join(str(part) for part in parts if part)}."
+
+
+def models(look: Entry) -> str:
+    if look.verdict is None and len(look.models) > 1:
+        return f"{look.models[0]}, first of {len(look.models):,}"
+    return " → ".join(look.models)
 
 
 def _row(look: Entry) -> tuple[str, ...]:
@@ -57,7 +65,7 @@ def _row(look: Entry) -> tuple[str, ...]:
     return (
         f"{look.number:,}",
         look.time[:10],
-        " → ".join(look.models),
+        models(look),
         look.metric,
         scale.bare(look.value, signed=True) if signed else scale.value(look.value),
         scale.interval(found, signed=signed),

@@ -240,6 +240,28 @@ def test_a_sealed_set_gives_one_look_at_the_full_level(cli, path, tmp_path):
     assert [len(test_set["looks"]) for test_set in listed] == [1, 1]
 
 
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        ("--require", "not-worse"),
+        ("--require", "equivalent", "--json"),
+        ("--report", "absent/page.html"),
+        ("--plot", "picture.png", "--plot-kind", "absent"),
+        ("--method", "delong"),
+    ],
+)
+def test_a_usage_error_spends_nothing(cli, path, monkeypatch, mistake):
+    monkeypatch.chdir(path.parent)
+    model(3).write_csv("old.csv")
+    model(9).write_csv("new.csv")
+    nf.ledger(path, seal=True)
+    before, command = path.read_bytes(), ("compare", "old.csv", "new.csv", "--ledger", path)
+    run = cli(*command, *mistake)
+    assert (run.status, run.out, path.read_bytes()) == (2, "", before)
+    assert cli(*command, "--margin", 0.01, "--require", "equivalent").status == 1
+    assert nf.ledger(path).test_sets[0].next_level is None
+
+
 def test_no_item_text_and_no_file_unasked(path, monkeypatch):
     monkeypatch.chdir(path.parent)
     look(None, 4)

@@ -15,6 +15,7 @@ from cyclopts import Parameter
 from nofluke import show
 from nofluke.cli.hints import as_flags
 from nofluke.errors import InputError
+from nofluke.ledgers import pending
 from nofluke.results.base import Result
 from nofluke.saving import check_output, write_whole
 from nofluke.show import plain
@@ -62,6 +63,7 @@ def emit(result: Result, output: Output, inputs: object) -> None:
     """Write any files, then print the result."""
     if output.plot is not None or output.report is not None:
         _write(result, output.targets((inputs, show.sources(result))), output.plot_kind)
+    pending.commit()
     if output.json:
         say(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     elif output.markdown:

@@ -72,6 +72,7 @@ def _status(words: list[str]) -> int:
     from nofluke import InputError, __version__
     from nofluke.cli.flags import with_flags
     from nofluke.cli.hints import as_flags, command
+    from nofluke.ledgers.pending import provisional
 
     app = App(
         name="nofluke",
@@ -86,7 +87,8 @@ def _status(words: list[str]) -> int:
         # Flags come from the Python verb, which a mere list of the verbs need not import.
         app.command(with_flags(function) if chosen else function)
     try:
-        met = app(words, exit_on_error=False, print_error=False)
+        with provisional():
+            met = app(words, exit_on_error=False, print_error=False)
     except InputError as error:
         commands = error.ways_out(lambda hint: command(words, hint))
         _complain(f"nofluke: {as_flags(error.message)}{commands}")

@@ -133,7 +133,7 @@ class Ladder:
         gap = replace(gap, low=bound) if side > 0 else replace(gap, high=-bound)
         name = self._study.samples[heir].name
         note = Note("ledger.inherited", model=name, parent=parent.name, look=parent.look)
-        verdict = judge(gap, result.margin, result.design.lower_is_better)
+        verdict = judge(gap, result.margin, bool(result.design.lower_is_better))
         changed: dict[str, Any] = {}
         if bound <= 0 < least(result):
             p_step = step.p_value if side * step.difference.value > 0 else 1.0

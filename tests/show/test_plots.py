@@ -1,6 +1,8 @@
 """Every picture draws what the result holds, and all of its words can be read."""
 
 import pkgutil
+import subprocess
+import sys
 import xml.etree.ElementTree as ET
 from importlib import import_module
 from itertools import combinations
@@ -145,3 +147,22 @@ def test_a_flat_grid_of_values_gives_a_flat_histogram():
     heights, _ = binned(np.repeat(np.arange(200) / 300, 50))
     assert heights.sum() == 10_000
     assert len(set(heights[:-1])) == 1
+
+
+def test_a_first_plot_keeps_what_a_notebooks_backend_sets_on_loading(tmp_path):
+    (tmp_path / "inline.py").write_text(
+        "import matplotlib\n"
+        "from matplotlib.backends.backend_agg import FigureCanvas\n"
+        "matplotlib.interactive(True)\n"
+    )
+    script = (
+        "import matplotlib as mpl, nofluke as nf\n"
+        "mpl.rcParams.update({'backend': 'module://inline', 'font.size': 17})\n"
+        "before = dict(mpl.rcParams)\n"
+        "nf.describe([1, 2, 4]).plot()\n"
+        "print([key for key in before if mpl.rcParams[key] != before[key]], mpl.is_interactive())"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert run.stdout.decode().strip() == "['interactive'] True"

@@ -83,9 +83,9 @@ class Result:
 
 
 def _show() -> ModuleType:
-    import nofluke.show
+    from nofluke.show import media
 
-    return nofluke.show
+    return media
 
 
 def _plain(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,9 @@ class Picture:
     title: str
     caption: str
     draw: Callable[[Canvas], None]
+
+
+Pictures = Iterator[tuple[str, Picture]]
 
 
 class Canvas:
@@ -100,7 +103,7 @@ class Canvas:
         if self.narrow or count <= _FEW_ROWS or len(set(labels)) < len(set(names)):
             labels = [fitted(name, 0.38 * self.width, lines, size) for name in names]
         tallest = max(label.count("\n") for label in labels) + 1
-        pitch = max(pitch, 0.05 + tallest * size / 60, 0.36 * (count <= 6))
+        pitch = max(pitch, 0.05 + tallest * size / 60, 0.36 if count <= 6 else 0)
         self.height = 0.6 + pitch * (count + 0.4)
         ax.set_yticks(range(count), labels, size=size, linespacing=1.2)
         ax.set_ylim(count - 0.3, -0.7)
@@ -145,6 +148,8 @@ class _RoomyLocator(MaxNLocator):
 def _formatter(percent: bool, signed: bool, scale: str) -> FuncFormatter | ScalarFormatter:
     def label(x: float, _: int) -> str:
         x = float(round(100 * x, 9) + 0.0 if percent else x)
-        return "+" * (signed and x > 0) + number(x, 10) + "%" * (percent and not signed)
+        if signed and x > 0:
+            return f"+{number(x, 10)}"
+        return f"{number(x, 10)}%" if percent and not signed else number(x, 10)
 
     return FuncFormatter(label) if percent or scale == "log" else ScalarFormatter(useOffset=False)

@@ -45,12 +45,15 @@ def choose(result: Result, kind: str | None, option: str = "kind") -> Picture:
 
 def on_axes(result: Result, ax: Axes | None, kind: str | None) -> Axes:
     picture = choose(result, kind)
-    with style():
-        if ax is None:
-            # Only a figure that pyplot knows of shows in a notebook or a window.
-            from matplotlib import pyplot
+    if ax is None:
+        # Only a figure that pyplot knows of shows in a notebook or a window.
+        from matplotlib import pyplot
 
-            return fill(pyplot.figure(), picture, view(result).headline, WIDE)
+        # The first figure loads the backend, whose settings `style` would undo on its way out.
+        figure = pyplot.figure(facecolor="white")
+        with style():
+            return fill(figure, picture, view(result).headline, WIDE)
+    with style():
         room = ax.bbox.width / ax.figure.dpi
         canvas = Canvas(ax, room, own=False)
         picture.draw(canvas)

@@ -90,7 +90,7 @@ def _changes(result: Result) -> Iterator[tuple[str, int, list[str]]]:
 
 def _reading(design: Design) -> Iterator[tuple[str, list[str]]]:
     if sources := design.sources:
-        more = [f"and {len(sources) - MOST_ITEMS:,} more"] * (len(sources) > MOST_ITEMS)
+        more = [f"and {len(sources) - MOST_ITEMS:,} more"] if len(sources) > MOST_ITEMS else []
         yield "Files", [*sources[:MOST_ITEMS], *more]
     if design.roles:
         yield "Columns", [f'"{column}" as {role}' for role, column in design.roles.items()]
@@ -98,7 +98,7 @@ def _reading(design: Design) -> Iterator[tuple[str, list[str]]]:
         "Metric",
         [f"{design.metric}; {'lower' if design.lower_is_better else 'higher'} is better"],
     )
-    yield "Unit", [design.unit + ", paired across the models" * design.paired]
+    yield "Unit", [f"{design.unit}, paired across the models" if design.paired else design.unit]
     if design.clusters is not None:
         yield "Clusters", [number(design.clusters)]
     if design.repeats > 1:

@@ -50,11 +50,11 @@ def render(result: Result, view: View) -> str:
         tables.insert(0, _estimate(result))
     floats: list[str] = []
     for table in tables:
-        title = table.title.rstrip(".:") + "." * bool(table.title)
+        title = table.title.rstrip(".:") + "." if table.title else ""
         for start in range(0, len(table.rows), _ROWS_A_PAGE):
             words = f"{title} Continued." if start else title if floats else f"{caption} {title}"
             floats.append(_float(table, table.rows[start : start + _ROWS_A_PAGE], words.strip()))
-    packages = "booktabs" + ",graphicx" * any(map(_is_wide, tables))
+    packages = "booktabs,graphicx" if any(map(_is_wide, tables)) else "booktabs"
     opening = f"% Needs \\usepackage{{{packages}}}.\n"
     opening += "".join(f"% Note: {escape(note)}\n" for note in view.notes)
     return opening + "\n\n".join(floats or [escape(caption)])
@@ -85,18 +85,13 @@ def _float(table: Table, rows: Sequence[Sequence[str]], caption: str) -> str:
     def line(cells: Sequence[str]) -> str:
         return "    " + " & ".join(escape(cell).strip() for cell in cells) + r" \\"
 
-    return "\n".join(
-        [
-            r"\begin{table}[htbp]",
-            r"  \centering",
-            *[f"  \\caption{{{escape(caption)}}}", r"  \smallskip"] * bool(caption),
-            *[_SHRINK] * _is_wide(table),
-            f"  \\begin{{tabular}}{{{table.align}}}",
-            r"    \toprule",
-            *[line(table.header), r"    \midrule"] * bool(table.header),
-            *map(line, rows),
-            r"    \bottomrule",
-            r"  \end{tabular}" + "}" * _is_wide(table),
-            r"\end{table}",
-        ]
-    )
+    lines = [r"\begin{table}[htbp]", r"  \centering"]
+    if caption:
+        lines += [f"  \\caption{{{escape(caption)}}}", r"  \smallskip"]
+    if wide := _is_wide(table):
+        lines.append(_SHRINK)
+    lines += [f"  \\begin{{tabular}}{{{table.align}}}", r"    \toprule"]
+    if table.header:
+        lines += [line(table.header), r"    \midrule"]
+    end = r"  \end{tabular}}" if wide else r"  \end{tabular}"
+    return "\n".join([*lines, *map(line, rows), r"    \bottomrule", end, r"\end{table}"])

@@ -34,11 +34,11 @@ class Scale:
         return format(x + 0.0, ("+" if signed and x else "") + style).replace("-", "−")
 
     def value(self, x: float) -> str:
-        return self.bare(x) + "%" * self.percent
+        return f"{self.bare(x)}%" if self.percent else self.bare(x)
 
     def gap(self, x: float) -> str:
         """The size of a difference, in a sentence."""
-        return self.bare(abs(x)) + " points" * self.percent
+        return f"{self.bare(abs(x))} points" if self.percent else self.bare(abs(x))
 
     def interval(self, estimate: Estimate, *, signed: bool = False) -> str:
         low, high = (self.bare(x, signed=signed) for x in (estimate.low, estimate.high))

@@ -27,9 +27,11 @@ _PLAINER = {
 def render(view: View) -> str:
     parts = [printable(view.headline)]
     for block, parted in spaced(view):
-        parts += [""] * parted
+        if parted:
+            parts.append("")
         if isinstance(block, Table):
-            parts += [printable(block.title)] * bool(block.title)
+            if block.title:
+                parts.append(printable(block.title))
             parts += [(INDENT + GAP.join(row)).rstrip() for row in padded(block)]
         else:
             parts.append(printable(block))

@@ -34,9 +34,10 @@ def _lines(view: View, console: Console) -> Iterator[Text]:
         headline.highlight_regex(rf"^{view.verdict.capitalize()}:", _STYLES[view.verdict])
     yield from wrapped(headline)
     for block, parted in spaced(view):
-        yield from [Text()] * parted
+        if parted:
+            yield Text()
         if isinstance(block, str):
-            yield from wrapped(prose(block, "dim" * block.startswith("Method:")))
+            yield from wrapped(prose(block, "dim" if block.startswith("Method:") else ""))
             continue
         if block.title:
             yield from wrapped(prose(block.title))
@@ -65,7 +66,7 @@ def _table(table: Table, console: Console) -> Iterator[Text]:
     name = table.align.find("l")
     for number, row in enumerate(rows, -bool(header)):
         verdict = _STYLES.get(row[-1].strip(), "") if len(row) > 1 else ""
-        cells = [Text(cell, "dim" * (number < 0)) for cell in row]
+        cells = [Text(cell, "dim" if number < 0 else "") for cell in row]
         cells[-1].stylize(verdict)
         if free < 0 <= name < len(row) - 1:
             room = max(width(row[name]) + free, 0)

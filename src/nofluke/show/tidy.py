@@ -54,7 +54,7 @@ def _comparison(result: Comparison) -> Iterator[Record]:
 
 def _leaderboard(board: Leaderboard) -> Iterator[Record]:
     for row in board.rows:
-        place = _plain(row, *["mean_rank"] * (row.mean_rank is None))
+        place = _plain(row, "mean_rank") if row.mean_rank is None else _plain(row)
         yield _estimate(row.estimate) | place | {"may_be_best": row.name in board.best_set}
 
 

@@ -3,8 +3,6 @@
 That function yields (name, Picture) for every picture that applies, the most telling first.
 """
 
-from collections.abc import Iterator
+from nofluke.show.canvas import Pictures
 
-from nofluke.show.canvas import Picture
-
-Pictures = Iterator[tuple[str, Picture]]
+__all__ = ["Pictures"]

@@ -32,7 +32,7 @@ def pictures(result: Estimate) -> Pictures:
 def quantity(design: Design) -> str:
     """What an axis of scores measures."""
     name = "score" if design.metric == "mean" else design.metric
-    return name + " (lower is better)" * bool(design.lower_is_better)
+    return f"{name} (lower is better)" if design.lower_is_better else name
 
 
 def _tasks(result: Estimate, label: str, percent: bool) -> Picture:

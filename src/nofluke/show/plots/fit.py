@@ -92,7 +92,8 @@ def _belief(fit: Fit, belief: Belief, first: bool) -> tuple[str, Picture]:
     if belief.posterior is not None:
         title = f"The prior, likelihood and posterior of {belief.name}"
         caption = "The posterior is the prior belief, updated by the data."
-    caption += " The other parameters are held at their estimates." * (len(fit.parameters) > 1)
+    if len(fit.parameters) > 1:
+        caption += " The other parameters are held at their estimates."
     return kind if first else f"{kind} {belief.name}", Picture(title, caption, draw)
 
 

@@ -116,7 +116,11 @@ def _limits(test: HypothesisTest) -> Picture:
         ax.use_sticky_edges = False
         canvas.x("proportion", percent=True)
 
-    cut = f", for {len(groups)} of {len(test.limits):,} groups" * (len(groups) < len(test.limits))
+    cut = (
+        f", for {len(groups)} of {len(test.limits):,} groups"
+        if len(groups) < len(test.limits)
+        else ""
+    )
     caption = "A group outside its limits differs from the whole by more than luck would explain."
     return Picture(f"Analysis of means{cut}", caption, draw)
 

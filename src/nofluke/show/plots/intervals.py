@@ -127,7 +127,7 @@ def against_zero(
 
 
 def gap_label(percent: bool) -> str:
-    return "new − old" + ", in points" * percent
+    return "new − old, in points" if percent else "new − old"
 
 
 def landmarks(margin: float | None) -> list[float]:

@@ -21,8 +21,8 @@ _OUTCOMES = (
 
 def pictures(board: Leaderboard) -> Pictures:
     level, count = numbers.level(board.level), len(board.rows)
-    cut = f", for the first {MOST_ROWS} of {count:,} models" * (count > MOST_ROWS)
-    order = ", in order of mean rank" * (board.rows[0].mean_rank is not None)
+    cut = f", for the first {MOST_ROWS} of {count:,} models" if count > MOST_ROWS else ""
+    order = "" if board.rows[0].mean_rank is None else ", in order of mean rank"
     if board.against_baseline:
         parts = {part.new.name: part for part in board.against_baseline[:MOST_ROWS]}
         yield (

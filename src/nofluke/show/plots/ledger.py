@@ -48,7 +48,7 @@ def _looks(canvas: Canvas, looks: list[Entry]) -> None:
         )
         for look, estimate in zip(looks, estimates, strict=True)
     ]
-    intervals.forest(canvas, rows, [0.0] * signed)
+    intervals.forest(canvas, rows, [0.0] if signed else [])
     if signed:
         canvas.mark(0)
     canvas.x(intervals.gap_label(percent) if signed else "score", percent=percent, signed=signed)

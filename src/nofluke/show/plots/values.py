@@ -43,7 +43,7 @@ def binned(
 def strays(values: Floats, edges: Floats) -> str:
     """Words for an axis label, if the histogram leaves values out."""
     count = np.count_nonzero((values < edges[0]) | (values > edges[-1]))
-    return f" ({plural(int(count), 'value')} off the chart)" * bool(count)
+    return f" ({plural(int(count), 'value')} off the chart)" if count else ""
 
 
 def resampled(estimate: Estimate, scale: Scale, label: str, *, signed: bool = False) -> Picture:

@@ -43,7 +43,7 @@ def _table(result: Adjustment, shown: Sequence[int]) -> Table:
             result.names[i] if result.names else f"{i + 1:,}",
             number(result.p_values[i]),
             number(result.adjusted[i]),
-            "significant" * result.reject[i],
+            "significant" if result.reject[i] else "",
         )
         for i in shown
     ]

@@ -16,18 +16,18 @@ def view(result: Fit) -> View:
     level = numbers.level(estimates[0].level)
     header = ("", "estimate", f"{level} interval", "sd" if result.priors else "se")
     blocks: list[Table | str] = [Table(rows=rows, header=header, align="lrlr"), *_beliefs(result)]
-    steps = f" Converged in {plural(len(result.path) - 1, 'step')}." * (len(result.path) > 1)
+    steps = f" Converged in {plural(len(result.path) - 1, 'step')}." if len(result.path) > 1 else ""
     blocks.append(
         f"Log-likelihood {_fixed(result.log_likelihood)}, AIC {_fixed(result.aic)}.{steps}"
     )
     intervals = " and ".join(dict.fromkeys(estimate.method for estimate in estimates))
     blocks.append(f"Method: {result.method}; {intervals}.")
-    values = f" to {plural(result.n, 'value')}" * bool(result.n)
-    source = f" of {result.name}" * bool(result.name and result.n)
+    values = f" to {plural(result.n, 'value')}" if result.n else ""
+    source = f" of {result.name}" if result.name and result.n else ""
     if result.distribution is not None:
         return View(f"The best fit{values}{source} is {result.distribution}.", blocks)
     figures = ", ".join(f"{name} = {value}" for name, value, *_ in rows[:3])
-    more = f" and {len(rows) - 3:,} more" * (len(rows) > 3)
+    more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
     return View(f"The best fit{values}{source} has {figures}{more}.", blocks)
 
 

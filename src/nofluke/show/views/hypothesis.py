@@ -46,7 +46,7 @@ def _figures(test: HypothesisTest) -> str:
         dfs = test.df if isinstance(test.df, tuple) else (test.df,)
         parts.append("df " + " and ".join(map(number, dfs)))
     if test.critical:
-        word = "critical value" + "s" * (len(test.critical) > 1)
+        word = "critical values" if len(test.critical) > 1 else "critical value"
         parts.append(f"{word} {' and '.join(map(number, test.critical))}")
     return ", ".join([*parts, numbers.p_value(test.p_value, test.level)]) + "."
 
@@ -58,7 +58,7 @@ def _estimates(test: HypothesisTest, most: int) -> Table:
         sizes.append(test.effect)
 
     def row(e: Estimate, scale: Scale, *, counted: bool) -> list[str]:
-        return [e.name, scale.value(e.value), scale.interval(e), f"n = {e.n:,}" * counted]
+        return [e.name, scale.value(e.value), scale.interval(e), f"n = {e.n:,}" if counted else ""]
 
     common = Scale.of(*groups)
     rows = [row(group, common, counted=True) for group in groups[:most]]
@@ -68,7 +68,7 @@ def _estimates(test: HypothesisTest, most: int) -> Table:
 
 
 def _more(count: int, width: int) -> list[list[str]]:
-    return [[f"and {count:,} more", *[""] * (width - 1)]] * (count > 0)
+    return [[f"and {count:,} more", *[""] * (width - 1)]] if count > 0 else []
 
 
 def _limits(test: HypothesisTest, most: int) -> Table:
@@ -80,7 +80,7 @@ def _limits(test: HypothesisTest, most: int) -> Table:
             group.name,
             scale.value(group.value),
             f"[{scale.bare(group.low)}, {scale.bare(group.high)}]",
-            ("above" if group.value > group.centre else "below") * group.flagged,
+            ("above" if group.value > group.centre else "below") if group.flagged else "",
         ]
         for group in groups[:most]
     ]
@@ -101,7 +101,7 @@ def _cells(cells: Cells, most: int) -> Table:
         [name, *(f"{observed[i, j]:,.0f} ({number(expected[i, j], 5)})" for j in range(width))]
         for i, name in enumerate(rows[:most])
     ]
-    cut = f", first {width} of {len(columns):,} columns" * (len(columns) > width)
+    cut = f", first {width} of {len(columns):,} columns" if len(columns) > width else ""
     return Table(
         title=f"Observed (expected){cut}:",
         header=("", *columns[:width]),

@@ -20,11 +20,13 @@ def view(result: Simulation) -> View:
     ]
     header = ("n", "average", "bias", "se", "MSE", f"{numbers.level(result.level)} of samples")
     truth = "" if result.truth is None else f" The true value is {number(result.truth)}."
+    how = f"Method: {result.method}, {plural(result.resamples, 'sample')} of each size."
+    if truth:
+        how += " ± is two standard errors of the simulation itself."
     blocks: list[Table | str] = [
         Table(rows=rows, header=header, align="rrrrrl"),
         f"Population: {result.population}.{truth}",
-        f"Method: {result.method}, {plural(result.resamples, 'sample')} of each size."
-        + " ± is two standard errors of the simulation itself." * bool(truth),
+        how,
     ]
     last = result.sizes[-1]
     return View(

@@ -5,25 +5,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import best_times, duration, races
+from benchmarks import analyses, files, resampling
+from benchmarks.harness import best_times, duration
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("topics", nargs="*", help="modules to run; all by default")
 parser.add_argument("-k", default="", help="only jobs whose name holds this text")
 arguments = parser.parse_args()
 
 print("| Job | nofluke | Peer | Its time | Ratio | Target |\n|---|--:|---|--:|--:|---|")
 missed = 0
-for race in races(arguments.topics):
+for race in (*resampling.RACES, *analyses.RACES, *files.RACES):
     if arguments.k not in race.name:
         continue
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = race.setup(Path(folder))
         our_time, their_time = best_times(ours, theirs)
         peak = ours().peak_mib if race.memory else 0
-    their_time /= race.share
     ratio = their_time / our_time
-    cost, target = duration(our_time), f"{race.target:.3g}×" if race.target else "none"
+    cost, target = duration(our_time), f"{race.target:.3g}×"
     if race.memory:
         cost, target = f"{cost}, {peak:.0f} MiB", f"{target}, {race.memory:.0f} MiB"
     if ratio < race.target or peak > (race.memory or 0):

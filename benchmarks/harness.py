@@ -1,16 +1,13 @@
 """A race against a peer, and how it is timed."""
 
 import compileall
-import pkgutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
-import benchmarks
 import nofluke
 
 
@@ -21,11 +18,10 @@ class Race:
     Attributes:
         name: The job.
         peer: Who we race.
-        target: The least acceptable ratio of the peer's time to ours; 0 for none.
+        target: The least acceptable ratio of the peer's time to ours.
         setup: Given a scratch folder, makes the data and returns two functions of no arguments:
             ours and the peer's. It imports the peer.
         memory: The most MiB that our side may use. It then runs through `command`.
-        share: The share of its work that the peer is given. Its time is scaled up to the whole.
     """
 
     name: str
@@ -33,7 +29,6 @@ class Race:
     target: float
     setup: Callable
     memory: float | None = None
-    share: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -76,9 +71,3 @@ def best_times(*jobs, seconds=2.0):
 
 def duration(seconds):
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
-
-
-def races(topics=()):
-    for topic in topics or [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]:
-        if not topic.startswith("_"):
-            yield from getattr(import_module(f"benchmarks.{topic}"), "RACES", ())

@@ -60,7 +60,7 @@ def permutation(_):
 
 RACES = [
     Race(
-        "Bootstrap a mean, 100,000 floats, 2,000 resamples", "foostrap", 5, values("mean", "mean")
+        "Bootstrap a mean, 100,000 floats, 2,000 resamples", "foostrap", 10, values("mean", "mean")
     ),
     Race(
         "Bootstrap a median, 100,000 floats, 2,000 resamples",
@@ -69,6 +69,6 @@ RACES = [
         values("median", "quantile"),
     ),
     Race("Bootstrap F1, 100,000 items, 500 resamples", "rapidstats", 100, f1),
-    Race("Bootstrap AUC, 100,000 items, 500 resamples", "rapidstats", 40, auc),
+    Race("Bootstrap AUC, 100,000 items, 500 resamples", "rapidstats", 60, auc),
     Race("Paired permutation test, 100,000 floats, 2,000 draws", "evalci", 200, permutation),
 ]

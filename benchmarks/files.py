@@ -1,9 +1,10 @@
-"""Reading large files: a harness's log, and two long CSV files."""
+"""Large files, as whole processes: a harness's log, and tables too large to load."""
 
 import hashlib
 import json
 
 import numpy as np
+import polars as pl
 
 from benchmarks.harness import Race, command
 
@@ -13,10 +14,7 @@ with open(sys.argv[1]) as lines:
     scores = [json.loads(line)["acc"] for line in lines]
 print(sum(scores) / len(scores))
 """
-READ_AND_JOIN = """
-import polars as pl, sys
-print(pl.read_csv(sys.argv[1]).join(pl.read_csv(sys.argv[2]), on="id").height)
-"""
+PART = 5_000_000
 
 
 def record(number, rng, words):
@@ -60,35 +58,47 @@ def samples_file(folder):
     return command("nofluke", "estimate", path), command("python", "-c", JSON_LOOP, path)
 
 
-def csv_files(prefix, shuffled):
-    def setup(folder):
-        import polars as pl
+def write(folder, rows, binary):
+    rng = np.random.default_rng(0)
+    for part in range(rows // PART):
+        a, b = rng.random((2, PART), dtype=np.float32)
+        scores = {"a": a < 0.8, "b": b < 0.8} if binary else {"a": a, "b": b}
+        columns = {
+            "id": np.arange(PART) + part * PART,
+            "user": rng.integers(0, 1000, PART),
+            **scores,
+        }
+        pl.DataFrame(columns).write_parquet(folder / f"part-{part}.parquet")
 
-        rng, n = np.random.default_rng(0), 5_000_000
-        paths = folder / "old.csv", folder / "new.csv"
-        for path in paths:
-            ids = pl.Series(rng.permutation(n) if shuffled else np.arange(n))
-            columns = {"id": prefix + ids.cast(str), "correct": rng.binomial(1, 0.8, n)}
-            pl.DataFrame(columns).write_csv(path)
-        return command("nofluke", "compare", *paths), command("python", "-c", READ_AND_JOIN, *paths)
+
+def streamed(rows, binary, query, *flags):
+    def setup(folder):
+        write(folder, rows, binary)
+        scan = f"pl.scan_parquet({str(folder)!r})"
+        bare = f"import polars as pl; {scan}.{query}.collect(engine='streaming')"
+        ours = command("nofluke", "compare", "a", "b", "--data", folder, *flags)
+        return ours, command("python", "-c", bare)
 
     return setup
 
 
+TALLY = "group_by('a', 'b').len()"
+SUMS = "group_by('user').agg(pl.len(), pl.col('a', 'b').sum())"
+
 RACES = [
+    Race("A 1 GB lm-eval file", "a `json.loads` loop", 2, samples_file),
     Race(
-        "Read a 1 GB lm-eval samples file, whole process", "a json.loads loop", 3, samples_file, 500
+        "100,000,000 Parquet rows, 0/1",
+        "a bare Polars scan",
+        0.5,
+        streamed(10**8, True, TALLY),
+        memory=1024,
     ),
-    *(
-        Race(
-            f"Compare two CSV files of 5,000,000 rows, {kind}, whole process",
-            "a bare Polars read and join",
-            1 / 1.5,
-            csv_files(prefix, shuffled),
-        )
-        for kind, prefix, shuffled in (
-            ("numbered ids in order", "", False),
-            ("text ids shuffled", "item-", True),
-        )
+    Race(
+        "100,000,000 Parquet rows, continuous in 1,000 clusters",
+        "a bare Polars scan",
+        0.33,
+        streamed(10**8, False, SUMS, "--cluster", "user"),
+        memory=1024,
     ),
 ]

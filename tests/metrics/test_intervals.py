@@ -112,7 +112,7 @@ def test_auc_kernel_equals_numpy_and_scikit_learn():
     rng = np.random.default_rng(0)
     auc = rank.Auc(rng.integers(0, 9, 70).astype(float), rng.random(70) < 0.4)
     weights = rng.integers(0, 4, (3, 70))
-    compiled = rank._whole_auc(weights, *auc._unsigned)
+    compiled = auc.weighted(weights.astype(np.int32))
     assert compiled.tolist() == auc.weighted(weights.astype(float)).tolist()
     assert compiled == pytest.approx(
         [sk.roc_auc_score(auc.positive, auc.score, sample_weight=w) for w in weights]

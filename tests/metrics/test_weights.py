@@ -10,7 +10,6 @@ from sklearn import metrics as sk
 
 from nofluke.metrics.metric import Rows, weight_counts
 from nofluke.metrics.registry import METRICS, resolve
-from nofluke.resampling.kernel import Kernel
 
 N = 300
 rng = np.random.default_rng(8)
@@ -192,8 +191,7 @@ def test_the_interquartile_range_has_its_textbook_standard_error(weighted):
     assert np.linalg.norm(effects) == pytest.approx(expected, rel=0.15)
 
 
-def test_the_auc_of_many_items_does_not_overflow(monkeypatch):
-    monkeypatch.setattr(Kernel, "pays", lambda *_: True)
+def test_the_auc_of_many_items_does_not_overflow():
     truth, weight = rng.random(200_000) < 0.5, rng.random(200_000)
     score = truth + rng.normal(size=len(truth))
     statistic = bound("roc_auc", {"truth": truth, "prediction": score}, weight)

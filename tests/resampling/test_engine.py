@@ -9,10 +9,11 @@ import pytest
 from scipy import stats
 
 from nofluke import InputError
-from nofluke.resampling import shuffles, weights
 from nofluke.resampling.engine import resample
 from nofluke.resampling.function import Function
+from nofluke.resampling.multinomial import Multinomial
 from nofluke.resampling.quantile import Quantile
+from nofluke.resampling.relabel import Relabelling
 from nofluke.resampling.statistic import Sums
 from nofluke.resampling.trimmed import TrimmedMean
 
@@ -49,7 +50,7 @@ def test_quantiles_follow_the_enumerated_bootstrap(x, q, path):
     assert_follows(draws, np.quantile(list(itertools.product(x, repeat=len(x))), q, axis=1))
 
 
-def test_a_condensed_quantile_has_the_same_draws():
+def test_a_quantile_has_the_same_draws_alone_and_beside_another():
     x = np.random.default_rng(0).lognormal(size=3000)
     paired = resample([median(x), median(-x)], resamples=3000).draws
     assert stats.ks_2samp(paired[:, 0], resample(median(x)).draws[:, 0]).pvalue > 1e-3
@@ -68,10 +69,15 @@ def test_clusters_are_drawn_whole_and_strata_keep_their_sizes():
     assert_follows(resample(mean(x), strata=group).draws[:, 0], within)
 
 
-def test_weights_are_multinomial_across_blocks_heavy_cells_and_strata():
-    count = np.concatenate([[500, 40], np.ones(9000, int), [3, 100]])
+@pytest.mark.parametrize(
+    ("heavy", "resamples"),
+    [(500, 400), (500, 10**6), (10**6, 400)],
+    ids=["numpy", "kernel", "tally"],
+)
+def test_counts_are_multinomial_within_strata(heavy, resamples):
+    count = np.concatenate([[heavy, 40], np.ones(9000, int), [3, 100]])
     strata = (np.arange(len(count)) >= 8000).astype(int)
-    drawn = weights.Urn(count, strata).draw(400, np.random.default_rng(0))
+    drawn = Multinomial(count, strata, resamples).draw(400, np.random.default_rng(0))
     assert (drawn[:, :8000].sum(axis=1) == count[:8000].sum()).all()
     assert (drawn[:, 8000:].sum(axis=1) == count[8000:].sum()).all()
     assert stats.chisquare(drawn.sum(axis=0), 400 * count, ddof=1).pvalue > 1e-3
@@ -79,13 +85,11 @@ def test_weights_are_multinomial_across_blocks_heavy_cells_and_strata():
     assert drawn[:, 2:4002].sum(axis=1).var() == pytest.approx(4000 * (1 - share), rel=0.25)
 
 
-def test_kernels_and_their_numpy_stand_ins_agree_to_the_bit(monkeypatch):
-    urn = weights.Urn(np.arange(3000) % 40 + 1, np.arange(3000) // 700)
-    x, results = np.random.default_rng(0).random(3001), []
-    for compiled in (False, True):
-        monkeypatch.setattr(type(weights._fill), "pays", lambda *_, answer=compiled: answer)
-        results.append((urn.draw(3, np.random.default_rng(1)), shuffles.coin_sums(x, 50, 1, None)))
-    assert all(map(np.array_equal, *results))
+def test_the_coin_kernel_picks_each_value_half_of_the_time_and_independently():
+    values = np.append(np.zeros(9990), 2.0 ** np.arange(7))
+    values = np.random.default_rng(0).permutation(values)
+    sums, _ = Relabelling(np.ones(len(values), dtype=int), None, 20_000, 0, None).sums(values)
+    assert_follows(sums, np.arange(128.0))
 
 
 def test_turned_weights_give_exact_resamples_of_a_lone_outlier():

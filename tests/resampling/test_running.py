@@ -104,16 +104,16 @@ print("numba" in sys.modules)
 def test_kernels_call_each_other_and_need_no_folder_to_cache_in():
     # Code from `python -c` has no file, which Numba reports as it does a read-only installation.
     script = """
-from nofluke.resampling.kernel import kernel
+from nofluke.resampling.kernels import kernel
 @kernel
 def double(x):
     return 2 * x
 @kernel
 def total(n):
     return sum([double(i) for i in range(n)])
-print(total.plain(10), total(10))
+print(total(10))
 """
-    assert run(script) == "90 90"
+    assert run(script) == "90"
 
 
 def test_an_interrupt_abandons_the_remaining_chunks(monkeypatch):

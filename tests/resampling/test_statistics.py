@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse, stats
+from scipy import stats
 
 from nofluke.resampling.function import MOST_GROUPS, Function
 from nofluke.resampling.quantile import Quantile
@@ -18,15 +18,8 @@ def mean(sums, n):
     return sums[..., 0] / n
 
 
-def shared_rows(x):
-    distinct, rows = np.unique(x, return_inverse=True)
-    return Sums(distinct[:, None], mean, rows)
-
-
 KINDS = {
-    "dense": (lambda x: Sums(x[:, None], mean), np.mean),
-    "sparse": (lambda x: Sums(sparse.csr_array(np.column_stack([x, 0 * x])), mean), np.mean),
-    "shared rows": (shared_rows, np.mean),
+    "sums": (lambda x: Sums(x[:, None], mean), np.mean),
     "median": (lambda x: Quantile(x, 0.5), np.median),
     "p90": (lambda x: Quantile(x, 0.9), lambda x: np.quantile(x, 0.9)),
     "trimmed": (lambda x: TrimmedMean(x, 0.25), lambda x: stats.trim_mean(x, 0.25)),
@@ -70,18 +63,6 @@ def test_the_jackknife_of_a_function_is_bounded_and_keeps_the_variance(clustered
     left = statistic.leave_out(np.arange(6000) // 3 if clustered else None)
     assert len(calls) == MOST_GROUPS
     assert np.sqrt(left.var() * (len(left) - 1)) == pytest.approx(stats.sem(x), rel=0.1)
-
-
-def test_the_jackknife_of_wide_sums_finishes_each_distinct_row_once():
-    label, finished = np.random.default_rng(0).integers(1000, size=50_000), []
-
-    def largest_share(sums, n):
-        finished.append(len(sums))
-        return sums.max(axis=-1) / n
-
-    left = Sums(sparse.eye_array(1000, format="csr")[label], largest_share).leave_out()
-    assert sum(finished) == 1000
-    assert left[7] == np.bincount(label[np.arange(50_000) != 7]).max() / 49_999
 
 
 def test_effects_add_up_to_the_variance_and_ignore_gaps_between_strata():

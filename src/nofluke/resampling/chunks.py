@@ -7,7 +7,7 @@ import pickle
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -70,7 +70,6 @@ def _run(
     seed: int,
     starts: Sequence[int],
 ) -> list[T]:
-    _keep_freed_memory()
     return [
         job(
             range(start, min(start + size, total)),
@@ -78,15 +77,6 @@ def _run(
         )
         for start in starts
     ]
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Once glibc has seen a block this large freed, it reuses smaller ones.
-
-    Until then it maps fresh pages for each temporary array, which takes longer than the arithmetic.
-    """
-    np.empty(16 << 20, dtype=np.uint8)
 
 
 def _run_pickled(work: bytes, starts: range) -> Any:

@@ -10,12 +10,13 @@ import numpy as np
 
 from nofluke.arrays import Floats, Ints
 from nofluke.errors import InputError
-from nofluke.resampling import turns
+from nofluke.resampling import rotation
 from nofluke.resampling.chunks import fixed_seed, run_chunks
+from nofluke.resampling.multinomial import Multinomial
 from nofluke.resampling.quantile import Quantile
 from nofluke.resampling.statistic import WORKING_SIZE, Statistic, Sums
 from nofluke.resampling.units import Units, arrange
-from nofluke.resampling.weights import Urn
+from nofluke.results.records import Note
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -43,14 +44,11 @@ class Resamples:
     redrawn: int = 0
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """What the user must be told."""
         if not self.redrawn:
             return ()
-        return (
-            f"The statistic was undefined on {self.redrawn:,} of {len(self.draws):,} resamples, "
-            "which were drawn again. The interval describes samples on which it is defined.",
-        )
+        return (Note("resampling.redrawn", redrawn=self.redrawn, resamples=len(self.draws)),)
 
 
 def resample(
@@ -135,13 +133,12 @@ def _quickest(
     if not units.strata[-1]:
         if len(given) == 1 and isinstance(quantile := given[0], Quantile):
             return lambda resamples, rng: quantile.draw(resamples, rng, count), WORKING_SIZE
-        sums = [each for each in given if isinstance(each, Sums) and each.dense]
-        if len(sums) == len(given) and turns.suits(sums, count):
-            ring = turns.Ring(sums, count, np.random.default_rng(seed))
+        sums = [each for each in given if isinstance(each, Sums)]
+        if len(sums) == len(given) and rotation.suits(sums, count):
+            ring = rotation.Ring(sums, count, total, np.random.default_rng(seed))
             return ring.draw, ring.chunk
-    urn = Urn(units.count, units.strata)
-    urn.expect(total)
-    width = max(urn.cost, *(each.width for each in given))
+    multinomial = Multinomial(units.count, units.strata, total)
+    width = max(multinomial.cost, *(each.width for each in given))
     size = max(1, _NUMBERS_PER_CHUNK // width)
     # Threads that return for every row spend their time waiting for the interpreter's lock.
     rows = max(WORKING_SIZE // width, min(size, _FEWEST_ROWS))
@@ -149,7 +146,7 @@ def _quickest(
     def attempt(resamples: int, rng: np.random.Generator) -> Floats:
         draws = np.empty((resamples, len(given)))
         for start in range(0, resamples, rows):
-            weights = urn.draw(min(rows, resamples - start), rng)
+            weights = multinomial.draw(min(rows, resamples - start), rng)
             for column, statistic in enumerate(given):
                 draws[start : start + rows, column] = statistic.weighted(weights)
         return draws

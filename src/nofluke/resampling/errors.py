@@ -24,7 +24,7 @@ def with_errors(units: Units) -> Units:
     it is the spread, in the resample, of the jackknife effects that the units have in the data.
     """
     given = units.statistics
-    sums = [each for each in given if isinstance(each, Sums) and each.dense]
+    sums = [each for each in given if isinstance(each, Sums)]
     terms = sum(each.terms.shape[1] for each in sums)
     few = terms <= _MOST_TERMS and terms * terms * len(units.count) <= _MOST_PRODUCTS
     if len(sums) < len(given) or not few or units.strata[-1]:

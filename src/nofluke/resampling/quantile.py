@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -28,15 +27,6 @@ class Quantile(Ordered):
         low, high, share = self._ranks(samples.n)
         found = self._between(samples.place_of(low), samples.place_of(high), share)
         return np.where(samples.n > 0, found, np.nan)
-
-    def condensed(self) -> Self:
-        """Values far from the quantile count only by their side.
-
-        By Hoeffding's inequality, its rank moves by 4√n in fewer than one resample in 10¹³.
-        """
-        rank, reach = int(self.q * self.size), int(4 * math.sqrt(self.size)) + 3
-        ends = self.ordered.take([rank - reach, rank + reach], mode="clip")
-        return replace(self, values=self.values.clip(*ends))
 
     def draw(self, resamples: int, rng: np.random.Generator, count: Ints | None = None) -> Floats:
         """The quantile of plain resamples, as a column, without drawing them.

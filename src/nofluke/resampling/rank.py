@@ -10,13 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints, dot
-from nofluke.resampling.kernel import kernel
 from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic
 
 # The most weights that are held at once to leave clusters out by recomputing.
 RECOMPUTED = 2_000_000
-_SECONDS_PER_WEIGHT = 1e-8
 
 
 def prefix(weights: Array) -> Floats:
@@ -119,9 +117,12 @@ class Auc(_Scored):
         return self.positive, cell
 
     def weighted(self, weights: Array) -> Floats:
-        # The counts of a resample are 32 bits wide. Sampling weights would overflow the kernel.
-        if weights.dtype == np.int32 and _whole_auc.pays(weights.size * _SECONDS_PER_WEIGHT):
-            return _whole_auc(weights, *self._unsigned)
+        # Only resamples that a kernel drew are 32 bits wide. Numba is then loaded, and no sum of
+        # them overflows, as one of sampling weights would.
+        if weights.dtype == np.int32:
+            from nofluke.resampling.kernels import aucs
+
+            return aucs(weights, *self._unsigned)
         positives, negatives = weights[:, self.order.positives], weights[:, self.order.negatives]
         pairs = positives.sum(axis=1, dtype=float) * negatives.sum(axis=1)
         return divide((positives * self._beaten(negatives)).sum(axis=1), pairs)
@@ -170,24 +171,6 @@ class Auc(_Scored):
         value, size = self.value(count), min(self.class_sizes(count))
         share = items / (items + size) * (size + 6) / (2 * size + 5)
         return np.array([[value - share * value], [value + share * (1 - value)]])
-
-
-@kernel
-def _whole_auc(
-    weights: Ints, positives: Ints, negatives: Ints, below: Ints, not_above: Ints
-) -> Floats:
-    """`Auc.weighted` for whole weights, in one pass. Both sum exactly, so they agree."""
-    aucs, sums = np.empty(len(weights)), np.zeros(len(negatives) + 1, dtype=np.int64)
-    for row in range(len(weights)):
-        counts, m, n, twice = weights[row], 0, 0, 0
-        for j in range(len(negatives)):
-            n += counts[negatives[j]]
-            sums[j + 1] = n
-        for i in range(len(positives)):
-            m += counts[positives[i]]
-            twice += counts[positives[i]] * (sums[below[i]] + sums[not_above[i]])
-        aucs[row] = twice / 2 / (float(m) * n) if m and n else np.nan
-    return aucs
 
 
 class AveragePrecision(_Scored):

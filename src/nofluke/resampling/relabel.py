@@ -15,9 +15,9 @@ import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints
 from nofluke.errors import InputError
-from nofluke.resampling import shuffles
 from nofluke.resampling.chunks import run_chunks
 from nofluke.resampling.engine import FOREIGN_CHUNK
+from nofluke.resampling.multinomial import ITEMS_PER_BINOMIAL, WORTH_A_KERNEL, random_state
 from nofluke.resampling.statistic import WORKING_SIZE
 
 if TYPE_CHECKING:
@@ -25,10 +25,8 @@ if TYPE_CHECKING:
 
 # Relabellings are listed in full while they take up no more than so many numbers.
 _MOST_LISTED = 1 << 20
-# One binomial or hypergeometric draw costs about as much as picking so many units one by one.
-_UNITS_PER_DRAW = 32
-# Fewer picks than this do not pay for loading Numba.
-_FEW_PICKS = 30_000_000
+# The kernel's tables take 256 steps to make, so a chunk should use them several times as often.
+_COINS_AT_ONCE = 1000
 # NumPy's hypergeometric generator takes no more.
 _MOST_UNITS = 10**9 - 1
 
@@ -63,11 +61,9 @@ class Relabelling:
         if self._most_outcomes() <= max(_MOST_LISTED, self.resamples):
             sums, chances = self._listed(values[:, None])
             return Outcomes(sums[:, 0], chances)
-        run = self.resamples, self.seed, self.executor
-        if not self._tallied and self.taken is None:
-            return Outcomes(shuffles.coin_sums(np.repeat(values, self.count), *run))
-        if not self._tallied and self.taken and self.taken * self.resamples > _FEW_PICKS:
-            return Outcomes(shuffles.dealt_sums(np.repeat(values, self.count), self.taken, *run))
+        many = self.count.sum() * self.resamples > WORTH_A_KERNEL
+        if self.taken is None and many and not self._tallied:
+            return self._tossed(np.repeat(values, self.count))
         return self._drawn(lambda picked: np.einsum("ri,i->r", picked, values), len(values), False)
 
     def of(self, statistic: Callable[[Ints], Floats], width: int, foreign: bool) -> Outcomes:
@@ -78,13 +74,16 @@ class Relabelling:
             return self._drawn(statistic, width, foreign)
         picks, chances = self._listed(np.eye(cells, dtype=np.int64))
         values = self._run(
-            lambda part, _: statistic(picks[part.start : part.stop]), len(picks), width, foreign
+            lambda part, _: statistic(picks[part.start : part.stop]),
+            len(picks),
+            WORKING_SIZE // width,
+            foreign,
         )
         return Outcomes(values, chances)
 
     @property
     def _tallied(self) -> bool:
-        return bool(len(self.count) * _UNITS_PER_DRAW < self.count.sum())
+        return bool(len(self.count) * ITEMS_PER_BINOMIAL < self.count.sum())
 
     def _most_outcomes(self) -> float:
         """An upper bound on the number of distinct relabellings."""
@@ -118,6 +117,17 @@ class Relabelling:
         chances = np.exp(logs - logs.max())
         return sums, chances / chances.sum()
 
+    def _tossed(self, values: Floats) -> Outcomes:
+        """Sums of the values that a coin picks."""
+        eights = np.pad(values, (0, -len(values) % 64)).reshape(-1, 8, 8)
+
+        def job(part: range, rng: np.random.Generator) -> Floats:
+            from nofluke.resampling.kernels import coin_sums
+
+            return coin_sums(eights, len(part), random_state(rng))
+
+        return Outcomes(self._run(job, self.resamples, _COINS_AT_ONCE, foreign=False))
+
     def _drawn(self, statistic: Callable[[Ints], Floats], width: int, foreign: bool) -> Outcomes:
         count, taken, tallied = self.count, self.taken, self._tallied
         if taken is not None and count.sum() > _MOST_UNITS:
@@ -132,16 +142,16 @@ class Relabelling:
                 return statistic(rng.integers(2, size=shape, dtype=bool).astype(np.int32))
             return statistic(rng.binomial(count, 0.5, shape))
 
-        return Outcomes(self._run(job, self.resamples, width, foreign))
+        return Outcomes(self._run(job, self.resamples, WORKING_SIZE // width, foreign))
 
     def _run(
         self,
         job: Callable[[range, np.random.Generator], Floats],
         total: int,
-        width: int,
+        size: int,
         foreign: bool,
     ) -> Floats:
-        size = max(1, min(WORKING_SIZE // width, FOREIGN_CHUNK if foreign else total))
+        size = max(1, min(size, FOREIGN_CHUNK if foreign else total))
         parts = run_chunks(
             job,
             total,

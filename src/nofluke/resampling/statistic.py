@@ -6,12 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints
-from nofluke.resampling.tally import cell_codes, tally
 
 # How many numbers a step works on at once. It bounds the memory, and keeps a step in the cache.
 WORKING_SIZE = 1 << 16
@@ -42,7 +41,7 @@ class Statistic(ABC):
         """
 
     def value(self, count: Ints | None = None) -> float:
-        weights = np.ones(self.size, dtype=np.int32) if count is None else count
+        weights = np.ones(self.size, dtype=np.int64) if count is None else count
         return float(self.weighted(weights[None, :])[0])
 
     @property
@@ -68,10 +67,6 @@ class Statistic(ABC):
         """The statistic of these distinct items, in this order. Override it to gain by a tally."""
         return _Taken(self, items)
 
-    def condensed(self) -> Statistic:
-        """One with more equal items, but the same resamples if the items are independent."""
-        return self
-
     def clustered(self, cluster: Ints, count: Ints) -> Statistic:
         """The same statistic with the clusters as its items."""
         return _Clustered(self, cluster, count)
@@ -82,62 +77,37 @@ class Sums(Statistic):
     """A function of the sums of per-item terms.
 
     Attributes:
-        terms: A row per item and a column per term: an array, or a SciPy CSR array where most
-            terms are zero.
+        terms: A row per item and a column per term.
         finish: From sums (..., terms) and the number of items (...) to the statistic (...).
-        rows: Each item's row of `terms`, where many items share one, such as the cells of a
-            confusion matrix. None when row i is item i.
     """
 
-    terms: Any
+    terms: Array
     finish: Callable[[Floats, Floats], Floats]
-    rows: Ints | None = None
 
     @property
     def size(self) -> int:
-        return int(self.terms.shape[0]) if self.rows is None else len(self.rows)
-
-    @property
-    def dense(self) -> bool:
-        return isinstance(self.terms, np.ndarray)
+        return len(self.terms)
 
     @property
     def width(self) -> int:
-        return max(self.size, int(self.terms.shape[1]))
+        return int(max(self.terms.shape))
 
     @property
     def keys(self) -> tuple[Array, ...]:
-        if self.rows is not None:
-            return (cell_codes(replace(self, rows=None).keys, self.terms.shape[0])[self.rows],)
-        if self.dense:
-            return (self.terms,)
-        # Sparse rows that agree in two random projections are equal, to within 2⁻¹⁰⁰.
-        return (self.terms @ np.random.default_rng(0).random((self.terms.shape[1], 2)),)
+        return (self.terms,)
 
     def take(self, items: Ints) -> Sums:
-        rows = items if self.rows is None else self.rows[items]
-        terms = self.terms.take(rows, axis=0) if self.dense else self.terms[rows]
-        return replace(self, terms=terms, rows=None)
+        return replace(self, terms=self.terms.take(items, axis=0))
 
     def totals(self, weights: Array) -> Floats:
         """The sums of the terms for each row of `weights`."""
-        if self.rows is not None:
-            weights = np.stack([np.bincount(self.rows, w, self.terms.shape[0]) for w in weights])
-        weights = weights.astype(float, copy=False)
         # Not BLAS, whose rounding changes with its number of threads.
-        sums: Floats = (
-            np.einsum("ri,ti->rt", weights, self.columns)
-            if self.dense
-            else (self.columns @ weights.T).T
-        )
-        return sums
+        return np.asarray(np.einsum("ri,ti->rt", weights.astype(float, copy=False), self.columns))
 
     @cached_property
-    def columns(self) -> Any:
+    def columns(self) -> Floats:
         """The terms as floats, a row per term."""
-        if self.dense:
-            return np.ascontiguousarray(self.terms.T, dtype=float)
-        return self.terms.T.astype(float).tocsr()
+        return np.ascontiguousarray(self.terms.T, dtype=float)
 
     def finished(self, sums: Floats, n: Floats) -> Floats:
         """`finish`, which may divide by zero in silence: the NaN says that it is undefined."""
@@ -151,36 +121,16 @@ class Sums(Statistic):
         count = np.ones(self.size, dtype=np.int64) if count is None else count
         if cluster is not None:
             return self.clustered(cluster, count).leave_out()
-        if self.dense and self.rows is None:
-            return self._without_each_row(count)
-        # Finishing wide sums is the cost, so it is done once for all equal items.
-        codes = cell_codes(self.keys, self.size)
-        members, counts = tally(codes, count)
-        return self.take(members)._without_each_row(counts)[codes]
-
-    def clustered(self, cluster: Ints, count: Ints) -> Sums:
-        terms = self.terms if self.rows is None else self.terms[self.rows]
-        sizes = np.bincount(cluster, count)
-        sums: Any
-        if self.dense:
-            sums = np.stack([*(np.bincount(cluster, count * term) for term in terms.T), sizes]).T
-        else:
-            from scipy import sparse
-
-            members = sparse.csr_array((count.astype(float), (cluster, np.arange(self.size))))
-            sums = sparse.hstack([members @ terms, sparse.csr_array(sizes[:, None])], format="csr")
-        finish = self.finish
-        return Sums(sums, lambda sums, _: finish(sums[..., :-1], sums[..., -1]))
-
-    def _without_each_row(self, count: Ints) -> Floats:
         total, n = self.totals(count[None, :]), float(count.sum())
         step = max(1, WORKING_SIZE // self.terms.shape[1])
-        left = np.empty(self.size)
-        for start in range(0, self.size, step):
-            part = self.terms[start : start + step]
-            sums = total - (part if self.dense else part.toarray())
-            left[start : start + step] = self.finished(sums, np.full(len(sums), n - 1))
-        return left
+        parts = (total - self.terms[start : start + step] for start in range(0, self.size, step))
+        return np.concatenate([self.finished(sums, np.full(len(sums), n - 1)) for sums in parts])
+
+    def clustered(self, cluster: Ints, count: Ints) -> Sums:
+        """The clusters' sums are the terms, and their sizes one more."""
+        sums = [np.bincount(cluster, count * term) for term in (*self.terms.T, 1)]
+        finish = self.finish
+        return Sums(np.stack(sums).T, lambda sums, _: finish(sums[..., :-1], sums[..., -1]))
 
 
 @dataclass(frozen=True)

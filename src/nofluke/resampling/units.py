@@ -76,8 +76,6 @@ def arrange(
 ) -> Units:
     """Tally and sort the items of statistics that share them. See `engine.resample`."""
     given = (statistics,) if isinstance(statistics, Statistic) else tuple(statistics)
-    if cluster is None and count is None:
-        given = tuple(statistic.condensed() for statistic in given)
     size = given[0].size
     classes = [own for statistic in given if (own := statistic.strata) is not None]
     fixed = [key for key in (strata, cluster) if key is not None]

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nofluke.arrays import Floats, Ints
+from nofluke.resampling.multinomial import Multinomial
 from nofluke.resampling.statistic import Sums
-from nofluke.resampling.weights import Urn
 
 _ITEMS_PER_TURN = 64
 _MOST_TURNS = 256
@@ -37,13 +37,15 @@ def suits(statistics: Sequence[Sums], count: Ints) -> bool:
 
 
 class Ring:
-    """Draws resamples of dense Sums over cells of `count` items.
+    """Draws resamples of Sums over cells of `count` items.
 
     Attributes:
         chunk: How many resamples to draw at once.
     """
 
-    def __init__(self, statistics: Sequence[Sums], count: Ints, rng: np.random.Generator) -> None:
+    def __init__(
+        self, statistics: Sequence[Sums], count: Ints, resamples: int, rng: np.random.Generator
+    ) -> None:
         self._statistics = statistics
         self._n = n = int(count.sum())
         self._turns = min(n // _ITEMS_PER_TURN, _MOST_TURNS)
@@ -58,13 +60,15 @@ class Ring:
         self._grid = np.ldexp(1.0, np.maximum(exponent - 53, -1000))
         ring /= self._grid[:, None]
         self._ring = np.rint(ring, out=ring)
-        self._urn = Urn(np.ones(n, dtype=np.int8))
+        ones = np.ones(n, dtype=np.int64)
+        self._multinomial = Multinomial(ones, 0 * ones, resamples // self._turns)
         sums = max(_PRODUCTS_PER_CHUNK // n, _FEWEST_SUMS)
         self.chunk = self._turns * -(-sums // (self._turns * len(ring)))
 
     def draw(self, resamples: int, rng: np.random.Generator) -> Floats:
         """A row per resample and a column per statistic."""
-        weights = self._urn.draw(-(-resamples // self._turns), rng).astype(float)[:, None, None]
+        weights = self._multinomial.draw(-(-resamples // self._turns), rng).astype(float)
+        weights = weights[:, None, None]
         turned = sliding_window_view(self._ring, self._n, axis=1)[:, :resamples]
         products = np.zeros((len(weights), *turned.shape[:2]))
         for start in range(0, self._n, _STRETCH):

@@ -38,7 +38,7 @@ def read(tmp_path_factory):
 @given(
     separator=st.sampled_from(",;\t|"),
     number=st.sampled_from([str, lambda x: str(x).replace(".", ","), lambda x: f"{100 * x:g}%"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     header=st.sampled_from([["id", "score"], [" Question ID", "SCORE "], ["exampleId", "Acc"]]),
@@ -247,3 +247,111 @@ def test_a_stray_cell_far_out_in_a_workbook_is_refused(read):
         sheet.write("ZZ99999", "x")
     with pytest.raises(nf.InputError, match="reaches to cell ZZ99999"):
         read(out.getvalue(), "t.xlsx")
+
+
+@pytest.mark.parametrize("word", ["€5", "½", "ñ", "Ã", "“Q”", "\x1b[31mred\x1b[0m"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_few_odd_characters_do_not_change_the_encoding(read, word, encoding):
+    assert read(f"id,score\n{word},1\nb,0\n".encode(encoding)) == [(word, 1), ("b", 0)]
+
+
+# From R: d <- data.frame(id=c("a", "b c", "d"), note=c('say "x, y" now', "z", NA),
+# old=c(1, 0, 1), new=c(0.5, 1, 0)); write.table(d), and with the arguments named.
+R_TABLE = [
+    ['"id"', '"note"', '"old"', '"new"'],
+    ['"1"', '"a"', r'"say \"x, y\" now"', "1", "0.5"],
+    ['"2"', '"b c"', '"z"', "0", "1"],
+    ['"3"', '"d"', "NA", "1", "0"],
+]
+
+
+@pytest.mark.parametrize("sep", " \t,;")
+@pytest.mark.parametrize("row_names", [True, False])
+def test_as_r_writes_a_table(read, sep, row_names):
+    rows = [R_TABLE[0], *(row[not row_names :] for row in R_TABLE[1:])]
+    text = "".join(sep.join(row) + "\n" for row in rows)
+    assert read(text, "t.txt", score="new") == [("a", 0.5), ("b c", 1), ("d", 0)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"x"\n"1" 0.5\n"2" 0.25\n', [0.5, 0.25]),
+        ("id correct\n1 a TRUE\n2 b FALSE\n", [1, 0]),
+        ("id\tcorrect\n1\ta\tNA\n2\tb\t0\n", [None, 0]),
+        ("Results\nid\tcorrect\na\t1\nb\t0\n", [1, 0]),
+    ],
+)
+def test_row_names_have_no_header(read, text, expected):
+    assert [row[-1] for row in read(text)] == expected
+
+
+def test_a_decimal_comma_in_every_row_is_not_a_row_name(read):
+    with pytest.raises(nf.InputError, match="line 2 has 3 cells"):
+        read("id,score\n1,0,5\n2,0,25\n3,1,75\n")
+
+
+LONG = pd.DataFrame(
+    {"model": [*"aaabbb"], "id": [*"xyzxyz"], "correct": [1.0, 0, 1, 0, 0, 1], "seconds": 2.5}
+)
+
+
+@pytest.mark.parametrize("start", [{}, {"startrow": 3, "startcol": 2}])
+def test_merged_cells_of_a_multiindex(tmp_path, start):
+    LONG.set_index(["model", "id"]).to_excel(tmp_path / "t.xlsx", **start)
+    assert nf.read(tmp_path / "t.xlsx").rows() == [row[:3] for row in LONG.itertuples(index=False)]
+
+
+@pytest.mark.parametrize("form", ["excel", "csv"])
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [(["correct"], ("a", "b")), (["seconds", "correct"], ("correct.a", "correct.b"))],
+)
+def test_columns_of_a_multiindex(tmp_path, form, values, names):
+    path = tmp_path / ("t.xlsx" if form == "excel" else "t.csv")
+    getattr(LONG.pivot(index="id", columns="model", values=values), f"to_{form}")(path)
+    result = nf.compare(*names, data=path)
+    assert (result.old.value, result.new.value) == pytest.approx((2 / 3, 1 / 3))
+
+
+@pytest.mark.parametrize("columns", [["id", "correct"], ["correct"], ["case", "points"]])
+@pytest.mark.parametrize("models", ["a", "ab"])
+def test_a_summary_sheet_is_skipped_and_named(tmp_path, columns, models):
+    wider = LONG.assign(case=LONG["id"], points=LONG["correct"])
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        summary = pd.DataFrame({"model": [*"ab"], "accuracy": [0.67, 0.33]})
+        summary.to_excel(book, sheet_name="Overview", index=False)
+        for name in models:
+            wider[wider["model"] == name][columns].to_excel(book, sheet_name=name, index=False)
+    result = nf.estimate(path) if models == "a" else nf.estimate("a", data=path)
+    assert (result.n, result.value) == (3, pytest.approx(2 / 3))
+    assert any('"Overview"' in note for note in result.notes)
+
+
+def models_in(source):
+    return sorted(nf.read(source)["model"].unique())
+
+
+def test_globs_are_a_shell_s(tmp_path, monkeypatch):
+    for name in ("a1.csv", "x/a2.csv", "x/y/b3.csv", "x/.b4.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        FRAME.write_csv(tmp_path / name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert models_in("~/**/*.csv") == models_in("~/**") == ["a1", "a2", "b3"]
+    assert models_in("~/**/a?.csv") == models_in(tmp_path / "**/?[12].csv") == ["a1", "a2"]
+    assert models_in(tmp_path / "x*") == ["a2", "b3"]
+    with pytest.raises(nf.InputError, match="no file or folder"):
+        nf.read("~/*.parquet")
+
+
+def test_a_folder_names_all_that_it_leaves_out(tmp_path):
+    taken = ["_first.csv", "__ckpt__2/second.csv", ".__tuned/third.csv"]
+    left = [".ipynb_checkpoints/first.csv", "._second.csv", "~$book.xlsx", "fifth.dat"]
+    for name in (*taken, *left, "../elsewhere/fourth.csv"):
+        (path := tmp_path / "runs" / name).parent.mkdir(exist_ok=True, parents=True)
+        FRAME.write_csv(path)
+    (tmp_path / "runs/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "runs/loop").symlink_to(tmp_path / "runs")
+    assert models_in(tmp_path / "runs") == ["_first", "fourth", "second", "third"]
+    [note] = [n for n in nf.leaderboard(tmp_path / "runs").notes if "not read" in n]
+    assert all(name.partition("/")[0] in note for name in left)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from nofluke.errors import InputError
 from nofluke.readers import files, records
 from nofluke.readers.files import File
 
@@ -36,33 +34,17 @@ class Archive:
         self._unpacked += sum(self._zip.getinfo(name).file_size for name in names)
         files.check_unpacked(self.file.place, self._unpacked, self._size)
 
-    def read(self, name: str, size: int) -> bytes:
+    def whole(self, name: str) -> bytes:
         try:
             with self._zip.open(name) as member:
-                return bytes(member.read(size))
+                # Reading to the end is what verifies the checksum.
+                return bytes(member.read(self._zip.getinfo(name).file_size + 1))
         except _DAMAGE as error:
             raise self.file.damaged(error) from None
 
-    def check_workbook(self) -> None:
-        """A sheet is loaded as a rectangle, so one stray cell far out could fill the memory."""
-        self.reserve(*self.names)
-        for name in (name for name in self.names if name.startswith("xl/worksheets/")):
-            found = re.search(
-                rb'<dimension ref="\w+:(([A-Z]{1,3})(\d{1,9}))"', self.read(name, 4096)
-            )
-            corner, letters, row = found.groups() if found else (b"", b"", b"0")
-            width = sum((letter - 64) * 26**i for i, letter in enumerate(letters[::-1]))
-            if width * int(row) > files.MOST_CELLS:
-                raise InputError(
-                    f"A sheet of {self.file.place} reaches to cell {corner.decode()}, past the "
-                    f"limit of {files.MOST_CELLS:,} cells. Clear stray cells, or save it as CSV."
-                )
-
     def json(self, name: str, kind: Any) -> Any:
         self.reserve(name)
-        # Reading to the end is what verifies the checksum.
-        data = self.read(name, self._zip.getinfo(name).file_size + 1)
-        return records.document(data, f"{self.file.place}, {name}", kind)
+        return records.document(self.whole(name), f"{self.file.place}, {name}", kind)
 
 
 @contextmanager

@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import polars as pl
 
@@ -15,9 +16,45 @@ from nofluke.data.table import Table
 from nofluke.errors import InputError
 from nofluke.readers import grid
 from nofluke.readers.files import MOST_RECORD, File
+from nofluke.results.records import Note
 
+# A file with one value a line is split at a character that text does not have.
+_NONE = "\x1f"
 _FORMS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
-_FORMS |= {" ": "columns with spaces between", "\x1f": "one value a line"}
+_FORMS |= {" ": "columns with spaces between", _NONE: "one value a line"}
+# Rows are Python objects only so many at a time, which is also quickest.
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A file's lines, and how they are split."""
+
+    file: File
+    separator: str = _NONE
+    quoted: bool = True
+    escaped: bool = False
+
+    def lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self.file.utf8), "utf-8", newline="")
+
+    def split(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
+        return csv.reader(
+            map(str.strip, lines) if self.separator == " " else lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            escapechar="\\" if self.escaped else None,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+    def top(self) -> list[list[str]]:
+        """The first rows, from the first that is not blank."""
+        lines = islice(self.lines(), self.lead(), None)
+        return [*islice(self.split(lines, strict=False), grid.TOP)]
+
+    def lead(self) -> int:
+        return next((number for number, line in enumerate(self.lines()) if line.strip()), 0)
 
 
 def detect(file: File, request: Request) -> bool:
@@ -29,148 +66,135 @@ def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
 
 
 def _table(file: File) -> Table:
-    data = file.utf8
-    if b"\r" in data[:4096] and b"\n" not in data[:4096]:
-        data = data.replace(b"\r", b"\n")
     csv.field_size_limit(max(csv.field_size_limit(), MOST_RECORD))
-    sample = io.StringIO(data[: 1 << 20].decode(errors="ignore"), newline="\n")
-    lines = list(islice(sample, 20 * grid.TOP))
-    lead = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    separator = separator_of(lines[lead : lead + grid.TOP])
-    quoted = b'"' in data and not (separator == "\t" and _is_plain_tsv(data))
-    rows = list(
-        islice(
-            _records(lines[lead:], separator, quoted, file.place, lead + 1, strict=False), grid.TOP
-        )
-    )
-    top = grid.find_top([row for _, row in rows], file.place)
-    line, first = rows[top.start]
-    skip = sum(len(text.encode()) for text in lines[: line - 1])
-    data = data[skip:]
-    frame = _regular(data, separator, quoted, len(first))
-    if frame is None:
-        frame = _irregular(data, separator, quoted, first, file.place, line)
-
-    if b"'" in data:
-        # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
-        frame = frame.select(pl.all().str.replace(r"^'([=+@\t\r-])", "${1}"))
+    text = _Text(file)
+    lead = text.lead()
+    separator = separator_of([*islice(text.lines(), lead, lead + grid.TOP)])
+    quoted = not (separator == "\t" and _is_plain_tsv(text))
+    # R writes \" for a quotation mark, which standard CSV has only at the end of a cell.
+    escaped = quoted and bool(re.search(rb'\\"[^",;|\t\r\n]', file.utf8))
+    text = _Text(file, separator, quoted, escaped)
+    rows = text.top()
+    if _has_row_names(text, rows):
+        rows[0].insert(0, "")
+    top = grid.find_top(rows, file.place)
+    line = lead + 1 + sum(map(_height, rows[: top.start]))
+    frame = _cells(text, rows[top.start], line)
 
     def at(row: int) -> str:
-        return f"line {line + row + _count(frame[:row], chr(10)):,}"
+        breaks = sum(int(column.str.count_matches("\n").sum()) for column in frame[:row])
+        return f"line {line + row + breaks:,}"
 
-    if quoted and (row := _swallowing(frame, separator)) is not None:
-        file.notes.append(
-            f"{file.place}, {at(row)}: a quoted cell holds lines that look like rows. If they are "
-            "rows, a quotation mark is astray and they were not counted."
-        )
+    if b'"' in file.utf8 and (row := _swallowing(frame, separator)) is not None:
+        file.notes.append(Note("files.stray_quote", place=f"{file.place}, {at(row)}"))
     return grid.table(frame, top, file, _FORMS[separator], at, comma=separator == ";")
 
 
 def separator_of(lines: Sequence[str]) -> str:
+    """The one separator that occurs outside quotes. Among several, CleverCSV chooses."""
     if lines and (declared := re.fullmatch(r'"?sep=([,;|\t])"?\s*', lines[0])):
         return declared[1]
-    sample = "".join(line[:2000] for line in lines)
-    present = [separator for separator in ",\t;|" if separator in sample]
-    used = [line.strip() for line in lines if line.strip()]
+    sample = "".join(line if len(line) < 2000 else line[:2000] + "\n" for line in lines)
+    bare = re.sub(r'(?<![^\s,;|])"(?:[^"\\]|""|\\.)*"(?![^\s,;|])', '""', sample)
+    used = [line.strip(" \r") for line in bare.splitlines() if line.strip()]
+    present = [separator for separator in ",\t;|" if separator in bare]
     decimals = all(re.fullmatch(r"[+-]?\d+(,\d+)?%?", line) for line in used[1:])
     if present == [","] and "," not in used[0] and decimals:
-        return "\x1f"
-    if len(present) > 1 or (present and present[0] not in used[-1]):
+        return _NONE
+    if len(present) > 1:
         from clevercsv import Sniffer
 
         dialect = Sniffer().sniff(sample[:20_000].replace("\0", ""), delimiters=present)
-        present = [dialect.delimiter if dialect and dialect.delimiter else present[0]]
+        return dialect.delimiter if dialect and dialect.delimiter else present[0]
     if present:
         return present[0]
-    tabular = all(re.search(r"\S +[+-]?\.?\d\S*( |$)", line) for line in used[1:])
-    return " " if len(used) > 1 and tabular else "\x1f"
+    tabular = all(re.search(r'\S +([+-]?\.?\d\S*|""|NA|TRUE|FALSE)( |$)', one) for one in used[1:])
+    return " " if len(used) > 1 and tabular else _NONE
 
 
-def _is_plain_tsv(data: bytes) -> bool:
+def _is_plain_tsv(text: _Text) -> bool:
     """Whether every line is one row, so that a stray quotation mark must not join lines."""
-    return len({line.count(b"\t") for line in io.BytesIO(data) if line.strip()}) == 1
+    if b'"' not in text.file.utf8:
+        return True
+    return len({line.count("\t") for line in text.lines() if line.strip()}) == 1
 
 
-def _records(
-    lines: Sequence[str] | io.StringIO,
-    separator: str,
-    quoted: bool,
-    place: str,
-    first: int = 1,
-    *,
-    strict: bool = True,
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row and the line on which it starts."""
-    reader = csv.reader(
-        (line.strip() + "\n" for line in lines) if separator == " " else lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=strict,
+def _has_row_names(text: _Text, top: Sequence[Sequence[str]]) -> bool:
+    """Whether each row starts with a name that has no place in the header, as R writes them."""
+    header, *rows = [row for row in top if row] or [[]]
+    if not rows or any(len(row) != len(header) + 1 for row in rows):
+        return False
+    # An unquoted decimal comma also gives every row one more cell, and a title one fewer.
+    quoted = text.file.utf8.startswith(b'"') and b'\n"' in text.file.utf8
+    return (
+        (quoted or text.separator != ",")
+        and not any(map(grid.is_figure, header))
+        and not grid.is_header(rows[0], rows[1:])
+        and len({row[0] for row in rows}) == len(rows)
+        and any(row[-1] for row in rows)
     )
-    line = first
+
+
+def _height(row: Sequence[str]) -> int:
+    return 1 + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in row)
+
+
+def _cells(text: _Text, first: list[str], line: int) -> pl.DataFrame:
+    """The rows from `first`, which starts on this line, in as many columns as it has."""
+    width = len(first)
+    rows = text.split(islice(text.lines(), line - 1 + _height(first), None))
+    parts = [pl.Series(first, dtype=pl.String)]
     try:
-        for row in reader:
-            yield line, row if quoted else [re.sub(r'^"(.*)"$', r"\1", cell) for cell in row]
-            line = first + reader.line_num
+        while batch := [*islice(rows, max(1, _BATCH // (1 + width // 100)))]:
+            if {*map(len, batch)} != {width}:
+                if not all(_fits(row, first) for row in batch):
+                    raise _fault(text, first, line)
+                batch = [[*row, *[""] * width][:width] for row in batch]
+            parts.append(pl.Series([*chain.from_iterable(batch)], dtype=pl.String))
+    except csv.Error:
+        raise _fault(text, first, line) from None
+    cells = pl.concat(parts, rechunk=True)
+    if not text.quoted and b'"' in text.file.utf8:
+        cells = cells.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"').fill_null(cells)
+    if b"'" in text.file.utf8:
+        # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
+        cells = cells.str.replace(r"^'([=+@\t\r-])", "${1}")
+    cells = cells.set(cells == "", None)
+    return pl.DataFrame({str(number): cells.gather_every(width, number) for number in range(width)})
+
+
+def _fits(row: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether the row's cells are sure to be under the right names."""
+    if len(row) >= len(header):
+        return not "".join(row[len(header) :]).strip()
+    unnamed = not "".join(header[len(row) :]).strip()
+    return unnamed or not "".join(row).strip() or any(map(grid.is_total, row))
+
+
+def _fault(text: _Text, header: Sequence[str], line: int) -> InputError:
+    """The first row that is wrong. Lines are counted only now, since that is slow."""
+    number = line + _height(header)
+    try:
+        for row in text.split(islice(text.lines(), number - 1, None)):
+            if not _fits(row, header):
+                break
+            number += _height(row)
     except csv.Error as error:
-        raise InputError(
-            f"{place}, line {line:,}: a quotation mark is unmatched, or the file is cut short or "
-            f"damaged ({error}). Put a cell that holds a quotation mark in quotes, and double it."
-        ) from None
-
-
-def _regular(data: bytes, separator: str, quoted: bool, width: int) -> pl.DataFrame | None:
-    """The cells by Polars, if the quoting is by the book and every row has `width` cells."""
-    if separator == " " or (quoted and f'{separator} "'.encode() in data):
-        return None
-    schema = {str(number): pl.String for number in range(width)}
-    quote = '"' if quoted else None
-    try:
-        frame = pl.read_csv(
-            data, has_header=False, separator=separator, quote_char=quote, schema=schema
+        return InputError(
+            f"{text.file.place}, line {number:,}: a quotation mark is unmatched, or the file is "
+            f"cut short or damaged ({error}). Put a cell that holds a quotation mark in quotes, "
+            "and double it."
         )
-    except pl.exceptions.PolarsError:
-        return None
-    if width > 1 and frame[:, -1].has_nulls():
-        # Polars pads a short row, whose cells may then be under the wrong names.
-        inside = _count(frame, separator) if quoted else 0
-        empty = len(re.findall(rb"\n\r?(?=\n)", data))
-        if data.count(separator.encode()) - inside != (len(frame) - empty) * (width - 1):
-            return None
-    if quoted or b'"' not in data:
-        return frame
-    unquoted = pl.all().str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"')
-    return frame.select(unquoted.fill_null(pl.all()))
-
-
-def _irregular(
-    data: bytes, separator: str, quoted: bool, header: Sequence[str], place: str, line: int
-) -> pl.DataFrame:
-    """The cells by the csv module, which allows more, or says which line is wrong."""
-    rows, width = [], len(header)
-    needed = max(number + 1 for number, name in enumerate(header) if name.strip())
-    text = io.StringIO(data.decode(), newline="")
-    for number, row in _records(text, separator, quoted, place, line):
-        short = len(row) < needed and "".join(row).strip() and not any(map(grid.is_total, row))
-        if short or "".join(row[width:]).strip():
-            advice = "Put a cell that holds the separator, or a decimal comma, in quotes."
-            if short:
-                advice = (
-                    "A cell is missing, or the file is cut short. Give every row all its cells."
-                )
-            elif width == 1:
-                advice += " For a line of text per item, give the references as `truth=`."
-            raise InputError(
-                f"{place}, line {number:,} has {len(row):,} cell{'s' * (len(row) > 1)}, but line "
-                f"{line:,} has {width:,}. {advice}"
-            )
-        rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
-    return pl.DataFrame(rows, {str(number): pl.String for number in range(width)}, orient="row")
-
-
-def _count(frame: pl.DataFrame, text: str) -> int:
-    return sum(int(column.str.count_matches(text, literal=True).sum()) for column in frame)
+    advice = "Put a cell that holds the separator, or a decimal comma, in quotes."
+    if len(row) < len(header):
+        advice = "A cell is missing, or the file is cut short. Give every row all its cells."
+    elif len(header) == 1:
+        advice += " For a line of text per item, give the references as `truth=`."
+    size = "1 cell" if len(row) == 1 else f"{len(row):,} cells"
+    return InputError(
+        f"{text.file.place}, line {number:,} has {size}, but line {line:,} has {len(header):,}. "
+        + advice
+    )
 
 
 def _swallowing(frame: pl.DataFrame, separator: str) -> int | None:

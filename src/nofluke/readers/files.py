@@ -15,7 +15,10 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from charset_normalizer import from_bytes
+
 from nofluke.errors import InputError, nearest
+from nofluke.results.records import Note
 
 # The limits, which docs/formats.md states.
 MOST_NESTING = 200
@@ -41,8 +44,6 @@ _SIGNATURES: dict[Kind, bytes] = {
     "pointer": rb"version https://git-lfs",
 }
 _BLOCK = 1 << 22
-_NARROW = ["utf_8", "utf_16", "cp1252"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def exists(path: str | PathLike[str]) -> bool:
@@ -162,24 +163,24 @@ class File:
     @cached_property
     def utf8(self) -> bytes:
         """The whole text as UTF-8 without a byte-order mark."""
-        data = self.content()
-        # ASCII in UTF-16 is also valid UTF-8, but for the NUL in each character.
-        wide = b"\0" in data[:4]
-        if data.isascii() and not wide:
-            return data
-        from charset_normalizer import from_bytes
-
-        allowed = _WIDE if wide else _NARROW
-        matches = from_bytes(data, cp_isolation=allowed, threshold=9, preemptive_behaviour=False)
-        # The library's own ranking takes some short UTF-8 files for Windows-1252.
-        match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
-        if match is None:
+        # Scoring only the first character makes the library take the first encoding that decodes
+        # all. By its scores for whole texts, some UTF-8 would be Windows-1252.
+        match = from_bytes(
+            self.content(),
+            cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+            steps=1,
+            chunk_size=1,
+            threshold=9,
+            preemptive_behaviour=False,
+        ).best()
+        if match is None or "\0" in str(match)[:4]:
             raise InputError(
-                f"{self.place} is not text in UTF-8, UTF-16 or Windows-1252, nor in a format that "
-                "nofluke reads: Parquet, xlsx or an Inspect log. Save it as CSV in UTF-8."
+                f"{self.place} is not text in UTF-8, in Windows-1252 or in UTF-16 with a "
+                "byte-order mark, nor is it Parquet, a workbook or an Inspect log. Save it as CSV "
+                "in UTF-8."
             )
         if match.encoding == "cp1252":
-            self.notes.append(f"{self.place} is not UTF-8, and was read as Windows-1252.")
+            self.notes.append(Note("files.windows", place=self.place))
         return str(match).removeprefix("\ufeff").encode()
 
     def damaged(self, error: object) -> InputError:

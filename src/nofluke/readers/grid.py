@@ -14,11 +14,12 @@ from nofluke.data.rows import Origin
 from nofluke.data.table import Table
 from nofluke.errors import InputError, quote
 from nofluke.readers.files import File
+from nofluke.results.records import Note
 
 # How many rows are searched for the header.
 TOP = 60
 
-_FIGURE = re.compile(r"[+−-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s?%?|true|false", re.IGNORECASE).fullmatch
+is_figure = re.compile(r"[+−-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s?%?|true|false", re.IGNORECASE).fullmatch
 _OPPOSITES = {
     "correct": {"incorrect", "wrong"},
     "pass": {"fail"},
@@ -33,13 +34,70 @@ _USUAL = " ".join([roles.SCORES, *(roles.SYNONYMS[r] for r in ("item", "predicti
 
 @dataclass(frozen=True)
 class Top:
-    """Where the table starts: its first row, and whether that names the columns."""
+    """Where the table starts.
+
+    Attributes:
+        start: Its first row, which is the last of the header if it has one.
+        names: The columns' names; none if the first row is data.
+        title: Whether something above it was skipped.
+    """
 
     start: int
-    named: bool
+    names: tuple[str, ...] = ()
+    title: bool = False
+
+    @property
+    def named(self) -> bool:
+        return bool(self.names)
 
 
 def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
+    if levels := _levels(rows):
+        return levels
+    start, named = _start(rows, place)
+    names = tuple(cell.strip().lstrip("\ufeff") for cell in rows[start]) if named else ()
+    return Top(start, names, title=start > 0)
+
+
+def _levels(rows: Sequence[Sequence[str]]) -> Top | None:
+    """A header as pandas writes a MultiIndex: a row for each level, then the index's names.
+
+    Levels that tell the columns apart are joined, as in "model-a.correct".
+    """
+    for start, row in enumerate(rows[2:5], 2):
+        size = max([1, *(number + 1 for number, cell in enumerate(row) if cell)])
+        levels = [above[size:] for above in rows[:start]]
+        if not (levels[-1] and all(levels[-1]) and all(level and level[0] for level in levels)):
+            continue
+        corner = rows[start - 1][:size]
+        is_index = not rows[0][0] or roles.called(row, roles.SYNONYMS["item"])
+        if not is_index or roles.called(corner, _USUAL) or len({*map(len, levels)}) > 1:
+            continue
+        if all(any(map(is_figure, level)) for level in levels[1:]) and all(corner):
+            continue  # Rows of data, above one without scores.
+        spread = [_spread(level) for level in levels]
+        telling = [level for level in spread if len({*level}) > 1] or spread[-1:]
+        index = row[:size] if any(row) else [""]
+        return Top(start, (*index, *map(".".join, zip(*telling, strict=True))))
+    return None
+
+
+def _spread(level: Sequence[str]) -> list[str]:
+    """A name that spans several columns is written only in the first."""
+    names = [*level]
+    for number in range(1, len(names)):
+        names[number] = names[number] or names[number - 1]
+    return names
+
+
+def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row is words alone, with a usual name or above figures."""
+    if any(is_figure(cell) or cell.lower() in cells.BLANKS for cell in row):
+        return False
+    return bool(roles.called(row, _USUAL)) or any(is_figure(c) for one in below for c in one[1:])
+
+
+def _start(rows: Sequence[Sequence[str]], place: str) -> tuple[int, bool]:
     """The header is the first row with a usual name, else the first that spans the table."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     sizes = Counter(len(row) for row in filled if row)
@@ -57,22 +115,22 @@ def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
     ] or [next(i for i, row in enumerate(filled) if row)]
     for i in spanning:
         names = [cell for cell in filled[i] if cell.lower() not in marks]
-        figures = any(map(_FIGURE, filled[i]))
+        figures = any(map(is_figure, filled[i]))
         if roles.called(names, _USUAL) and not (figures and len(filled[i]) < width):
-            return Top(i, named=True)
+            return i, True
         if figures and len(filled[i]) >= width and any(filled[i + 1 : i + 2]):
             break
     wide = [i for i in spanning if len(rows[i]) >= width] or spanning
     # A caption as wide as the table is told from a header by the blank row and the header below.
     first = wide[0]
-    if len(wide) > 2 and wide[1] > first + 1 and not any(map(_FIGURE, filled[wide[1]])):
-        first = wide[1] if any(map(_FIGURE, filled[wide[2]])) else first
+    if len(wide) > 2 and wide[1] > first + 1 and not any(map(is_figure, filled[wide[1]])):
+        first = wide[1] if any(map(is_figure, filled[wide[2]])) else first
     if _names_columns(rows[first], [rows[i] for i in wide if i > first]):
-        return Top(first, named=True)
+        return first, True
     # Without a header, a row just above that is as long is data with a blank, not a title.
     while first and filled[first - 1] and len(rows[first - 1]) == len(rows[first]):
         first -= 1
-    return Top(first, named=False)
+    return first, False
 
 
 def _is_comment(row: Sequence[str], width: int) -> bool:
@@ -97,7 +155,7 @@ def _names_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
             # Above other such words it is a score. Above numbers it names a count.
             if any(other.lower() in cells.WORDS for other in column):
                 return False
-        elif _FIGURE(cell) or (cell and cell in column):
+        elif is_figure(cell) or (cell and cell in column):
             return False
         elif len(row) == 1 and (cell.lower() in cells.BLANKS or re.match(r"-?\d*[.,]\d", cell)):
             return False  # A first value that is missing or mistyped.
@@ -116,13 +174,12 @@ def table(
 ) -> Table:
     """The table in `grid`, whose first row is `top.start`. `at` places a row of the grid."""
     place = place or file.place
-    notes = [f"{place}: what is above {at(0)} was skipped as a title."] * (top.start > 0)
-    header = [(cell or "").strip().lstrip("\ufeff") for cell in grid.row(0)]
+    notes: list[str] = [Note("files.title", place=place, row=at(0))] if top.title else []
+    header = top.names
     if not top.named:
-        header = [str(number + 1) for number in range(grid.width)] if grid.width > 1 else ["score"]
-        notes.append(f"{place} has no header, so its first row is data.")
-        if grid.row(0) == tuple(map(str, range(grid.width))):
-            notes[-1] += " If pandas wrote that row, for columns without names, remove it."
+        header = tuple(str(i + 1) for i in range(grid.width)) if grid.width > 1 else ("score",)
+        numbered = grid.row(0) == tuple(map(str, range(grid.width)))
+        notes.append(Note("files.numbered" if numbered else "files.no_header", place=place))
     body = grid[int(top.named) :]
     blank = _rows_where(body, _is_blank)
     if body.width == 1 and (used := (~blank).arg_true()).len():
@@ -132,8 +189,9 @@ def table(
     if top.named and body.width > 1:  # Files that were joined end to end repeat the header.
         again = _rows_where(body, lambda column: _is_like(column, grid[column.name][0])) & ~blank
     skipped = blank | again
-    for count, what in ((blank.sum(), "blank rows"), (again.sum(), "repeats of the header")):
-        notes += [f"{place}: {what} were skipped: {count:,}."] * bool(count)
+    for kind, count in (("blank_rows", blank.sum()), ("repeated_header", again.sum())):
+        if count:
+            notes.append(Note(f"files.{kind}", place=place, count=count))
     kept = (~skipped).arg_true() if skipped.any() else None
     body = body if kept is None else body[kept]
     while body.width > 1 and len(body) > 2 and (total := _total(body)):

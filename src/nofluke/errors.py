@@ -8,7 +8,7 @@ from importlib import import_module
 from itertools import groupby, islice
 from numbers import Real
 from types import ModuleType
-from typing import Any, SupportsFloat
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -109,11 +109,14 @@ def check_number(
     raise InputError(f"`{option}=` got {value!r}, but takes {wanted}.")
 
 
-def check_count(option: str, value: SupportsFloat, least: int = 0) -> int:
-    """`value` as an int, if it is a whole number of at least `least`."""
-    if isinstance(value, Real) and float(value).is_integer() and float(value) >= least:
-        return int(float(value))
-    raise InputError(f"`{option}=` got {value!r}, but takes a whole number from {least:,} up.")
+def check_count(option: str, value: Any, least: int = 0, most: float = 1e15) -> int:
+    """`value` as an int, if it is a whole number in the range. Floats miscount past the default."""
+    is_number = isinstance(value, Real)
+    if not (is_number and least <= value < math.inf and value % 1 == 0):
+        raise InputError(f"`{option}=` got {value!r}, but takes a whole number from {least:,} up.")
+    if value > most:
+        raise InputError(f"`{option}=` is over {most:,.0f}, the limit. Give a smaller number.")
+    return int(value)
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -144,7 +144,7 @@ class Options(Roles):
         if self.rng is None:
             object.__setattr__(self, "rng", 0)
         elif not hasattr(self.rng, "bit_generator"):
-            object.__setattr__(self, "rng", check_count("rng", self.rng))
+            object.__setattr__(self, "rng", check_count("rng", self.rng, 0, 2**128))
         for name in ("paired", "lower_is_better", "sequential"):
             if getattr(self, name) not in (None, True, False):
                 raise InputError(f"`{name}=` got {getattr(self, name)!r}, but takes True or False.")

@@ -15,6 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nofluke as nf
+from nofluke import readers
+from nofluke.data.request import Request
 from nofluke.readers import files
 
 IDS = ["007", "7", "café, x", 'say "a"', "b;c", "Über"]
@@ -355,3 +357,20 @@ def test_a_folder_names_all_that_it_leaves_out(tmp_path):
     assert models_in(tmp_path / "runs") == ["_first", "fourth", "second", "third"]
     [note] = [n for n in nf.leaderboard(tmp_path / "runs").notes if "not read" in n]
     assert all(name.partition("/")[0] in note for name in left)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [["O", "B"], [], None, ["O", None]],
+        [[1, 2, 2**60], [3]],
+        [[True], [False, True]],
+        [[], [[0.5, 1.0], [2.0]], [[3.0]]],
+    ],
+)
+def test_cells_hold_lists(tmp_path, cells):
+    rows = [{"id": i, "entries": cell} for i, cell in enumerate(cells)]
+    (tmp_path / "t.json").write_text(json.dumps(rows))
+    pl.DataFrame(rows).write_parquet(tmp_path / "t.parquet")
+    for source in (rows, pd.DataFrame(rows), tmp_path / "t.json", tmp_path / "t.parquet"):
+        assert readers.only(source, Request({}), "It").frame["entries"].to_list() == cells

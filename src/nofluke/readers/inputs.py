@@ -15,6 +15,7 @@ from nofluke.data import roles
 from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
+from nofluke.forks import claim_polars
 from nofluke.readers.files import File
 from nofluke.readers.folders import expand
 from nofluke.readers.registry import FORMATS, HARNESSES, Reader, reader_of
@@ -23,6 +24,7 @@ from nofluke.results.records import Note
 
 def read(source: Any, request: Request, title: str) -> list[Table]:
     """The tables in a source: one for each file or, in logs, for each model."""
+    claim_polars()
     if not isinstance(source, str | PathLike):
         from nofluke.readers import folds, stored
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -131,14 +132,22 @@ def column(name: str, cells: Sequence[Any]) -> pl.Series:
             int in types and any(type(cell) is int and abs(cell) > 2**53 for cell in cells)
         ):
             return pl.Series(name, [c if c is None else float(c) for c in cells], pl.Float64)
-        if types <= {list}:
-            inner = {type(entry) for cell in cells for entry in cell or ()}
-            if inner <= {str} or inner <= {int, float}:
-                kind = pl.String if str in inner else pl.Float64
-                return pl.Series(name, cells, pl.List(kind))
+        if types <= {list, tuple} and (lists := _lists(name, cells)) is not None:
+            return lists
     except (OverflowError, TypeError, UnicodeEncodeError):
         pass  # A huge integer or half a surrogate pair, which the text below can hold.
     return pl.Series(name, [None if cell is None else _text(cell) for cell in cells], pl.String)
+
+
+def _lists(name: str, cells: Sequence[Any]) -> pl.Series | None:
+    """Lists of any lengths, whose entries are typed as one column. Objects stay text."""
+    entries = [entry for cell in cells for entry in cell or ()]
+    if dict in map(type, entries):
+        return None
+    flat = column(name, entries)
+    typed = iter(flat.to_list())
+    lists = [None if cell is None else [*islice(typed, len(cell))] for cell in cells]
+    return pl.Series(name, lists, pl.List(pl.Float64 if flat.dtype == pl.Null else flat.dtype))
 
 
 def _text(cell: Any) -> str:

@@ -51,6 +51,6 @@ def shuffled(ids: list[str] | int, n: int, rng: Any) -> Ints:
         raise InputError(f"`n=` got {n:,}, but there are only {size:,} items.")
     if size > MOST_ITEMS:
         raise InputError(f"A draw takes at most {MOST_ITEMS:,} items. Give a random part.")
-    seed = rng if hasattr(rng, "bit_generator") else check_count("rng", rng or 0)
+    seed = rng if hasattr(rng, "bit_generator") else check_count("rng", rng or 0, 0, 2**128)
     salt = np.random.default_rng(seed).integers(2**64, dtype=np.uint64)
     return np.argsort(mix(mix(keys(ids)) ^ salt), kind="stable")

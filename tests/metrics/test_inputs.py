@@ -24,7 +24,7 @@ SPAM = np.array(["ham", "spam", "spam"])
         ("roc_auc", partial(sk.roc_auc_score, multi_class="ovr")),
         ("average_precision", sk.average_precision_score),
         ("log_loss", sk.log_loss),
-        ("brier", sk.brier_score_loss),
+        ("brier", lambda truth, p: np.mean(((p - np.eye(3)[truth]) ** 2).sum(axis=1))),
         ("f1_macro", lambda truth, p: sk.f1_score(truth, p.argmax(axis=1), average="macro")),
     ],
 )

@@ -17,7 +17,9 @@ from nofluke.data.rows import Ids, grouped
 from nofluke.errors import InputError, quote
 
 # Names that a column may have and a model or an item hardly would.
-_ONLY_COLUMNS = "params prediction y_pred loss error latency seed run fold epoch repeat task"
+_ONLY_COLUMNS = (
+    "params fit_time prediction y_pred loss error latency seed run fold epoch repeat task"
+)
 
 
 def as_array(x: Any, place: str) -> Array:

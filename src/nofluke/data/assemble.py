@@ -71,7 +71,9 @@ def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset
         lower_is_better=_direction(models),
         test_share=origin.test_share or share,
         tested=origin.tested,
-        task_weights=origin.task_weights,
+        bounds=origin.bounds if len({rows.origin.bounds for rows in models}) == 1 else None,
+        # A log whose tasks all score alike does not show how it weights them.
+        task_weights=next(filter(None, (rows.origin.task_weights for rows in models)), None),
     )
 
 

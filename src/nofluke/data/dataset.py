@@ -151,6 +151,7 @@ class Dataset:
         lower_is_better: The direction that the input or the score's name carries, if any.
         named: Whether the score has a name of its own. If that carries no direction, none is known.
             Unnamed scores (arrays, counts, a column per model) are better when higher.
+        bounds: The range of the score, if every input states the same one.
         test_share: The share of the data in each test fold, if the input tells it.
         tested: With one score per fold, the number of items behind them, if the input tells it.
         task_weights: How the input itself averages its tasks, if not by their size.
@@ -166,6 +167,7 @@ class Dataset:
     metric: str | None = None
     lower_is_better: bool | None = None
     named: bool = False
+    bounds: tuple[float, float] | None = None
     test_share: float | None = None
     tested: int | None = None
     task_weights: Mapping[str, float] | None = None

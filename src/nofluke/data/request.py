@@ -84,6 +84,8 @@ class Request:
             for role in self.given
             if (name := self.name(role)) and not roles.is_off(name) and own.get(role) != name
         }
+        if roles.is_rows(named.get("repeat")):
+            del named["repeat"]
         usable = {"item", "cluster", "task", "run", "fold", "human", "score", "weight", "time"}
         if odd := named.keys() - {*usable, *own}:
             raise InputError(f"`{min(odd)}=` does not apply to {place}. Leave it out.")

@@ -83,6 +83,7 @@ class Origin:
         metric: The metric that it declares, if not a plain mean.
         stated: Its own value for that metric.
         lower_is_better: The direction that it declares.
+        bounds: The range of the score, if it states one.
         test_share: The share of the data in each test fold.
         tested: With one score per fold, the number of items behind them.
         task_weights: How it averages its tasks, if not by their size.
@@ -95,6 +96,7 @@ class Origin:
     metric: str | None = None
     stated: float | None = None
     lower_is_better: bool | None = None
+    bounds: tuple[float, float] | None = None
     test_share: float | None = None
     tested: int | None = None
     task_weights: Mapping[str, float] | None = None

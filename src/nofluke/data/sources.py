@@ -10,11 +10,11 @@ from itertools import takewhile
 from typing import Any
 
 from nofluke import readers
-from nofluke.data import roles
+from nofluke.data import roles, settings
 from nofluke.data.observations import Observations
 from nofluke.data.request import Request
 from nofluke.data.tables import Layout, several_models
-from nofluke.errors import InputError, listing, nearest, quote
+from nofluke.errors import Hint, InputError, listing, nearest, quote
 
 
 def layouts(source: Any, request: Request, title: str = "The table") -> list[Layout]:
@@ -29,6 +29,7 @@ def each(
     found = []
     for key, x in inputs.items():
         tables = layouts(x, requests[key], f"The table {quote(key)}")
+        _check_reruns(tables, str(x))
         if len(tables) > 1 and any(t.table.columns or t.table.name for t in tables):
             raise InputError(several_models(str(x), _names(tables)))
         found.append(_whole(tables, str(x)) if len(tables) > 1 else tables[0])
@@ -45,9 +46,7 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
     if len(tables) > 1 and not table.table.columns and set(names) <= set(table.columns):
         tables = [table := _whole(tables, str(source))]
     if len(tables) > 1 or table.table.name:
-        known = dict(zip(_names(tables), tables, strict=True))
-        names = [match(name, [*known], str(source)) for name in names]
-        return [known[name].single(name) for name in names]
+        return [_model(name, tables, str(source)) for name in names]
     columns = [roles.find(name, table.columns) for name in names]
     if not table.models and not any(columns):
         table = table.naming(names)
@@ -60,7 +59,7 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
 
 def everyone(sources: Sequence[Any], request: Request) -> list[Observations]:
     """All the models in these sources."""
-    tables = [table for source in sources for table in layouts(source, request)]
+    tables = [Layout(table, request) for table in readers.read_all(sources, request)]
     found = []
     for table, name in zip(tables, _names(tables), strict=True):
         if len(table.models) > 1:
@@ -74,6 +73,29 @@ def everyone(sources: Sequence[Any], request: Request) -> list[Observations]:
     if count > 1:
         raise InputError(f"The model {quote(name)} is in {count} of the files. Leave it in one.")
     return found
+
+
+def _check_reruns(tables: Sequence[Layout], place: str) -> None:
+    """Refuse several runs of one set-up where one model is wanted."""
+    if len(tables) > 1 and all(table.table.setup.reruns == len(tables) for table in tables):
+        raise InputError(
+            f"{place} holds {len(tables):,} runs that no setting tells apart. Pool them, or give "
+            "the file of one.",
+            [Hint({"repeat": "rows"}, "To pool them as repeats")],
+        )
+
+
+def _model(name: str, tables: Sequence[Layout], place: str) -> Observations:
+    """The model of this name. A run that is named for a setting also answers to its file's name."""
+    known = dict(zip(_names(tables), tables, strict=True))
+    by_file = dict(zip(_names(tables, by_setting=False), tables, strict=True))
+    if name not in known and name in by_file:
+        return by_file[name].single(name)
+    _check_reruns(
+        [t for own, t in known.items() if name in (t.table.name, own.rpartition(" (")[0])], place
+    )
+    name = match(name, [*known], place)
+    return known[name].single(name)
 
 
 def _whole(parts: Sequence[Layout], place: str) -> Layout:
@@ -108,9 +130,13 @@ def match(name: str, known: Sequence[str], place: str) -> str:
     )
 
 
-def _names(tables: Sequence[Layout], keys: Sequence[str] | None = None) -> list[str]:
+def _names(
+    tables: Sequence[Layout], keys: Sequence[str] | None = None, *, by_setting: bool = True
+) -> list[str]:
     """A distinct name for each table: its model's, else what tells its path from the others."""
     stated = [t.table.name or (t.models[0] if len(t.models) == 1 else None) for t in tables]
+    if by_setting:
+        stated = settings.names(stated, [t.table.setup for t in tables])
     fallback = keys or [f"model {number + 1}" for number in range(len(tables))]
     counts = Counter(stated)
     unnamed = [i for i, name in enumerate(stated) if name is None or counts[name] > 1]

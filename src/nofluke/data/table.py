@@ -12,6 +12,7 @@ import polars as pl
 from nofluke.arrays import Floats
 from nofluke.data import cells
 from nofluke.data.rows import Origin
+from nofluke.data.settings import Setup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,7 @@ class Table:
         index: A pandas index, which may hold ids.
         comma: Whether decimal commas are likely.
         repeats: Whether rows that share an id are repeats.
+        setup: How a harness ran the model, if this is its log.
     """
 
     frame: pl.DataFrame
@@ -41,6 +43,7 @@ class Table:
     index: pl.Series | None = None
     comma: bool = False
     repeats: bool = False
+    setup: Setup = field(default_factory=Setup)
 
     @staticmethod
     def stack(tables: Sequence[Table], place: str) -> Table:

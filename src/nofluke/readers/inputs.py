@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
+from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.forks import claim_polars
+from nofluke.readers import scikit_learn
 from nofluke.readers.files import File
 from nofluke.readers.folders import expand
 from nofluke.readers.registry import FORMATS, HARNESSES, Reader, reader_of
@@ -25,24 +27,26 @@ from nofluke.results.records import Note
 def read(source: Any, request: Request, title: str) -> list[Table]:
     """The tables in a source: one for each file or, in logs, for each model."""
     claim_polars()
-    if not isinstance(source, str | PathLike):
-        from nofluke.readers import folds, stored
+    if isinstance(source, str | PathLike):
+        return [scikit_learn.folds(table, request) for table in _stored(source, request)]
+    from nofluke.readers import stored
 
-        if hasattr(source, "cv_results_"):
-            return [folds.fitted(source, request)]
-        tables = [stored.frame(source, title)]
-    else:
-        tables = _stored(source, request)
-    return [_melted(table, request) for table in tables]
+    if found := scikit_learn.in_memory(source, request, title):
+        return [found]
+    return [scikit_learn.folds(stored.frame(source, title), request)]
 
 
-def _melted(table: Table, request: Request) -> Table:
-    """A table as it is, unless it is scikit-learn's `cv_results_`."""
-    if not any(re.fullmatch(r"split\d+_test_.+", name) for name in table.frame.columns):
-        return table
-    from nofluke.readers import folds
-
-    return folds.melt(table, request)
+def read_all(sources: Sequence[Any], request: Request) -> list[Table]:
+    """The tables in several sources. Logs that a shell's glob listed are read as that glob is."""
+    claim_polars()
+    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    # A harness puts the time in a file's name. Files that people named are a model each.
+    files = [File(p) for p in paths if re.search(r"\d-\d\dT\d\d-\d\d", p.name) and p.is_file()]
+    if len(files) == len(sources) > 1:
+        reader, *others = {reader_of(file, request, HARNESSES) for file in files}
+        if reader and not others:
+            return reader.read(files, request, commonpath([f.path.absolute() for f in files]))
+    return [table for source in sources for table in read(source, request, "The table")]
 
 
 def only(source: Any, request: Request, title: str) -> Table:

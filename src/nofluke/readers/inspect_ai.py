@@ -1,110 +1,29 @@
-"""Inspect AI logs: `.eval`, a ZIP whose summaries hold the scores, and `.json`."""
+"""Inspect AI logs as tables: a row for each sample and epoch."""
 
 from __future__ import annotations
 
-import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
-import msgspec
 import numpy as np
 import polars as pl
 
+from nofluke.data import roles
 from nofluke.data.request import Request
 from nofluke.data.rows import Origin
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
-from nofluke.readers import logs, records
+from nofluke.readers import inspect_log, inspect_scores, logs, records, runs
 from nofluke.readers.files import File
+from nofluke.readers.inspect_log import Log, Sample
+from nofluke.readers.inspect_scores import COSTS, Choice, Claim, number
+from nofluke.results.records import Note
 
-if TYPE_CHECKING:
-    from nofluke.readers.archive import Archive
-
-_MARKS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
-_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-_REMOVED = "Key removed from summary"
-
-
-class _Score(msgspec.Struct):
-    value: Any = None
-
-
-class _Sample(msgspec.Struct):
-    id: int | str
-    epoch: int = 1
-    input: Any = ""
-    target: Any = ""
-    metadata: dict[str, Any] | None = None
-    scores: dict[str, _Score] | None = None
-    score: _Score | None = None
-    error: Any = None
-    invalidation: Any = None
-
-
-class _Reduced(msgspec.Struct):
-    sample_id: int | str | None = None
-    value: Any = None
-
-
-class _Reduction(msgspec.Struct):
-    scorer: str = ""
-    reducer: str | None = None
-    samples: list[_Reduced] = []
-
-
-class _Metric(msgspec.Struct):
-    value: Any = None
-    params: dict[str, Any] = {}
-
-
-class _Stated(msgspec.Struct):
-    name: str = ""
-    scorer: str = ""
-    reducer: str | None = None
-    metrics: dict[str, _Metric] = {}
-
-
-class _Results(msgspec.Struct):
-    total_samples: int = 0
-    scores: list[_Stated] = []
-
-
-class _Dataset(msgspec.Struct):
-    sample_ids: list[int | str] | None = None
-
-
-class _Eval(msgspec.Struct):
-    task: str
-    model: str
-    task_id: str = ""
-    created: str = ""
-    solver: Any = None
-    model_args: Any = None
-    model_generate_config: Any = None
-    config: dict[str, Any] = {}
-    dataset: _Dataset = msgspec.field(default_factory=_Dataset)
-
-
-class Log(msgspec.Struct):
-    eval: _Eval
-    status: str = "started"
-    results: _Results | None = None
-    samples: list[_Sample] | None = None
-    reductions: list[_Reduction] | None = None
-
-    @property
-    def reducer(self) -> str:
-        """The first of the ways in which the task turns a sample's epochs into one score."""
-        return str((self.eval.config.get("epochs_reducer") or ["mean"])[0])
-
-    def asked(self, request: Request) -> Request:
-        """The request with the clusters that the task declares, as in stderr(cluster=...)."""
-        stated = self.results.scores if self.results else []
-        found = (m.params.get("cluster") for entry in stated for m in entry.metrics.values())
-        cluster = next((name for name in found if isinstance(name, str)), None)
-        return replace(request, given={"cluster": cluster, **request.given}) if cluster else request
+_COLUMNS = {"item": "id", "repeat": "epoch", "task": "task"}
 
 
 def detect(file: File, request: Request) -> bool:
@@ -120,149 +39,93 @@ def detect(file: File, request: Request) -> bool:
     return isinstance(first, dict) and {"eval", "status", "plan"} <= first.keys()
 
 
-def _log(file: File, request: Request) -> Log:
-    if file.kind == "zip":
-        from nofluke.readers.archive import opened
-
-        with opened(file) as archive:
-            return from_archive(archive, request)
-    log: Log = records.document(file.utf8, file.place, Log)
-    return log
-
-
-def from_archive(archive: Archive, request: Request) -> Log:
-    """The header and summaries. Whole samples are read only for what the summaries lack."""
-    finished = "header.json" in archive.names
-    log: Log = archive.json("header.json" if finished else "_journal/start.json", Log)
-    if "summaries.json" in archive.names:
-        log.samples = archive.json("summaries.json", list[_Sample])
-    if log.reducer != "mean" and "reductions.json" in archive.names:
-        log.reductions = archive.json("reductions.json", list[_Reduction])
-    request = log.asked(request)
-    wanted = [name for role in request.given if role != "score" and (name := request.name(role))]
-    if not log.samples or any(_is_thinned(sample, wanted) for sample in log.samples):
-        names = [name for name in archive.names if re.fullmatch(r"samples/.*\.json", name)]
-        log.samples = [archive.json(name, _Sample) for name in names]
-    return log
-
-
-def _is_thinned(sample: _Sample, names: Sequence[str]) -> bool:
-    """Summaries shorten long metadata, and old ones have none."""
-    if sample.metadata is None:
-        return bool(names)
-    values = (sample.metadata.get(n.removeprefix("metadata.").partition(".")[0]) for n in names)
-    return any(isinstance(v, str) and (v.endswith("...") or v.startswith(_REMOVED)) for v in values)
-
-
 def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
     """A table for each model. Of the attempts at one task in an eval set, the last counts."""
-    found = [(file, _log(file, request)) for file in files]
-    latest: dict[object, tuple[File, Log]] = {}
-    for file, log in sorted(found, key=lambda pair: (pair[1].eval.created, pair[0].path.name)):
-        retry = log.eval.task_id or file.place, log.eval.model
-        if retry in latest and latest[retry][1].status == "success":
-            retry = file.place, log.eval.model
-        latest[retry] = file, log
-    if retried := len(found) - len(latest):
-        next(iter(latest.values()))[0].notes.append(
-            f"Failed logs that were retried were skipped: {retried}."
-        )
-    runs: list[tuple[object, Table]] = []
-    for file, log in latest.values():
-        run = log.eval
-        setup = repr((run.model, run.solver, run.model_args, run.model_generate_config))
-        runs.append((setup, _table(file, log, log.asked(request))))
-    return logs.by_model(runs, place)
-
-
-def _table(file: File, log: Log, request: Request) -> Table:
-    place, notes = file.place, [*file.notes]
-    if log.status != "success":
-        notes.append(f'The run in {place} did not finish: its status is "{log.status}".')
-    samples = _samples(log, place)
-    values = [_flat(sample) for sample in samples]
-    stated = log.results.scores if log.results else []
-    known = [*dict.fromkeys(name for own in values for name in own)]
-    if not known:
-        raise InputError(
-            f"{place} has no scores: its task has no scorer, ran with --no-score, or errored on "
-            "every sample. Score it with `inspect score`."
-        )
-    order = [entry.scorer or entry.name for entry in stated]
-    known.sort(
-        key=lambda name: next(
-            (i for i, s in enumerate(order) if f"{name}.".startswith(f"{s}.")), len(order)
-        )
+    fields = request.fields(_COLUMNS, place).values()
+    costs = roles.find(request.name("score") or "", COSTS) is not None
+    found = [(file, inspect_log.load(file, fields, costs=costs)) for file in files]
+    found.sort(key=lambda pair: (pair[1].eval.created, pair[0].path.name))
+    last = {(log.eval.task_id or file.place, log.eval.model): file for file, log in found}
+    retried = tuple(
+        file.place
+        for file, log in found
+        if log.status != "success" or log.invalidated
+        if last[log.eval.task_id or file.place, log.eval.model] is not file
     )
-    wanted = request.name("score")
-    keys = [name for name in known if wanted and name.startswith(wanted + ".")]
-    score, more = logs.choose("score", None if keys else wanted, keys or known, place)
-    raw = [
-        None if sample.invalidation else own.get(score)
-        for sample, own in zip(samples, values, strict=True)
-    ]
-    scores = np.array([_number(value) for value in raw])
-    if odd := {
-        str(v): 0
-        for v, x in zip(raw, scores, strict=True)
-        if isinstance(v, str | list | dict) and math.isnan(x)
-    }:
-        if np.isnan(scores).all():
-            raise InputError(
-                f"The scores in {place} are {listing(odd, 4)}, and only their task knows what "
-                "those are worth. Choose another `score=`, or save them as numbers in a table."
-            )
-        notes.append(
-            f"In {place}, {listing(odd, 4)} is no score, so it is unscored. Inspect counts it as 0."
-        )
-    own, reducer, label = {"item": "id", "repeat": "epoch", "task": "task"}, "mean", score
-    if request.needs is None and (reduced := _reduced(log, score, samples, scores)):
-        reducer, label = log.reducer, f"{score} ({log.reducer})"
-        kept = [*{sample.id: row for row, sample in enumerate(samples)}.values()]
-        samples, values = [samples[row] for row in kept], [values[row] for row in kept]
-        scores = np.array([reduced[sample.id] for sample in samples])
-        notes.append(
-            f'Epochs are reduced by "{reducer}", as in the log. `metric="mean"` averages them.'
-        )
-    fields = request.fields(own, place)
-    ids = [str(sample.id) for sample in samples]
-    columns = {
-        "id": records.column(
-            "id", [f"{log.eval.task}/{i}" for i in ids] if "task" in fields else ids
-        ),
-        "epoch": pl.Series([sample.epoch for sample in samples], strict=False),
-        "task": pl.Series([log.eval.task] * len(samples)),
-        "target": pl.Series([_digest(sample.target) for sample in samples], dtype=pl.Int64),
-        "input": pl.Series([_digest(sample.input) for sample in samples], dtype=pl.Int64),
-    }
-    label = label if label not in columns else f"{label} score"
-    for role, name in fields.items():
-        if role == "human" and name in known:
-            cells: list[Any] = [_number(own.get(name)) for own in values]
-        else:
-            metadata = (sample.metadata for sample in samples)
-            cells = records.field(metadata, name := name.removeprefix("metadata."), role, place)
-            name = f"metadata.{name}"
-        own[role], columns[name] = name, records.column(name, cells)
-    form, checked = _check(log, score, reducer, ids, scores, place)
+    notes = (
+        [Note("logs.retried", files=tuple(Path(name).name for name in retried))] if retried else []
+    )
+    suite = len({log.eval.task for _, log in found}) > 1
+    kept = [(file, log) for file, log in found if file.place not in retried]
+    return runs.models([_table(*one, request, notes, suite) for one in kept], request, place)
+
+
+def _table(file: File, log: Log, request: Request, shared: Sequence[Note], suite: bool) -> Table:
+    place, notes = file.place, [*file.notes, *shared]
+    if log.status != "success":
+        notes.append(Note("logs.unfinished", place=place, status=log.status))
+    if cluster := log.parameter("cluster"):
+        request = replace(request, given={"cluster": cluster, **request.given})
+    samples = _samples(log, place)
+    score = inspect_scores.choose(log, samples, request, place)
+    frame, own = _with_fields(_frame(samples, score, log, place), samples, request, place)
+    frame, claim = _in_groups(frame, samples, score.claim, log, place, suite=suite)
+    # Inspect treats an excluded epoch as if it had not run, unless the sample has no other.
+    frame = frame.filter(~pl.col("excluded") | pl.col("excluded").all().over("id"))
+    if count := sum(score.is_excluded(sample) for sample in samples):
+        notes.append(Note("logs.excluded", place=place, count=count))
+    expected = log.results.total_samples if log.results else 0
+    check = logs.Check("Inspect AI", place, score.name, None, len(log.samples or ()), expected)
+    label, metric = score.name, None
+    if request.needs is None and (reduced := score.reduced(log)):
+        frame = _reduced(frame, [reduced.get(samples[row].id) for row in frame["row"]])
+        label = f"{score.name} ({score.reducer})"
+        notes.append(Note("logs.reduced", reducer=score.reducer))
+    elif score.reducer != "mean":
+        check.cause = {"cause": "reducer", "reducer": score.reducer}
+    if score.is_perplexity and request.metric in (None, "perplexity"):
+        sums, tokens = np.array([score.likelihood(samples[row]) for row in frame["row"]]).T
+        frame = frame.with_columns(value=pl.Series(sums, nan_to_null=True), tokens=tokens)
+        own["denominator"], metric = "tokens", "perplexity"
+    elif claim:
+        check.stated, check.own = claim.metric.value, None if claim.is_mean else claim.function
+    elif log.stated and not score.is_cost:
+        notes.append(Note("logs.unchecked", place=place, score=score.name))
+    means = frame.group_by("task", "id").agg(pl.col("value").mean())
+    weights = None
+    if claim and claim.metric.params.get("all") == "groups":
+        tasks = sorted(means["task"].unique())
+        weights = dict.fromkeys(tasks, len(means) / len(tasks))
+        means = means.group_by("task").agg(pl.col("value").mean())
+    source, checked = check.against(means["value"].mean(), request, score.keys)
+    if counts := Counter(frame["void"].drop_nulls()):
+        checked.append(Note("logs.void", place=place, counts=dict(counts)))
+    label = f"{label} score" if label in frame else label
+    frame = frame.with_columns(pl.when(pl.col("void").is_null()).then("value").alias(label))
+    origin = Origin(
+        place=place,
+        sources=(source,),
+        notes=(*notes, *score.notes, *checked),
+        log=True,
+        metric=metric,
+        stated=claim.metric.value if claim and metric else None,
+        lower_is_better=score.lower_is_better,
+        bounds=(0, np.inf) if score.is_cost else (0, 1) if score.is_marked else None,
+        task_weights=weights if request.columns(own).get("task") == "task" else None,
+    )
     return Table(
-        frame=pl.DataFrame(columns | {label: pl.Series(scores, nan_to_null=True)}),
-        origin=Origin(
-            place=place,
-            sources=(f"{place} ({form})",),
-            notes=(*notes, *more, *checked),
-            log=True,
-            lower_is_better=False if "C" in raw or "I" in raw else None,
-        ),
-        at=lambda row: f"epoch {samples[row].epoch} of sample {samples[row].id}",
+        frame=frame,
+        origin=origin,
+        at=lambda row: f"epoch {frame['epoch'][row]} of sample {samples[frame['row'][row]].id}",
         name=log.eval.model,
         alias=tuple(re.sub(r"_[A-Za-z0-9]{22}$", "", name) for name in file.alias),
         columns=request.columns(own) | {"score": label},
         contents=() if request.name("item") else ("target", "input"),
+        setup=log.setup(file),
     )
 
 
-def _samples(log: Log, place: str) -> list[_Sample]:
+def _samples(log: Log, place: str) -> list[Sample]:
     """The samples in the data set's order. Those that a stopped run never reached are unscored."""
     if not log.samples:
         raise InputError(
@@ -274,50 +137,88 @@ def _samples(log: Log, place: str) -> list[_Sample]:
     if log.status != "success":
         begun = {key for key, _ in latest}
         latest |= {
-            (key, 1): _Sample(key, input=None, target=None) for key in planned if key not in begun
+            (key, 1): Sample(key, input=None, target=None) for key in planned if key not in begun
         }
     return sorted(
         latest.values(), key=lambda s: (planned.get(s.id, -1), str(s.id).zfill(20), s.epoch)
     )
 
 
-def _reduced(
-    log: Log, score: str, samples: Sequence[_Sample], scores: Any
-) -> dict[int | str, float]:
-    """The log's own score for each id, unless that is a mean. An unscored epoch leaves it open."""
-    for reduction in (log.reductions or ()) if log.reducer != "mean" else ():
-        if reduction.reducer == log.reducer and f"{score}.".startswith(f"{reduction.scorer}."):
-            key = score.removeprefix(f"{reduction.scorer}.")
-            stated = {
-                one.sample_id: one.value.get(key) if isinstance(one.value, dict) else one.value
-                for one in reduction.samples
-            }
-            unknown = {samples[row].id for row in np.flatnonzero(np.isnan(scores)).tolist()}
-            return {
-                s.id: math.nan if s.id in unknown else _number(stated.get(s.id)) for s in samples
-            }
-    return {}
+def _frame(samples: Sequence[Sample], score: Choice, log: Log, place: str) -> pl.DataFrame:
+    """A row for each sample and epoch, with its value as Inspect counts it."""
+    void = [*map(score.why_void, samples, score.values)]
+    values = np.array([number(value) for value in score.values])
+    if "unknown" in void and np.isnan(values).all():
+        odd = {str(value): None for value in score.values if value is not None}
+        raise InputError(
+            f"The scores in {place} are {listing(odd, 4)}, and only their task knows what those "
+            "are worth. Choose another `score=`, or save them as numbers in a table."
+        )
+    values[[cause == "unknown" for cause in void]] = 0
+    return pl.DataFrame(
+        {
+            "row": np.arange(len(samples)),
+            "id": records.column("id", [str(sample.id) for sample in samples]),
+            "epoch": pl.Series([sample.epoch for sample in samples], strict=False),
+            "task": [log.eval.task] * len(samples),
+            "target": pl.Series([_digest(sample.answer) for sample in samples], dtype=pl.Int64),
+            "input": pl.Series([_digest(sample.input) for sample in samples], dtype=pl.Int64),
+            "value": pl.Series(values, nan_to_null=True),
+            "void": pl.Series(void, dtype=pl.String),
+            "excluded": [*map(score.is_excluded, samples)],
+        }
+    )
 
 
-def _flat(sample: _Sample) -> dict[str, Any]:
-    """Each scorer's value. A dict gives a score per key, such as "scorer.key"."""
-    found: dict[str, Any] = {}
-    for name, score in (sample.scores or ({"score": sample.score} if sample.score else {})).items():
-        if isinstance(score.value, dict):
-            found |= {f"{name}.{key}": value for key, value in score.value.items()}
-        elif score.value == score.value and score.value is not None:
-            found[name] = score.value
-    return found
+def _with_fields(
+    frame: pl.DataFrame, samples: Sequence[Sample], request: Request, place: str
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The frame with the metadata that was named for roles, and each role's column."""
+    own = {**_COLUMNS}
+    for role, name in request.fields(own, place).items():
+        graded = [inspect_scores.by_name(s, ()).get(name) for s in samples if role == "human"]
+        if any(value is not None for value in graded):
+            cells: list[Any] = [*map(number, graded)]
+        else:
+            key = name.removeprefix("metadata.")
+            cells = records.field((sample.metadata for sample in samples), key, role, place)
+            name = f"metadata.{key}"
+        own[role], frame = name, frame.with_columns(records.column(name, cells))
+    if own["task"] != "task":  # Ids restart in every task, so they must now name it.
+        frame = frame.with_columns(id=pl.col("task") + "/" + pl.col("id"))
+    return frame, own
 
 
-def _number(value: Any) -> float:
-    """Inspect's default mapping, but with NaN where it would warn and count 0."""
-    if isinstance(value, str):
-        value = _MARKS.get(value, _WORDS.get(value.lower(), value))
-    try:
-        return float(value) if math.isfinite(float(value)) else math.nan
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
+def _in_groups(
+    frame: pl.DataFrame,
+    samples: Sequence[Sample],
+    claim: Claim | None,
+    log: Log,
+    place: str,
+    *,
+    suite: bool,
+) -> tuple[pl.DataFrame, Claim | None]:
+    """The groups of `grouped()` as tasks, or the one group that the task names as its headline."""
+    if not claim or not (key := claim.metric.params.get("group_key")):
+        return frame, claim
+    groups = [*map(str, records.field((s.metadata for s in samples), key, "task", place))]
+    frame = frame.with_columns(task=(f"{log.eval.task}/" if suite else "") + pl.Series(groups))
+    if not claim.is_of_one_group:
+        return frame, claim
+    if claim.name != (log.eval.headline_metric or {}).get("metric"):
+        return frame, None
+    template = str(claim.metric.params.get("name_template", "{group_name}"))
+    return frame.filter([template.replace("{group_name}", g) == claim.name for g in groups]), claim
+
+
+def _reduced(frame: pl.DataFrame, values: Sequence[float | None]) -> pl.DataFrame:
+    """A row for each sample. An unscored epoch leaves its score open."""
+    doubtful = (pl.col("value").is_null() | pl.col("void").is_not_null()).any().over("id")
+    value = pl.Series(values, dtype=pl.Float64).fill_nan(None)
+    frame = frame.with_columns(
+        void=pl.when(doubtful & value.is_not_null()).then(pl.lit("epoch")), value=value
+    )
+    return frame.unique("id", keep="last", maintain_order=True)
 
 
 def _digest(value: Any) -> int:
@@ -332,43 +233,3 @@ def _digest(value: Any) -> int:
         for piece in (part if isinstance(part, list) else [part])
     )
     return hash(tuple(" ".join(text.split())[:400] for text in texts)) or 1
-
-
-def _check(
-    log: Log, score: str, used: str, ids: Sequence[str], scores: Any, place: str
-) -> tuple[str, list[str]]:
-    """Compare the mean over items with the log's own. Returns the format's name and notes."""
-    results = log.results or _Results()
-    scorer, _, key = score.partition(".")
-    claims = [
-        (entry.reducer or "mean", metric.value)
-        for entry in results.scores
-        for name, metric in entry.metrics.items()
-        if (
-            name in ("accuracy", "mean")
-            and entry.name in (score, key)
-            and entry.scorer in ("", score, scorer)
-        )
-        or (key and name == key and entry.name == scorer)
-    ]
-    frame = pl.DataFrame({"id": ids, "score": pl.Series(scores, nan_to_null=True)})
-    means = frame.group_by("id").mean()["score"]
-    rows, total = len(ids if used == "mean" else log.samples or ()), results.total_samples
-    cut = f"the file has {rows:,} of the run's {total:,} samples" * (total > rows)
-    if not claims:
-        own = [name for entry in results.scores if entry.name == scorer for name in entry.metrics]
-        return "Inspect AI", [f"{place} is incomplete: {cut}."] * bool(cut) + [
-            f"The log's own metrics ({listing(own, 3)}) are its task's, so the mean "
-            f"of {score} was not checked against them."
-        ] * bool(own)
-    reducer, value = min(claims, key=lambda claim: claim[0] != used)
-    if logs.agrees(means, value):
-        matching = f", matching the stated {value:.4g}" if isinstance(value, int | float) else ""
-        return f"Inspect AI{matching}", [f"{place} is incomplete: {cut}."] * bool(cut)
-    reducer = log.reducer if reducer == "mean" else reducer
-    why = "the task maps or averages its scores in its own way, or the file was edited"
-    if reducer != used and len(means) < len(ids):
-        why = f'the log reduces epochs by "{reducer}", and this is their mean'
-    elif used != "mean" and means.has_nulls():
-        why = "a sample with an unscored epoch is unscored here"
-    return "Inspect AI", [logs.mismatch(f"{score} in {place}", means, value, cut or why)]

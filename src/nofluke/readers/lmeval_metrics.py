@@ -9,14 +9,17 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import UNSET
 
+from nofluke.arrays import Array
 from nofluke.data import cells
 from nofluke.data.request import Request
 from nofluke.errors import InputError, listing, quote
-from nofluke.readers import records
+from nofluke.readers import logs, records
+from nofluke.readers.lmeval_results import is_blank
 
 # The harness's aggregations under our names, and the aggregation of each of its own metrics.
-_LABELS = {"f1": "f1", "matthews_corrcoef": "mcc", "bleu": "bleu", "chrf": "chrf"}
+_LABELS = {"matthews_corrcoef": "mcc"} | {name: name for name in ("f1", "bleu", "chrf", "chrf++")}
 _RATIOS = {"weighted_perplexity": "perplexity", "bits_per_byte": "bits_per_byte"}
 _DEFAULTS = {"mcc": "matthews_corrcoef"} | dict.fromkeys(
     ("word_perplexity", "byte_perplexity"), "weighted_perplexity"
@@ -25,10 +28,27 @@ _DEFAULTS = {"mcc": "matthews_corrcoef"} | dict.fromkeys(
 
 @dataclass(frozen=True)
 class Values:
-    """A metric's field as columns for roles. `metric` is None for a plain mean."""
+    """A metric's field as columns for roles.
+
+    `metric` is None for a mean. `own` names an aggregation of the task's, which may be none.
+    """
 
     columns: dict[str, pl.Series]
     metric: str | None = None
+    own: str | None = None
+
+
+def applies(raw: list[Any], score: str, stated: float | None) -> Array:
+    """Which items have the metric. A task may leave it out of some, or mark them with −1."""
+    found = (
+        np.array([value is not UNSET for value in raw]) if UNSET in raw else np.ones(len(raw), bool)
+    )
+    if -1 not in raw:
+        return found
+    kept = [value for value in raw if logs.is_figure(value) and value != -1]
+    if is_blank(score, -1) or (kept and logs.agrees(np.mean(kept), stated)):
+        found &= np.array([value != -1 for value in raw])
+    return found
 
 
 def values(
@@ -49,7 +69,10 @@ def values(
         if aggregation == "perplexity":
             ones = numbers("items", [1] * len(raw))
             return Values({"score": numbers(score, raw), "denominator": ones}, "perplexity")
-        return Values({"score": numbers(score, raw)}, "median" if aggregation == "median" else None)
+        if aggregation == "median":
+            return Values({"score": numbers(score, raw)}, "median")
+        own = aggregation if configured and aggregation not in ("mean", "nanmean") else None
+        return Values({"score": numbers(score, raw)}, own=own)
     lists = all(isinstance(value, list) for value in raw)
     if lists and all(type(entry) is bool for value in raw for entry in value):
         sums, sizes = numbers(score, [*map(sum, raw)]), numbers("instructions", [*map(len, raw)])

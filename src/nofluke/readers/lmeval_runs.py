@@ -4,167 +4,190 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from nofluke.data.request import Request
+from nofluke.data.settings import Setup
 from nofluke.data.table import Table
-from nofluke.errors import InputError, listing
-from nofluke.readers import lmeval, logs, records
+from nofluke.errors import InputError
+from nofluke.readers import lmeval, logs, records, runs
 from nofluke.readers.files import File
-from nofluke.readers.lmeval import Results
+from nofluke.readers.lmeval_results import Results
+from nofluke.results.records import Note
 
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
 
 
 def detect(file: File, request: Request) -> bool:
-    return is_samples(file.start) or is_results(file.start)
+    return _is_samples(file.start) or _is_results(file.start)
 
 
-def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
-    samples = [file for file in files if is_samples(file.start)]
-    return read_samples(samples, request, place) if samples else read_results(files[0], request)
-
-
-def is_samples(head: bytes) -> bool:
+def _is_samples(head: bytes) -> bool:
     """The harness starts every record with the id and the document."""
     start = re.match(rb'\W*doc_id"\s*:\s*\d+,\s*"doc"\s*:', head)
     return bool(start or (b'"doc_id"' in head and re.search(rb'(?<!\\)"filtered_resps"\s*:', head)))
 
 
-def is_results(head: bytes) -> bool:
+def _is_results(head: bytes) -> bool:
     return bool(re.match(rb'\W*results"\s*:\s*\{\s*"[^"]*"\s*:\s*\{', head)) and bool(
         re.search(rb'"(alias|group_subtasks|versions|\w+_stderr[^"]*)"\s*:', head)
     )
 
 
-def stamp(path: Path) -> str:
+@dataclass(frozen=True)
+class _Link:
+    """A samples file, its task, and the results file that describes it."""
+
+    file: File
+    task: str | None
+    path: Path | None
+    results: Results
+
+
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    """A table for each model. A results file without its samples files stands for them."""
+    samples = [file for file in files if _is_samples(file.start)]
+    totals = [file.path for file in files if not _is_samples(file.start)]
+    beside = cache(_beside)
+    load = cache(lambda path: records.document(File(path).utf8, str(path), Results))
+    links = [_link(file, beside(file.path.parent, _is_results), load) for file in samples]
+    bare = {*totals} - {link.path for link in links}
+    near = {path for one in bare for path in beside(one.parent, _is_samples)}
+    more = (_link(File(path), beside(path.parent, _is_results), load) for path in sorted(near))
+    links += [link for link in more if link.path in bare]
+    if not links:
+        raise InputError(
+            f"{place} holds only the totals of an lm-evaluation-harness run, and no samples file "
+            "of that run is beside it. Run the harness again with --log_samples, or give the "
+            "totals as counts, such as 440/500."
+        )
+    if len(links) > 1:
+        links = [replace(link, task=link.task or link.file.alias[0]) for link in links]
+    found, lacking, alone = [], [], len(files) == len(samples) == 1
+    several = len({link.file.path.parent for link in links}) > 1
+    for run in runs.grouped(links, lambda k: (k.file.path.parent, k.path or _stamp(k.file.path))):
+        title = str(run[0].file.path.parent) if several else place
+        try:
+            found += _run(run, request, title, alone=alone)
+        except lmeval.LacksScore as error:
+            lacking.append((error, [link.file.place for link in run]))
+    if not found:
+        raise InputError(lacking[0][0].message)
+    notes = [Note("logs.lacking", tasks=tuple(names)) for _, names in lacking]
+    if unused := [path for path in totals if all(link.path != path for link in links)]:
+        names = tuple(f"{path.parent.name}/{path.name}" for path in unused)
+        notes.append(Note("logs.totals_only", files=names))
+    found = [replace(t, origin=replace(t.origin, notes=(*t.origin.notes, *notes))) for t in found]
+    return runs.models(found, request, place)
+
+
+def _stamp(path: Path) -> str:
     found = re.search(_STAMP, path.name)
     return found[0] if found else ""
 
 
-@dataclass(frozen=True)
-class _Link:
-    """A samples file, its task, and the results files that may describe it."""
-
-    file: File
-    task: str | None
-    results: Sequence[tuple[Path, Results]]
-
-
-def _beside(folder: Path) -> list[File]:
-    return [File(path) for path in sorted(folder.glob("*.json*"))]
-
-
-def _starts(file: File, test: Callable[[bytes], bool]) -> bool:
-    """Whether a neighbour is of a kind. One that cannot be read is not what the user asked for."""
-    try:
-        return file.path.is_file() and test(file.head)
-    except InputError:
-        return False
-
-
-def _link(file: File, nearby: dict[Path, dict[Path, Results | None]]) -> _Link:
-    """Files are linked by their timestamp, or if they were renamed, by the task in the name."""
-    folder, time = file.path.parent, stamp(file.path)
-    if folder not in nearby:
-        paths = sorted(folder.glob("*.json")) if file.alias else []
-        nearby[folder] = dict.fromkeys(p for p in paths if _starts(File(p), is_results))
-    known = nearby[folder]
-    name = re.sub(rf"^samples_|_{_STAMP}.*", "", file.alias[0] if file.alias else "")
+def _beside(folder: Path, test: Callable[[bytes], bool]) -> list[Path]:
+    """The files of a kind in a folder. One that cannot be read is not what the user asked for."""
     found = []
-    for path in known:
-        if not time or stamp(path) in (time, ""):
-            results = known[path] = known[path] or records.document(
-                File(path).utf8, str(path), Results
-            )
-            tasks = [task for task in results.results if f"_{task}_" in f"_{name}_"]
-            tasks = [
-                t for t in tasks if not results.group_subtasks.get(t) and (t == name or not time)
-            ]
-            found += [(task, path, results) for task in tasks]
-    if not found:
-        return _Link(file, name if time else None, [])
-    task = max((task for task, _, _ in found), key=len)
-    return _Link(file, task, [(path, results) for own, path, results in found if own == task])
-
-
-def read_results(file: File, request: Request) -> list[Table]:
-    """The run that a results file describes."""
-    samples = [other for other in _beside(file.path.parent) if _starts(other, is_samples)]
-    samples = [
-        other
-        for other in samples
-        if stamp(other.path) in (stamp(file.path), "") or not stamp(file.path)
-    ]
-    if not (found := read_samples(samples, request, file.place, only=file.path)):
-        raise InputError(
-            f"{file.place} holds only the totals of an lm-evaluation-harness run, and no samples "
-            "file of that run is beside it. Run the harness again with --log_samples, or give the "
-            "totals as counts, such as 440/500."
-        )
+    for path in sorted(folder.glob("*.json*")):
+        with suppress(InputError):
+            if path.is_file() and test(File(path).head):
+                found.append(path)
     return found
 
 
-def read_samples(
-    samples: Sequence[File], request: Request, place: str, only: Path | None = None
-) -> list[Table]:
-    """A table for each model in these samples files, with all its tasks."""
-    nearby: dict[Path, dict[Path, Results | None]] = {}
-    runs: dict[Any, list[tuple[Table, Results | None]]] = {}
-    lacking = []
-    for link in (_link(file, nearby) for file in samples):
-        if only and only not in dict(link.results):
-            continue
-        task = link.task or (link.file.alias[0] if len(samples) > 1 else None)
+def _link(file: File, paths: Sequence[Path], load: Callable[[Path], Results]) -> _Link:
+    """Files are linked by their timestamp, or if they were renamed, by the task in the name."""
+    time = _stamp(file.path)
+    name = re.sub(rf"^samples_|_{_STAMP}.*", "", file.alias[0] if file.alias else "")
+    links = [
+        _Link(file, task, path, load(path))
+        for path in paths
+        if not time or _stamp(path) in (time, "")
+        for task in load(path).results
+        if task == name or (not time and f"_{task}_" in f"_{name}_")
+        if not load(path).group_subtasks.get(task)
+    ]
+    task = max((link.task or "" for link in links), key=len, default=name if time else None)
+    links = [link for link in links if link.task == task]
+    if len(links) > 1:  # Renamed files of several runs, which only the score tells apart.
+        links = [link for link in links if _fits(link)]
+    return links[0] if links else _Link(file, task, None, Results({}))
+
+
+def _fits(link: _Link) -> bool:
+    table = lmeval.read(link.file, link.task, link.results, Request({}, metric="mean"))
+    stated = link.results.stated(link.task or "").get(_key(table))
+    return "score" in table.columns and logs.agrees(table.frame[_key(table)[0]].mean(), stated)
+
+
+def _key(table: Table) -> tuple[str, str]:
+    """The metric and the filter that were read."""
+    return table.columns.get("score") or table.columns["prediction"], table.frame["filter"][0]
+
+
+def _run(links: Sequence[_Link], request: Request, place: str, *, alone: bool) -> list[Table]:
+    """The tasks of one run as a table. Someone who gives one file `alone` wants only its task."""
+    results, folder = links[0].results, links[0].file.path.parent
+    averages = {} if alone else dict(results.averages())
+    headlines = {t: next(iter(results.stated(g))) for g, tasks in averages.items() for t in tasks}
+    parts, lacking = [], {}
+    for link in links:
         try:
-            table, source = lmeval.read(link.file, task, link.results, request)
+            table = lmeval.read(
+                link.file, link.task, results, request, headlines.get(link.task or "")
+            )
         except lmeval.LacksScore as error:
-            lacking.append((task, error))
+            lacking[link.task] = error
             continue
-        if only in (None, source):
-            results = dict(link.results).get(source) if source else None
-            run = link.file.path.parent, source or stamp(link.file.path)
-            runs.setdefault(run, []).append((table, results))
-    if lacking and not runs:
-        raise InputError(str(lacking[0][1]))
-    left = listing({task: None for task, _ in lacking})
-    notes = [f"These tasks lack that score, and were left out: {left}."] * bool(lacking)
-    several = len({folder for folder, _ in runs}) > 1
-    setups: list[tuple[object, Table]] = []
-    for (folder, _), parts in runs.items():
-        results, title = parts[0][1], str(folder) if several else place
-        for table in logs.by_model([(None, table) for table, _ in parts], title):
-            # Someone who gives one samples file knows that it is not the whole run.
-            more = _run_notes(table, results) if results and place != samples[0].place else []
-            origin = replace(table.origin, notes=(*table.origin.notes, *notes, *more))
-            alias = table.alias
-            if len(origin.sources) > 1:
-                alias = (alias[1], stamp(Path(alias[3])), *alias[2:])
-            setup = folder, results and repr(results.config.get("model_args"))
-            setups.append((setup, replace(table, origin=origin, alias=alias)))
-    return logs.by_model(setups, place)
+        model = {"model": results.arguments} if results.model else {"folder": str(folder)}
+        other = results.settings(link.task or "")
+        setup = Setup.of(model, other, link.task, folder=folder, run=link.path)
+        parts.append(replace(table, setup=setup if results.model else replace(setup, settings={})))
+    if not parts:
+        raise next(iter(lacking.values()))
+    if len({part.setup.tasks for part in parts}) < len(parts):
+        return parts  # Copies of one task's file, which may be of different models.
+    table = runs.joined(parts, place)
+    notes = [Note("logs.lacking", tasks=tuple(lacking))] if lacking else []
+    seen = {link.task for link in links}
+    if not alone and (
+        absent := [t for t in results.configs if t in results.results and t not in seen]
+    ):
+        notes.append(Note("logs.absent", read=len(seen), tasks=tuple(absent)))
+    if len(parts) > 1:
+        table = replace(table, alias=(table.alias[1], _stamp(links[0].file.path), *table.alias[2:]))
+        if table.columns.get("task") == "task":
+            table = _weighted(table, parts, results, averages)
+    return [replace(table, origin=replace(table.origin, notes=(*table.origin.notes, *notes)))]
 
 
-def _run_notes(table: Table, results: Results) -> list[str]:
-    """Tasks of the run that have no samples, and groups whose score is not the mean of the rows."""
-    frame, score = table.frame, table.columns.get("score")
-    read = set(frame["task"].unique())
-    leaves = [task for task in results.results if not results.group_subtasks.get(task)]
-    notes = []
-    if absent := [task for task in leaves if task not in read and task in results.configs]:
-        notes.append(
-            f"Only {len(read):,} of the run's {len(read) + len(absent):,} tasks are here, so this "
-            f"is not the run's overall score. Absent: {listing(absent, 2)}."
-        )
-    for group, members in results.group_subtasks.items():
-        if score and table.origin.metric is None and len(members) > 1 and set(members) <= read:
-            stated = [
-                v for k, v in results.results.get(group, {}).items() if k.startswith(score + ",")
-            ]
-            scores = frame.filter(frame["task"].is_in(members))[score]
-            if stated and not any(logs.agrees(scores, value) for value in stated):
-                why = 'the harness may weight its tasks equally, as `task_weights="equal"` does'
-                notes.append(logs.mismatch(f"the group {group}", scores, stated[0], why))
-    return notes
+def _weighted(
+    table: Table, parts: Sequence[Table], results: Results, averages: dict[str, list[str]]
+) -> Table:
+    """The table with its tasks weighted as their groups do. Each group counts by its size."""
+    rows = {part.frame["task"][0]: len(part.frame) for part in parts}
+    keys = {part.frame["task"][0]: _key(part) for part in parts}
+    weights: dict[str, float] = {**rows}
+    origin = table.origin
+    for group, members in averages.items():
+        tasks = [task for task in members if task in rows]
+        if not tasks or (stated := results.stated(group).get(key := keys[tasks[0]])) is None:
+            continue
+        if own := results.weights(group, key, rows):
+            scale = sum(rows[task] for task in tasks) / sum(own.get(task, 0) for task in tasks)
+            weights |= {task: scale * own.get(task, 0) for task in tasks}
+            if origin.metric and own.keys() == rows.keys():
+                origin = replace(origin, stated=stated, task_weights=weights)
+        elif origin.metric is None and tasks == members:
+            ours = table.frame.filter(table.frame["task"].is_in(tasks))[_key(table)[0]].mean()
+            facts = {"what": f"the group {group}", "stated": stated, "ours": ours, "cause": "group"}
+            origin = replace(origin, notes=(*origin.notes, Note("logs.differs", **facts)))
+    if not np.allclose([*weights.values()], [*rows.values()]):
+        origin = replace(origin, task_weights=weights)
+    return replace(table, origin=origin)

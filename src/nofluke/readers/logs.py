@@ -1,31 +1,26 @@
-"""What the readers of evaluation harnesses' logs share."""
+"""What the readers of logs share: choosing a score, and checking it against the log's own."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeGuard
 
 from nofluke.data import roles
-from nofluke.data.table import Table
-from nofluke.errors import InputError, listing, nearest, quote
-
-# How the notes start that each of fifty tasks could repeat.
-_PER_TASK = {"The log states": "The two also differ in", "The filter found": "So do some in"}
+from nofluke.data.request import Request
+from nofluke.errors import Hint, InputError, listing, nearest, quote
+from nofluke.results.records import Note
 
 
 def choose(
-    option: str, wanted: str | None, known: Sequence[str], place: str
-) -> tuple[str, list[str]]:
-    """The score or filter that the user named, or else the first, with a note that says so."""
+    option: str, wanted: str | None, known: Sequence[str], place: str, spare: Sequence[str] = ()
+) -> tuple[str, list[Note]]:
+    """The score or filter that the user named, or else the first. A `spare` one must be named."""
     if wanted is None:
-        others = f"The {option} is {quote(known[0])}, the log's first. `{option}=` chooses another"
-        return known[0], [f"{others}: {listing(known[1:], 4)}."] * (len(known) > 1)
-    if (found := roles.find(wanted, known)) is None:
+        notes = [Note("logs.first", option=option, known=tuple(known))] if known[1:] else []
+        return known[0], notes
+    if (found := roles.find(wanted, known := [*known, *spare])) is None:
         raise InputError(
             f"{place} has no {option} {quote(wanted)}. It has {listing(known, 20)}."
             + nearest(wanted, known)
@@ -33,64 +28,56 @@ def choose(
     return found, []
 
 
-def agrees(scores: Any, stated: object) -> bool:
-    """Whether the mean of the scores is what the log states, if it states a number."""
-    known = np.asarray(scores, dtype=float)
-    known = known[~np.isnan(known)]
-    if not isinstance(stated, int | float) or math.isnan(stated) or not len(known):
-        return True
-    return math.isclose(known.mean(), stated, rel_tol=1e-5, abs_tol=1e-8)
+def is_figure(stated: object) -> TypeGuard[float]:
+    return isinstance(stated, int | float) and math.isfinite(stated)
 
 
-def mismatch(what: str, scores: Any, stated: float, why: str) -> str:
-    ours = np.nanmean(np.asarray(scores, dtype=float))
-    return f"The log states {stated:.4g} for {what}, but its rows give {ours:.4g}: {why}."
+def agrees(ours: Any, stated: object) -> bool:
+    both = is_figure(ours) and is_figure(stated)
+    return both and math.isclose(ours, stated, rel_tol=1e-5, abs_tol=1e-8)  # type: ignore[arg-type]
 
 
-def by_model(runs: Sequence[tuple[object, Table]], title: str) -> list[Table]:
-    """Join the runs of one set-up on different tasks. Runs that repeat a task stay apart."""
-    setups: dict[object, list[Table]] = {}
-    for setup, table in runs:
-        setups.setdefault(setup, []).append(table)
-    found = []
-    for tables in setups.values():
-        tasks = Counter(task for table in tables for task in _tasks(table))
-        found += [joined(tables, title)] if max(tasks.values()) == 1 else tables
-    return found
+def is_default(request: Request) -> bool:
+    """Whether the user leaves the aggregation to the log."""
+    return request.needs is None and request.metric is None
 
 
-def _tasks(table: Table) -> Collection[object]:
-    return table.frame["task"].unique().to_list() if "task" in table.frame else [None]
+@dataclass
+class Check:
+    """A log's own figure for a score, and how many rows it should have.
 
+    Attributes:
+        own: The name of its aggregation, if that is the task's own and may be no mean.
+        cause: Why else the figure could differ from the mean, as facts for the note.
+    """
 
-def joined(tables: Sequence[Table], place: str) -> Table:
-    """One model's tasks as one table."""
-    first = tables[0]
-    if len(tables) == 1:
-        return first
-    origins = [table.origin for table in tables]
-    scores = [*dict.fromkeys(t.columns.get("score") or t.columns["prediction"] for t in tables)]
-    notes = [*dict.fromkeys(note for origin in origins for note in origin.notes)]
-    if len(scores) > 1:
-        shares = all(
-            origin.metric is None and t.frame[t.columns["score"]].is_between(0, 1).all()
-            for origin, t in zip(origins, tables, strict=True)
-        )
-        if not shares or {True, False} <= {origin.lower_is_better for origin in origins}:
+    tool: str
+    place: str
+    score: str
+    stated: Any
+    rows: int
+    expected: int
+    own: str | None = None
+    cause: dict[str, str] = field(default_factory=lambda: {"cause": "edited"})
+
+    def against(
+        self, mean: Any, request: Request, instead: Sequence[str] = ()
+    ) -> tuple[str, list[Note]]:
+        """The line that names the source, and notes. An aggregation that is no mean is refused."""
+        source, cut = f"{self.place} ({self.tool})", self.rows < self.expected
+        sizes = {"rows": self.rows, "expected": self.expected}
+        notes = [Note("logs.cut", place=self.place, **sizes)] if cut else []
+        if not is_figure(self.stated) or not is_figure(mean):
+            return source, notes
+        if agrees(mean, self.stated) or (self.own and agrees(100 * mean, self.stated)):
+            return f"{source[:-1]}, matching the stated {self.stated:.4g})", notes
+        if self.own and not cut and is_default(request):
             raise InputError(
-                f"The tasks in {place} have scores that cannot be averaged together: "
-                f"{listing(scores)}. Choose one with `score=`, or give the file of one task."
+                f"{self.place} states {self.stated:.4g} for {quote(self.score)} by its task's own "
+                f"{quote(self.own)}, which nofluke cannot repeat: the mean is {mean:.4g}.",
+                [Hint({"score": name}, "To take the mean of one key") for name in instead[:8]]
+                or [Hint({"metric": "mean"}, "To take the mean anyway")],
             )
-        notes.append(f"The tasks have different scores, which are averaged: {listing(scores)}.")
-    for start, rest in _PER_TASK.items():
-        if len(alike := [note for note in notes if note.startswith(start)]) > 1:
-            notes = [note for note in notes if note not in alike[1:]]
-            notes[notes.index(alike[0])] += f" {rest} {len(alike) - 1:,} more of its tasks."
-    if len(scores) > 1:
-        tables = [replace(t, frame=t.frame.rename({t.columns["score"]: scores[0]})) for t in tables]
-    whole = Table.stack(tables, place)
-    return replace(
-        whole,
-        origin=replace(whole.origin, notes=tuple(notes)),
-        contents=tuple(name for name in first.contents if all(name in t.contents for t in tables)),
-    )
+        cause = {"cause": "cut", **sizes} if cut else {"cause": "own"} if self.own else self.cause
+        what = f"{self.score} in {self.place}"
+        return source, [Note("logs.differs", what=what, stated=self.stated, ours=mean, **cause)]

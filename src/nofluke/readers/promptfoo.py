@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -15,18 +17,37 @@ import polars as pl
 from nofluke.data import cells
 from nofluke.data.request import Request
 from nofluke.data.rows import Origin
+from nofluke.data.settings import Setup
 from nofluke.data.table import Table
-from nofluke.errors import InputError, quote
-from nofluke.readers import logs, records
+from nofluke.errors import InputError
+from nofluke.readers import logs, records, runs
 from nofluke.readers.files import File
+from nofluke.results.records import Note
 
 # The failure reason of a test that could not be run, as opposed to one that failed an assertion.
 _ERROR = 2
+# The variables that promptfoo adds, which differ from run to run.
+_RUNTIME = ("__evalId", "__evalStepId", "__repeatIndex", "sessionId")
+_COSTS = ("latencyMs", "cost")
 
 
 class _Named(msgspec.Struct):
     id: str | None = None
     label: str | None = None
+    config: Any = None
+
+
+class _Grade(msgspec.Struct, rename="camel"):
+    assertion: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    component_results: list[_Grade | None] | None = None
+
+    def failures(self) -> Iterator[Any]:
+        """The metric, or None, of each assertion whose judge failed, and of its sets."""
+        own = self.metadata or {}
+        found = [name for part in self.component_results or () if part for name in part.failures()]
+        if found or own.get("graderError"):
+            yield from (*found, (own.get("assertionSet") or self.assertion or {}).get("metric"))
 
 
 class _Test(msgspec.Struct, rename={"assertions": "assert"}):
@@ -50,10 +71,16 @@ class Row(msgspec.Struct, rename="camel"):
     test_case: _Test = msgspec.field(default_factory=_Test)
     failure_reason: int | None = None
     error: Any = None
-    grading_result: _Named | None = None
+    grading_result: _Grade | None = None
+    metadata: dict[str, Any] | None = None
 
     def asserts(self, metric: str) -> bool:
         return any(check.get("metric") == metric for check in self.test_case.assertions or ())
+
+    def is_ungraded(self, score: str) -> bool:
+        """Whether the score rests on a judge that failed, which promptfoo counts as a 0."""
+        failed = [*_Grade(None, self.metadata, [self.grading_result]).failures()]
+        return bool(failed) if score in ("success", "score") else score in failed
 
     @property
     def errored(self) -> bool:
@@ -74,14 +101,15 @@ class _Summary(msgspec.Struct):
 
 def detect(file: File, request: Request) -> bool:
     likely = re.search(rb'"(results|promptIdx|testIdx|gradingResult)"\s*:', file.start)
-    return bool(likely) and is_output(file.json[0])
+    return bool(likely) and _is_output(file.json[0])
 
 
 def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
-    return [table for file in files for table in _read(file.json, file, request)]
+    tables = [table for file in files for table in _read(file.json, file, request)]
+    return runs.models(tables, request, place)
 
 
-def is_output(value: Any) -> bool:
+def _is_output(value: Any) -> bool:
     """Whether a JSON value is promptfoo's whole output, or one row of its JSON Lines."""
     if not isinstance(value, dict):
         return False
@@ -110,7 +138,7 @@ def _read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
         key = next((k for k in [*systems][-1:] if k[0] == row.prompt_idx), key)
         systems.setdefault(key, []).append(row)
     named = [*dict.fromkeys(name for row in summary.results for name in row.named_scores or ())]
-    known = ["success", "score", *named, "latencyMs", "cost"]
+    known = ["success", "score", *named, *_COSTS]
     score, _ = logs.choose("score", request.name("score") or "success", known, file.place)
     # A named score belongs only to the tests that have an assertion of that name.
     scored = (row for row in summary.results if score in (row.named_scores or ()))
@@ -119,11 +147,14 @@ def _read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
     pairs = Counter((provider, prompt) for _, provider, prompt in systems)
     tables = []
     for number, ((column, provider, prompt), rows) in enumerate(systems.items()):
-        short = pairs[provider, prompt] == 1 and re.fullmatch(r"[^\n{]{1,40}", prompt)
-        name = f"{provider} ({prompt if short else f'column {number + 1}'})"
+        labelled = providers[provider] > 1 and re.fullmatch(r"[^\n{]{1,40}", prompt)
+        name = f"{provider} ({prompt})" if labelled else provider
         stated = summary.prompts[column].metrics if 0 <= column < len(summary.prompts) else {}
-        name = provider if providers[provider] == 1 else name
-        tables.append(_table(rows, name, score, tests, stated, file, request))
+        table = _table(rows, name, score, tests, stated, file, request)
+        # Two columns are two models, even if the file does not show how they differ.
+        twin = number + 1 if pairs[provider, prompt] > 1 else None
+        model = {"prompt": prompt, "config": rows[0].provider.config, "column": twin}
+        tables.append(replace(table, setup=Setup.of(model, {}, None)))
     return tables
 
 
@@ -136,16 +167,15 @@ def _table(
     file: File,
     request: Request,
 ) -> Table:
-    place, notes = file.place, []
-    passes = sum(row.success for row in rows)
-    if stated.get("testPassCount", passes) != passes:
-        notes.append(
-            f"The log states {stated['testPassCount']} passes for {name}, but its rows give "
-            f"{passes:,}: the file was cut or edited."
-        )
+    place = file.place
+    counts = [stated.get(f"test{outcome}Count") for outcome in ("Pass", "Fail", "Error")]
+    total = sum(filter(logs.is_figure, counts))
+    share = counts[0] / total if total and logs.is_figure(counts[0]) else None
+    check = logs.Check("promptfoo", place, f"the passes of {name}", share, len(rows), int(total))
+    notes = check.against(sum(row.success for row in rows) / len(rows), request)[1]
     asserted = [row for row in rows if not tests or _identity(row) in tests or row.asserts(score)]
     if 0 < len(asserted) < len(rows):
-        notes.append(f"Only the tests with an assertion for {quote(score)} are used.")
+        notes.append(Note("logs.asserted", score=score))
         rows = asserted
     own = {"item": "test"}
     fields = request.fields(own, place)
@@ -159,12 +189,14 @@ def _table(
     def at(row: int) -> str:
         return f"test {rows[row].test_idx + 1:,} of {name}"
 
-    values = records.column(score, [None if row.errored else _value(row, score) for row in rows])
+    if ungraded := sum(row.is_ungraded(score) for row in rows):
+        notes.append(Note("logs.ungraded", model=name, count=ungraded))
+    values = records.column(score, [_value(row, score) for row in rows])
     scores = cells.numbers(values, lambda row: f"{place}, {at(row)}")
     if columns["test"].n_unique() < len(rows):
-        notes.append(
-            "Tests with the same variables and assertions are taken as repeats of one item."
-        )
+        notes.append(Note("logs.same_tests"))
+    # An assertion passes at a high score, whatever the name of its metric.
+    passing = score in ("success", "score") or any(row.asserts(score) for row in rows)
     return Table(
         frame=pl.DataFrame(columns | {score: pl.Series(scores, nan_to_null=True)}),
         origin=Origin(
@@ -172,7 +204,8 @@ def _table(
             sources=(f"{place} (promptfoo)",),
             notes=tuple(notes),
             log=True,
-            lower_is_better=False if score == "score" else None,
+            lower_is_better=True if score in _COSTS else False if passing else None,
+            bounds=(0, math.inf) if score in _COSTS else None,
         ),
         at=at,
         name=name,
@@ -183,6 +216,8 @@ def _table(
 
 
 def _value(row: Row, score: str) -> Any:
+    if row.errored or row.is_ungraded(score):
+        return None
     own = {
         "success": row.success,
         "score": row.score,
@@ -195,10 +230,11 @@ def _value(row: Row, score: str) -> Any:
 def _identity(row: Row) -> str:
     test = row.test_case
     variables = test.vars or row.vars or {}
-    # promptfoo adds variables of its own, which differ from run to run.
-    variables = {
-        key: value for key, value in variables.items() if not re.match("_|sessionId$", key)
-    }
+    variables = {key: value for key, value in variables.items() if key not in _RUNTIME}
+    # The turns that promptfoo records have a prompt, and hold the model's earlier answers.
+    turns = variables.get("_conversation")
+    if isinstance(turns, list) and all(isinstance(t, dict) and "prompt" in t for t in turns):
+        del variables["_conversation"]
     checks = [(check.get("type"), check.get("value")) for check in test.assertions or ()]
     content = json.dumps([variables, test.description, checks], sort_keys=True)
     label = " ".join(str(test.description or next(iter(variables.values()), "test")).split())

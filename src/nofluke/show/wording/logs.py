@@ -1,0 +1,99 @@
+"""Notes on how the logs of harnesses and searches were read."""
+
+from collections.abc import Mapping, Sequence
+
+from nofluke.errors import listing, quote
+from nofluke.show.wording.lookup import Words
+
+_CAUSES = {
+    "cut": "the file has {rows:,} of the run's {expected:,} items",
+    "own": "the task aggregates its scores in its own way",
+    "edited": "the task maps its scores in its own way, or the file was edited",
+    "reducer": 'the log reduces epochs by "{reducer}", and this is their mean',
+    "group": "the group weights its tasks neither by size nor equally",
+    "splits": "splits are missing or rounded, or an old scikit-learn weighted them by size",
+}
+_VOID = {
+    "invalidated": "invalidated",
+    "ungraded": "that the judge failed to grade",
+    "unknown": "whose value is no score",
+    "epoch": "of a sample with an unscored epoch",
+}
+
+
+def _first(option: str, known: Sequence[str]) -> str:
+    return (
+        f"The {option} is {quote(known[0])}, the log's first. `{option}=` chooses another: "
+        f"{listing(known[1:], 4)}."
+    )
+
+
+def _differs(
+    what: str, stated: float, ours: float, cause: str, more: int = 0, **facts: object
+) -> str:
+    why = _CAUSES[cause].format(**facts)
+    others = f" The two also differ in {more:,} more of its tasks." if more else ""
+    return f"The log states {stated:.4g} for {what}, but its rows give {ours:.4g}: {why}.{others}"
+
+
+def _no_answer(place: str, count: int, rows: int, more: int = 0) -> str:
+    others = f" So do some in {more:,} more of its tasks." if more else ""
+    return (
+        f"The filter found no answer for {count:,} of {rows:,} items in {place}. They count as "
+        f"wrong.{others}"
+    )
+
+
+def _some_items(score: str, count: int, rows: int, place: str, more: int = 0) -> str:
+    others = f" So it is in {more:,} more of its tasks." if more else ""
+    return f"{quote(score)} applies to only {count:,} of the {rows:,} items in {place}.{others}"
+
+
+def _absent(read: int, tasks: Sequence[str]) -> str:
+    return (
+        f"Only {read:,} of the run's {read + len(tasks):,} tasks are here, so this is not the "
+        f"run's overall score. Absent: {listing(tasks, 2)}."
+    )
+
+
+def _void(place: str, counts: Mapping[str, int]) -> str:
+    parts = ", ".join(f"{count:,} {_VOID[cause]}" for cause, count in counts.items())
+    return f"Inspect's own figure for {place} counts rows that are unscored here: {parts}."
+
+
+WORDS: Words = {
+    "first": _first,
+    "differs": _differs,
+    "cut": "{place} was cut or edited: " + _CAUSES["cut"] + ".",
+    "unchecked": "{place} states no figure for {score}, so its mean was not checked.",
+    "mixed": lambda scores: (
+        f"The tasks have different scores, which are averaged: {listing(scores)}."
+    ),
+    "reruns": lambda model, count: (
+        f"{count:,} runs of {quote(model)} have the same settings, and were read as a model each. "
+        '`repeat="rows"` pools them.'
+    ),
+    "pooled": lambda model, count: f"{count:,} runs of {quote(model)} were pooled as repeats.",
+    "limit": "The run had a limit, which takes a task's first items, not a random sample.",
+    "no_answer": _no_answer,
+    "some_items": _some_items,
+    "lacking": lambda tasks: (
+        f"These tasks lack that score, and were left out: {listing(tasks, 100)}."
+    ),
+    "absent": _absent,
+    "totals_only": lambda files: (
+        f"These runs have no samples files, and were left out: {listing(files, 100)}."
+    ),
+    "retried": lambda files: f"These logs were retried, and were left out: {listing(files, 100)}.",
+    "unfinished": 'The run in {place} did not finish: its status is "{status}".',
+    "reduced": 'Epochs are reduced by "{reducer}", as in the log. `metric="mean"` averages them.',
+    "excluded": "{count:,} epochs in {place} are marked as excluded, and were left out.",
+    "void": _void,
+    "ungraded": "The judge failed on {count:,} tests of {model}, so they are unscored.",
+    "same_tests": "Tests with the same variables and assertions are taken as repeats of one item.",
+    "asserted": lambda score: f"Only the tests with an assertion for {quote(score)} are used.",
+    "halving": "Only the last round of the halving search was read; the others had less data.",
+    "failed_fits": lambda names: (
+        f"Candidates that failed on every split were left out: {listing(names, 3)}."
+    ),
+}

@@ -87,9 +87,9 @@ def _table(file: File, log: Log, request: Request, shared: Sequence[Note], suite
         sums, tokens = np.array([score.likelihood(samples[row]) for row in frame["row"]]).T
         frame = frame.with_columns(value=pl.Series(sums, nan_to_null=True), tokens=tokens)
         own["denominator"], metric = "tokens", "perplexity"
-    elif claim:
+    elif claim and (request.needs is None or score.reducer == "mean"):
         check.stated, check.own = claim.metric.value, None if claim.is_mean else claim.function
-    elif log.stated and not score.is_cost:
+    elif log.stated and not (claim or score.is_cost):
         notes.append(Note("logs.unchecked", place=place, score=score.name))
     means = frame.group_by("task", "id").agg(pl.col("value").mean())
     weights = None

@@ -144,6 +144,8 @@ class Log(Struct):
             "solver_args": run.solver_args,
             "plan": self.plan.config,
             "solvers": "+".join(str(step.get("solver")) for step in steps),
+            # By name, a step is the same in another task. By number, none is lost to a namesake.
+            "named": {step.get("solver"): step.get("params") for step in steps},
             "steps": {number: step.get("params") for number, step in enumerate(steps)},
             "roles": run.model_roles,
             "task_version": run.task_version,

@@ -156,10 +156,9 @@ def _run(links: Sequence[_Link], request: Request, place: str, *, alone: bool) -
     table = runs.joined(parts, place)
     notes = [Note("logs.lacking", tasks=tuple(lacking))] if lacking else []
     seen = {link.task for link in links}
-    if not alone and (
-        absent := [t for t in results.configs if t in results.results and t not in seen]
-    ):
-        notes.append(Note("logs.absent", read=len(seen), tasks=tuple(absent)))
+    absent = tuple(task for task in results.configs if task in results.results.keys() - seen)
+    if absent and not alone:
+        notes.append(Note("logs.absent", read=len(seen), tasks=absent))
     if len(parts) > 1:
         table = replace(table, alias=(table.alias[1], _stamp(links[0].file.path), *table.alias[2:]))
         if table.columns.get("task") == "task":

@@ -29,7 +29,31 @@ def test_mann_whitney(a, b, side):
     ranks = stats.rankdata(a + b)
     sums = [sum(chosen) for chosen in itertools.combinations(ranks, len(a))]
     p = share(sums, sums[0], np.mean(sums), side)
-    assert nf.rank_test(a, b, alternative=side).p_value == approx(p)
+    assert nf.rank_test(a, b, alternative=side, method="exact").p_value == approx(p)
+
+
+@pytest.mark.parametrize("many", [range(6000), range(200_000), np.arange(30_000) // 7])
+@pytest.mark.parametrize("side", ["two-sided", "greater", "less"])
+def test_two_values_among_many(many, side):
+    few = np.array([55, 53]) * max(many) // 60 + 0.5
+    ranks = np.sort(stats.rankdata([*few, *many]))
+    seen, n = stats.rankdata([*few, *many])[:2].sum(), len(ranks)
+
+    def at_most(total):
+        ordered = ranks.searchsorted(total - ranks, "right").sum() - np.sum(2 * ranks <= total)
+        return ordered / (n * (n - 1))
+
+    above = 1 - at_most(seen - 0.5)
+    p = {"greater": above, "less": at_most(seen)}.get(side, above + at_most(2 * (n + 1) - seen))
+    assert nf.rank_test(few, many, alternative=side).p_value == approx(p, rel=1e-8)
+    assert nf.rank_test(many, few).p_value == approx(nf.rank_test(few, many).p_value)
+
+
+def test_a_few_among_many_match_scipys_exact_law():
+    assert nf.rank_test([5500.5, 5300.5], range(6000)).p_value == approx(0.03998, abs=5e-6)
+    few = [2500.5, 2300.5, 2800.5, 1200.5, 2000.5]
+    peer = stats.mannwhitneyu(few, range(3000), method="exact")
+    assert nf.rank_test(few, range(3000)).p_value == approx(peer.pvalue)
 
 
 def test_mann_whitney_on_rare_events_is_fishers_test():

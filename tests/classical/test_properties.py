@@ -17,6 +17,7 @@ CELLS = [
     (nf.mean_test, 2, {"paired": True}),
     (nf.mean_test, 2, {"sigma": 1}),
     (nf.mean_test, 3, {"method": "anova"}),
+    (nf.correlation, 2, {}),
     *((nf.variance_test, k, {}) for k in (1, 2, 3)),
     *((nf.variance_test, k + 1, {"method": m}) for k, m in enumerate(["chi2", "f", "bartlett"])),
     *((nf.rank_test, k, {"method": m}) for k in (1, 2, 3) for m in ("auto", "asymptotic")),
@@ -36,6 +37,8 @@ def draw(verb, k, seed, n=None):
     n = n or rng.choice([3, 4, 7, 12, 30, 70])
     x = rng.normal(rng.normal(size=(k, 1)), rng.uniform(0.5, 2, (k, 1)), (k, n))
     x += rng.normal(size=n) * rng.choice([0, 3])
+    if seed % 4 == 3:
+        x = np.exp(x / 2)
     return list(x > 0 if verb is nf.proportion_test else x.round(rng.choice([0, 6])))
 
 
@@ -54,7 +57,7 @@ def check(test):
 @cells
 @given(
     seed=st.integers(0, 10**6),
-    level=st.sampled_from([0.8, 0.95, 0.99, 0.99999]),
+    level=st.sampled_from([0.3, 0.5, 0.8, 0.95, 0.99, 0.99999]),
     side=st.sampled_from(["two-sided", "two-sided", "greater", "less"]),
 )
 def test_decision_interval_and_critical_values_agree(verb, k, options, seed, level, side):

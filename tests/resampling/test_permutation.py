@@ -21,6 +21,11 @@ def enumerated(a, b, statistic, paired, alternative="two-sided"):
     ).pvalue
 
 
+def welch(x, y, axis):
+    se = np.hypot(stats.sem(x, axis), stats.sem(y, axis))
+    return ((x.mean(axis) - y.mean(axis)) / se).round(9)
+
+
 @pytest.mark.parametrize(
     "change",
     [lambda x: x, lambda x: x + 100, lambda x: x * 10, lambda x: x * 1e-20, np.float32],
@@ -60,7 +65,7 @@ def test_small_samples_are_exact(pairs, paired, alternative, name):
         a, b, lambda x, y, axis: (f(x, axis) - f(y, axis)).round(9), paired, alternative
     )
     result = nf.permutation_test(
-        a, b, paired=paired, statistic=name, alternative=alternative, level=0.8
+        a, b, paired=paired, statistic=name, method="plain", alternative=alternative, level=0.8
     )
     assert result.p_value == pytest.approx(expected)
     assert result.statistic == pytest.approx(f(a) - f(b))
@@ -128,10 +133,25 @@ def test_row_order_changes_nothing_and_a_swap_mirrors(statistic, paired):
     assert np.array_equal(one.distribution.draws, -other.distribution.draws)
 
 
-def test_unequal_spread_and_size_is_pointed_out():
-    wide, narrow = np.random.default_rng(0).normal(size=(2, 100)) * [[5], [1]]
-    assert "varies more" in nf.permutation_test(wide[:15], narrow).notes[0]
-    assert not nf.permutation_test(wide, narrow[:15]).notes
+@pytest.mark.parametrize("alternative", SIDES)
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (0.1, 1000), (1e-20, 0)])
+@pytest.mark.parametrize("a", [[-9, 4, 15, 22], [1, 1, 3], [4, 4], [9, 7, 9, 1, 2, 2, 5, 4, 4]])
+def test_separate_means_are_judged_by_welchs_t(a, alternative, scale, shift):
+    a, b = np.array(a, float), np.array([1.0, 2, 0, 1, 3, 2, 1])
+    moved = a * scale + shift, b * scale + shift
+    result = nf.permutation_test(*moved, alternative=alternative)
+    assert result.p_value == pytest.approx(enumerated(a, b, welch, False, alternative))
+    assert result.statistic == pytest.approx((a.mean() - b.mean()) * scale, abs=0)
+    plain = nf.permutation_test(*moved, alternative=alternative, method="plain")
+    gap = enumerated(a, b, lambda x, y, axis: x.sum(axis), False, alternative)
+    assert plain.p_value == pytest.approx(gap)
+
+
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+def test_unequal_spread_is_not_taken_for_a_difference(statistic):
+    wide, narrow = 5 * stats.norm.ppf(np.arange(0.5, 10) / 10), np.linspace(-1.5, 1.5, 100)
+    assert not nf.permutation_test(wide + 2, narrow, statistic=statistic).reject
+    assert nf.permutation_test(wide + 2, narrow, statistic=statistic, method="plain").reject
 
 
 def test_bare_arrays_are_separate_unless_told_and_the_result_says_so():

@@ -10,7 +10,7 @@ import numpy as np
 
 from nofluke.arrays import Array, Floats
 from nofluke.inference import student
-from nofluke.inference.evidence import LOWER, SMALLEST_P, UPPER
+from nofluke.inference.evidence import LOWER, SMALLEST_P, UPPER, Evidence
 from nofluke.results.hypothesis import NullDistribution
 
 
@@ -47,6 +47,10 @@ class Law(ABC):
 class Continuous(Law):
     """A law whose two-sided test has equal tails."""
 
+    @property
+    def long_side(self) -> int:
+        return LOWER
+
     @abstractmethod
     def tail(self, x: float, side: int) -> float:
         """The probability beyond `x` on the LOWER or UPPER side."""
@@ -74,7 +78,7 @@ class Continuous(Law):
             for side in (LOWER, UPPER)
         )
         x, step = np.linspace(low, high, 301, retstep=True)
-        return x[1:] - step / 2, np.diff([self.tail(point, LOWER) for point in x]) / step
+        return x[1:] - step / 2, np.abs(np.diff([self.tail(at, self.long_side) for at in x])) / step
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,28 @@ class T(Continuous):
 
 
 @dataclass(frozen=True)
+class Pivot(Continuous):
+    """The law of (value − truth) / se that the bounds of some evidence imply."""
+
+    evidence: Evidence
+    name: ClassVar[str] = "t"
+
+    @property
+    def df(self) -> float:
+        return self.evidence.df
+
+    @property
+    def long_side(self) -> int:
+        return max(LOWER, UPPER, key=lambda side: side * self.edge(0.02, side))
+
+    def tail(self, x: float, side: int) -> float:
+        return self.evidence.tail(self.evidence.value - x * self.evidence.se, -side)
+
+    def edge(self, tail: float, side: int) -> float:
+        return (self.evidence.value - self.evidence.bound(tail, -side)) / self.evidence.se
+
+
+@dataclass(frozen=True)
 class ChiSquare(Continuous):
     df: float
     name: ClassVar[str] = "chi-square"
@@ -119,19 +145,20 @@ class ChiSquare(Continuous):
 class F(Continuous):
     between: float
     within: float
+    scale: float = 1.0
     name: ClassVar[str] = "F"
 
     def tail(self, x: float, side: int) -> float:
         from scipy.special import fdtr, fdtrc
 
-        return float((fdtrc if side == UPPER else fdtr)(self.between, self.within, x))
+        return float((fdtrc if side == UPPER else fdtr)(self.between, self.within, x / self.scale))
 
     def edge(self, tail: float, side: int) -> float:
         from scipy.special import fdtri
 
         if side == UPPER:
-            return 1 / float(fdtri(self.within, self.between, tail))
-        return float(fdtri(self.between, self.within, tail))
+            return self.scale / float(fdtri(self.within, self.between, tail))
+        return self.scale * float(fdtri(self.between, self.within, tail))
 
 
 @dataclass(frozen=True, eq=False)

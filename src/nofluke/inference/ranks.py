@@ -113,13 +113,13 @@ def rank_sum_law(ranks: Ranks, first: int, most_work: float = MOST_WORK) -> Disc
     drawn, block = min(first, total - first), int(ranks.ties[largest])
     depth = min(drawn, total - block)
     if (total - block) ** 2 * depth > most_work:
-        return None
+        return _few_among_many(ranks, first, most_work)
     common = ranks.ties[:largest].sum() + (block + 1) / 2
     others = np.sort(ranks.values[ranks.values != common])
     scores, unit = _whole(others - others[0])
     width = int(scores[-depth:].sum()) + 1
     if max(len(scores), 100) * depth * width > most_work:
-        return None
+        return _few_among_many(ranks, first, most_work)
     ways, reached = np.zeros((depth + 1, width)), 1
     ways[0, 0] = 1
     for i, score in enumerate(scores.tolist()):
@@ -135,6 +135,30 @@ def rank_sum_law(ranks: Ranks, first: int, most_work: float = MOST_WORK) -> Disc
     u = sums * unit + (fewest + row) * others[0] + rest[row] * common - drawn * (drawn + 1) / 2
     pairs = first * (total - first)
     return tallied(u if drawn == first else pairs - u, weights, pairs / 2)
+
+
+def _few_among_many(ranks: Ranks, first: int, most_work: float) -> Discrete | None:
+    """The same law where one sample is far the smaller, exact to about 1e-13.
+
+    The sums of subsets are an elementary symmetric polynomial, which Newton's identities make
+    from power sums. Each product of polynomials is one of their Fourier transforms.
+    """
+    total = len(ranks.values)
+    drawn, (scores, unit) = min(first, total - first), _whole(ranks.values)
+    width = 1 << (drawn * int(scores.max())).bit_length()
+    if drawn * drawn > total or 4 * drawn * width > most_work:
+        return None
+    powers = [np.fft.rfft(np.bincount(scores * i), width) / total for i in range(1, drawn + 1)]
+    subsets = [np.ones(width // 2 + 1, complex)]
+    for k in range(1, drawn + 1):
+        terms = ((-total) ** -i * subsets[k - 1 - i] * powers[i] for i in range(k))
+        subsets.append(np.asarray(sum(terms)) / k)
+    ways = np.fft.irfft(subsets[-1])
+    u = np.arange(width) * unit - drawn * (drawn + 1) / 2
+    pairs = first * (total - first)
+    possible = (u >= 0) & (u <= pairs)
+    weights = np.maximum(ways[possible], EPSILON * ways.max())
+    return tallied(u[possible] if drawn == first else pairs - u[possible], weights, pairs / 2)
 
 
 def kruskal_wallis(sums: Array, sizes: Sequence[int], ranks: Ranks) -> Array:
@@ -168,44 +192,6 @@ def kruskal_wallis_law(ranks: Ranks, sizes: Sequence[int]) -> Discrete | None:
     sums = states[:, None] // places // base % top
     sums = np.column_stack((sums, top - 1 - sums.sum(axis=1))) * unit
     return tallied(kruskal_wallis(sums, sizes, ranks), ways)
-
-
-def inversions(x: Ints) -> int:
-    """How many pairs are out of order among these whole numbers from 0, by a merge sort."""
-    if len(x) <= 128:
-        place = np.arange(len(x))
-        return int(np.count_nonzero((x[:, None] > x) & (place[:, None] < place)))
-    top, width = 2 * int(x.max()), 64
-    keys: Array = np.full(1 << (len(x) - 1).bit_length(), top, np.int32 if top < 2**31 else int)
-    keys[: len(x)] = 2 * x
-
-    def runs(length: int) -> Array:
-        return keys[: len(x) + -len(x) % length].reshape(-1, length)
-
-    columns = runs(width).T.copy()
-    count = sum(int(np.count_nonzero(columns[i] > columns[i + 1 :])) for i in range(width - 1))
-    while width < len(x):
-        rows = runs(2 * width)
-        # The last bit marks the right half, whose places after sorting tell how far it moved.
-        rows[:, :width] &= ~1
-        rows[:, width:] |= 1
-        rows.sort()
-        places = int((rows & 1).sum(axis=0, dtype=np.int32) @ np.arange(2 * width))
-        count += len(rows) * (width * (3 * width - 1) // 2) - places
-        width *= 2
-    return count
-
-
-def concordance(x: Ranks, y: Ranks) -> float:
-    """Kendall's S: the pairs in the same order in both, minus those in opposite orders."""
-    n = len(x.values)
-    keys = (2 * x.values).astype(np.int64) << 32 | (2 * y.values).astype(np.int64)
-    keys.sort()
-    untied = min(x.pairs, y.pairs)
-    if len(x.ties) < n and len(y.ties) < n:
-        edges = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
-        untied = x.pairs + y.pairs - Ranks(x.values, np.diff(edges) * 1.0).pairs
-    return untied - 2 * inversions(keys & 0xFFFFFFFF)
 
 
 def concordance_variance(x: Ranks, y: Ranks) -> float:

@@ -57,14 +57,16 @@ class Relabelling:
     executor: Executor | None
 
     def sums(self, values: Floats) -> Outcomes:
-        """The sum over the picked units, given each cell's value."""
+        """The sum over the picked units, given each cell's value (with `taken`, a row of them)."""
         if self._most_outcomes() <= max(_MOST_LISTED, self.resamples):
-            sums, chances = self._listed(values[:, None])
-            return Outcomes(sums[:, 0], chances)
+            sums, chances = self._listed(values.reshape(len(values), -1))
+            return Outcomes(sums.reshape(-1, *values.shape[1:]), chances)
         many = self.count.sum() * self.resamples > WORTH_A_KERNEL
         if self.taken is None and many and not self._tallied:
             return self._tossed(np.repeat(values, self.count))
-        return self._drawn(lambda picked: np.einsum("ri,i->r", picked, values), len(values), False)
+        return self._drawn(
+            lambda picked: np.einsum("ri,...i->r...", picked, values.T), len(values), False
+        )
 
     def of(self, statistic: Callable[[Ints], Floats], width: int, foreign: bool) -> Outcomes:
         """Any statistic of the rows of picks, for which it holds `width` numbers each."""

@@ -7,17 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Floats, Ints, dot
 from nofluke.data import values
 from nofluke.data.load import is_table, load
-from nofluke.errors import InputError, check_choice, check_count, quote
+from nofluke.data.roles import is_off
+from nofluke.errors import InputError, check_count, quote
 from nofluke.inference.moments import item_means
+from nofluke.metrics.metric import Rows
+from nofluke.metrics.registry import resolve
 from nofluke.options import Missing
 from nofluke.results.description import Description
 from nofluke.results.inputs import Counts, Summary
+from nofluke.results.records import Method, Note
 from nofluke.saving import paths_among
-from nofluke.toolbox.classical.descriptive import linked_se, modes, quartiles
-from nofluke.toolbox.independence import dependence_of_rows, link
+from nofluke.toolbox.inputs import TIES, check_roles, column_for, link, refusal, role_among_rows
 from nofluke.toolbox.moments import spread_of
 
 
@@ -25,10 +28,12 @@ def describe(
     x: Any = None,
     *,
     weights: Any = None,
+    weight: Any = None,
     by: Any = None,
     ddof: int = 1,
     data: Any = None,
     score: str | None = None,
+    human: Any = None,
     missing: Missing | None = None,
 ) -> Description:
     """The centre, spread and shape of some values.
@@ -36,17 +41,24 @@ def describe(
     Args:
         x: Values, a file, `Counts` or `Summary`. With `data`, the name of a column or a model.
         weights: How much each value matters, as a column or an array. Only their ratios count.
+            By default a column called weight or sample_weight, unless this is "none".
+        weight: The same as `weights`.
         by: A column or array of labels. Each group is then described too, in `groups`.
         ddof: The variance divides by n − `ddof`: 1 for a sample, 0 for a whole population.
         data: A table or path.
         score: The column to describe, where a file has several.
+        human: "none" sets aside a column of human labels, which a description cannot use.
         missing: What to do with a missing value.
     """
     if (ddof := check_count("ddof", ddof)) > 1:
         raise InputError(f"`ddof=` got {ddof}, but takes 1 (divide by n − 1) or 0 (by n).")
+    if weight is not None and weights is not None:
+        raise InputError("`weight=` and `weights=` are the same option. Give one of them.")
+    weights = weights if weight is None else weight
+    check_roles({"human": human})
     if isinstance(x, Counts | Summary):
-        if weights is not None or by is not None:
-            raise InputError("`weights=` and `by=` need the values themselves, not their summary.")
+        if any(option is not None for option in (weights, by, data, score)):
+            raise InputError("A summary has no columns, `weights=` or `by=`. Give it alone.")
         if isinstance(x, Summary):
             return _of_summary(x, ddof)
         count = np.array([x.total - x.correct, x.correct], float)
@@ -55,51 +67,52 @@ def describe(
     if x is None and data is None:
         raise InputError("There is nothing to describe. Give some values or a file.")
     table = x if data is None and is_table(x) else data
-    if missing is not None:
-        check_choice("missing", missing, ("error", "drop", "zero"))
-    repeated = table is None and len(getattr(x, "shape", ())) == 2
-    if repeated:
+    notes, shared, tie, drop = [], None, None, missing == "drop"
+    if table is None and len(getattr(x, "shape", ())) == 2:
         (sample,) = load({"x": x}, roles={}, missing=missing, fewest=1).samples
         x = item_means(sample.item, sample.values["score"])
-    drop = missing == "drop"
+        notes.append(Note("toolbox.averaged"))
     name, numbers = values.values(x, data=data, score=score, missing="keep" if drop else missing)
-    kept, shares, notes = ~np.isnan(numbers), None, []
-    if repeated:
-        notes.append("Repeated values were averaged, so that each item counts once.")
-    if weights is not None:
+    if table is not None:
+        given = {"score": score, "human": human, "weight": False}
+        if found_role := role_among_rows(x, data, given, TIES):
+            raise refusal(*found_role)
+        tie = role_among_rows(x, data, given)
+        # A source of several tables has no one column to look in.
+        with suppress(InputError):
+            shared = link(table, (x, by, score, name))
+            if weights is None and (weights := column_for("weight", table, (x, by, score, name))):
+                notes.append(Note("toolbox.weighted", column=weights))
+    elif score is not None:
+        raise InputError("`score=` names a column, but there is no table.", [{"score": None}])
+    kept, shares = ~np.isnan(numbers), None
+    if weights is not None and not is_off(weights):
         shares = _weights(_beside(weights, "weights", table, len(numbers)), drop=drop)
         kept &= shares > 0
     if not kept.any():
         raise InputError(f"{quote(name)} has no value that is present and has any weight.")
-    rows: Any = slice(None)
-    if lost := len(kept) - np.count_nonzero(kept):
-        rows = np.flatnonzero(kept)
-        notes.append(f"{lost:,} values were left out, being missing or without weight.")
-
-    shared = None
-    # A source of several tables has no one column to look in.
-    with suppress(InputError):
-        shared = None if table is None else link(table, (x, by, score))
+    if lost := np.count_nonzero(~kept):
+        notes.append(Note("toolbox.weightless", lost=lost))
     # Where `x` names one model of the table, the column has other models' rows too.
-    aligned = shared is not None and len(shared.codes) == len(numbers)
-    if shared and aligned:
-        notes.append(f"The standard error allows for rows that share {quote(shared.column)}.")
+    if shared and len(shared[1]) == len(numbers) and not (tie and tie[0] == "time"):
+        notes.append(Note("toolbox.linked", column=shared[0]))
+        tie = None
+    elif tie:
+        notes.append(Note("toolbox.dependent", groups=TIES[tie[0]]))
 
     def of(name: str, rows: Any) -> Description:
-        own = None if shares is None else shares[rows]
-        found = _of_values(name, numbers[rows], own, ddof)
-        if shared and aligned:
-            return replace(found, se=linked_se(numbers[rows], own, shared.codes[rows]))
-        return found
+        own, order = None if shares is None else shares[rows], np.argsort(numbers[rows])
+        weighted = None if own is None or not np.ptp(own) else own[order]
+        found = _of_sorted(name, numbers[rows][order], weighted, ddof)
+        if shared and not tie and len(shared[1]) == len(numbers):
+            return replace(found, se=_linked_se(numbers[rows], own, shared[1][rows]))
+        return replace(found, se=None) if tie else found
 
-    whole, groups = of(name, rows), {}
+    whole, groups = of(name, kept), {}
     if by is not None:
         positions = np.where(kept, np.arange(len(kept)), np.nan)
         parts = values.split(positions, _beside(by, "by", table, len(kept)), missing="drop")
         groups = {label: of(label, part.astype(np.intp)) for label, part in parts.items()}
-    if table is not None and not aligned and (role := dependence_of_rows(x, data, score)):
-        whole = replace(whole, se=None)
-        notes.append(f"The values come in {role}s. For the standard error, use estimate.")
     return replace(whole, groups=groups, notes=(*notes, *whole.notes), sources=paths_among(x, data))
 
 
@@ -127,8 +140,8 @@ def _weights(column: Any, *, drop: bool) -> Floats:
 def _of_summary(x: Summary, ddof: int) -> Description:
     sd = x.sd * math.sqrt((x.n - 1) / (x.n - ddof))
     return Description(
-        method="from a summary",
-        notes=("A summary says nothing of the median, modes, range or skewness.",),
+        method=Method("from a summary"),
+        notes=(Note("toolbox.summary"),),
         name="x",
         n=x.n,
         mean=x.mean,
@@ -137,13 +150,6 @@ def _of_summary(x: Summary, ddof: int) -> Description:
         se=x.sd / math.sqrt(x.n),
         ddof=ddof,
     )
-
-
-def _of_values(name: str, x: Floats, weights: Floats | None, ddof: int) -> Description:
-    if weights is None or weights.min() == weights.max():
-        return _of_sorted(name, np.sort(x), None, ddof)
-    order = np.argsort(x)
-    return _of_sorted(name, x[order], weights[order], ddof)
 
 
 def _of_sorted(
@@ -161,17 +167,18 @@ def _of_sorted(
     if weights is not None and weighted and varies:
         error = float(np.sum((weights * (x - spread.mean)) ** 2)) / spread.n**2
     variance = moment * size / (size - ddof) if size > ddof else None
-    q1, median, q3 = quartiles(x, weights, tally=tally).tolist()
-    notes = ["One value has no sample variance or standard error."] * (size <= 1)
-    notes += ["The values are all the same, so they have no skewness."] * (not varies)
+    q1, median, q3 = _quartiles(x, weights, tally=tally)
+    notes = [] if size > 1 else [Note("toolbox.one_value")]
+    if not varies:
+        notes.append(Note("toolbox.no_skewness"))
     return Description(
-        method="weighted descriptive statistics" if weighted else "descriptive statistics",
+        method=Method("weighted descriptive statistics" if weighted else "descriptive statistics"),
         notes=tuple(notes),
         name=name,
         n=n,
         mean=spread.mean if varies else float(x[0]),
         median=median,
-        modes=modes(x, weights),
+        modes=_modes(x, weights),
         minimum=float(x[0]),
         maximum=float(x[-1]),
         range=float(x[-1] - x[0]),
@@ -186,3 +193,35 @@ def _of_sorted(
         values=x,
         weights=weights,
     )
+
+
+def _quartiles(x: Floats, weights: Floats | None, *, tally: bool) -> list[float]:
+    """Of sorted `x`, interpolated; with weights, where their running sum reaches each quarter."""
+    if weights is None or tally:
+        count = None if weights is None else weights.astype(np.int64)
+        return [
+            resolve(q).bind([Rows({"score": x})])[0].value(count) for q in ("p25", "p50", "p75")
+        ]
+    running = np.cumsum(weights)
+    marks = np.array([0.25, 0.5, 0.75]) * running[-1]
+    below, above = (x[running.searchsorted(marks * (1 + e))] for e in (-1e-12, 1e-12))
+    return [*map(float, (below + above) / 2)]
+
+
+def _modes(x: Floats, weights: Floats | None) -> tuple[float, ...]:
+    """The commonest of the sorted values; none if all differ."""
+    new = x[1:] != x[:-1]
+    if weights is None and len(x) > 1 and new.all():
+        return ()
+    first = np.flatnonzero(np.concatenate(([True], new)))
+    heights = np.diff(first, append=len(x)) if weights is None else np.add.reduceat(weights, first)
+    return tuple(x[first[heights >= heights.max() * (1 - 1e-12)]].tolist())
+
+
+def _linked_se(x: Floats, weights: Floats | None, codes: Ints) -> float | None:
+    """A weighted mean's standard error by CR2, when rows that share a code are dependent."""
+    shares = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
+    sizes = np.bincount(codes, shares)
+    if np.count_nonzero(sizes) < 2:
+        return None
+    return math.sqrt(np.sum(np.bincount(codes, shares * (x - dot(shares, x))) ** 2 / (1 - sizes)))

@@ -14,9 +14,11 @@ from nofluke.results import distribution
 from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Chance
+from nofluke.results.records import Method, Note
 from nofluke.toolbox.fitting import posterior as bayes
+from nofluke.toolbox.inputs import check_dataset
 
-_METHOD = "credible interval"
+_METHOD = Method("credible interval")
 
 
 def probability_better(
@@ -63,12 +65,16 @@ def probability_better(
     if study.data.paired:
         fixed, broken = (float(np.sum((x > y) * weights[0])) for x, y in (scores[::-1], scores))
         gap = bayes.paired_gap(fixed + a, broken + a, sizes[0] - fixed - broken + 2 * a)
-        method = f"Dirichlet posterior, with a prior of {a:g} in each of the four outcomes"
-        reason = "both models answered the same items"
+        method = Method(
+            f"Dirichlet posterior, with a prior of {a:g} in each of the four outcomes", "altham1971"
+        )
+        reason = Note("toolbox.same_items")
     else:
         gap = bayes.separate_gap(*betas)
-        method = f"beta posteriors, with a beta({a:g},{b:g}) prior on each accuracy"
-        reason = "the test sets are separate"
+        method = Method(
+            f"beta posteriors, with a beta({a:g},{b:g}) prior on each accuracy", "altham1969"
+        )
+        reason = Note("toolbox.other_items")
     models = []
     for sample, k, (first, second) in zip(study.samples, right, betas, strict=True):
         belief = bayes.conjugate(Distribution("beta", {"a": first, "b": second}), tail)
@@ -121,6 +127,7 @@ def _right_or_wrong(study: Study) -> list[Floats]:
         }
         if fault := next((text for text, found in faults.items() if found), None):
             raise InputError(f"{study.place(sample)} {fault}. {way_out}")
+    check_dataset(study.data)
     scores = []
     for sample, rows in zip(study.samples, row_scores(study), strict=True):
         if len(odd := rows[(rows != 0) & (rows != 1)]):

@@ -17,11 +17,67 @@ from nofluke.arrays import Array, Floats
 from nofluke.inference import student
 from nofluke.inference.laws import Law, binomial, hypergeometric
 from nofluke.inference.roots import root
+from nofluke.results.estimate import Estimate
+from nofluke.results.hypothesis import HypothesisTest, Limits
+from nofluke.results.records import Method
+from nofluke.toolbox.classical.chi_square import check_exact_size
+from nofluke.toolbox.hypothesis import Claims, Question
 
 # Groups of more sizes than this are so nearly independent that Šidák's product is as good.
 _MOST_KINDS = 100
 # A gap that differs from a limit only by rounding has reached it.
 _SLACK = 1 - 1e-9
+
+
+def analysis_of_means(
+    question: Question, claims: Claims, table: Floats, each: tuple[Estimate, ...]
+) -> HypothesisTest:
+    sizes, level = table.sum(axis=1), question.options.level
+    centre = float(table[:, 0].sum() / sizes.sum())
+    # More groups put the limits further out, where a count's skewness matters more.
+    exact = sizes.min() * min(centre, 1 - centre) < max(10, len(sizes))
+    if exact:
+        check_exact_size(table.sum(axis=0).min())
+    law = ExactGap(sizes, int(table[:, 0].sum())) if exact else NormalGap(sizes)
+    se, gaps = standard_errors(sizes, centre), table[:, 0] / sizes - centre
+    z, h = np.abs(gaps) / se, law.regions(1 - level, "greater")[1]
+    far = int(z.argmax())
+    furthest = Estimate(
+        name=f"{each[far].name} − overall",
+        value=float(gaps[far]),
+        low=max(float(gaps[far] - h * se[far]), -1.0),
+        high=min(float(gaps[far] + h * se[far]), 1.0),
+        level=level,
+        se=float(se[far]),
+        n=int(sizes.sum()),
+        method=Method("simultaneous interval", "nelson1982"),
+    )
+    limits = tuple(
+        Limits(
+            name=group.name,
+            value=group.value,
+            centre=centre,
+            low=max(centre - reach, 0.0),
+            high=min(centre + reach, 1.0),
+            flagged=flagged,
+        )
+        for group, reach, flagged in zip(each, (h * se).tolist(), (z > h).tolist(), strict=True)
+    )
+    return question.result(
+        claims,
+        law,
+        z[far],
+        "greater",
+        null=0.0,
+        estimate=furthest,
+        effect=furthest,
+        groups=each,
+        limits=limits,
+        symbol="largest |z|",
+        method=Method(
+            "analysis of means with exact limits" if exact else "analysis of means", "nelson1982"
+        ),
+    )
 
 
 def standard_errors(sizes: Floats, centre: float) -> Floats:

@@ -1,7 +1,7 @@
 """Pearson's chi-square test, of independence in a table and of goodness of fit."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,13 @@ from nofluke.errors import InputError, check_count, check_number, listing, quote
 from nofluke.inference import laws
 from nofluke.options import Missing, Options
 from nofluke.results.hypothesis import Cells, HypothesisTest
+from nofluke.results.records import Method
 from nofluke.saving import paths_among
 from nofluke.toolbox.classical import contingency
 from nofluke.toolbox.classical.count_tables import read_counts
-from nofluke.toolbox.hypothesis import Claims, Question
-from nofluke.toolbox.independence import link, refusal
+from nofluke.toolbox.classical.effect_sizes import omnibus_test
+from nofluke.toolbox.hypothesis import Claims, Question, claims
+from nofluke.toolbox.inputs import check_roles, column_for, link, refusal
 
 _MOST_EXACT, _MOST_CELLS_DRAWN = 10**9, 2 * 10**8
 
@@ -35,6 +37,7 @@ def chi_square_test(
     by: Any = None,
     missing: Missing | None = None,
     independent: bool = False,
+    **roles: Any,
 ) -> HypothesisTest:
     """Test whether rows and columns are independent, or whether one row fits given shares.
 
@@ -45,7 +48,7 @@ def chi_square_test(
             or by name. They are scaled to the total. Default: all equal.
         null: The same as `expected`.
         method: "chi-square", or "exact", which draws random tables unless the table is 2×2. The
-            default is exact if a count below 1 is expected.
+            default is exact if an expected count is below 1, or a fifth of them are below 5.
         correction: Whether to apply Yates's continuity correction to a 2×2 table.
         ddof: How many parameters of `expected` were fitted to these counts.
         level: The confidence level.
@@ -54,14 +57,18 @@ def chi_square_test(
         data: A table or path in which `table` names columns.
         by: A column or array of labels to count the one given against.
         missing: What to do with a missing label.
-        independent: Count the rows of `data` even though they share clusters or ids.
+        independent: Count the rows of `data` even though they share clusters or ids, or have dates.
+        **roles: Only to set aside a column with a role's name, as in `weight="none"`.
     """
     options = Options.among(locals())
     question = Question(options, sources=paths_among(*table, data))
     method = question.method("a table", ("chi-square", "exact"), simulated="exact")
     counts = read_counts(table, data, by, missing)
-    if data is not None and not independent and (shared := link(data, (*table, by))):
-        raise refusal(f"Rows share values of {quote(shared.column)}", "independent=True")
+    check_roles(roles)
+    if data is not None:
+        _check_rows(
+            data, (*table, by), {role for role in roles if roles[role] is not None}, independent
+        )
     question.notes += counts.notes
     observed, shares = counts.observed, null if expected is None else expected
     if expected is not None and null is not None:
@@ -74,10 +81,22 @@ def chi_square_test(
         raise InputError(
             "A table's expected counts come from its margins. Leave out `expected=` and `ddof=`."
         )
-    subject = " and ".join(counts.variables)
-    claims = Claims(f"{subject} are independent", f"{subject} are related")
+    about = claims("independent", a=counts.variables[0], b=counts.variables[1])
     method = "yates" if correction else method
-    return independence(question, claims, observed, counts.rows, counts.columns, method)
+    return independence(question, about, observed, counts.rows, counts.columns, method)
+
+
+def _check_rows(data: Any, studied: Sequence[Any], off: Collection[str], independent: bool) -> None:
+    """Each row must be one independent count."""
+    for role in ("weight", "human", "time"):
+        if (
+            role not in off
+            and not (independent and role == "time")
+            and (column := column_for(role, data, studied))
+        ):
+            raise refusal(role, column)
+    if not independent and "cluster" not in off and (shared := link(data, studied)):
+        raise refusal("cluster", shared[0], {"independent": True})
 
 
 def check_exact_size(count: float) -> None:
@@ -90,7 +109,7 @@ def check_exact_size(count: float) -> None:
 
 def independence(
     question: Question,
-    claims: Claims,
+    about: Claims,
     table: Floats,
     rows: Sequence[str],
     columns: Sequence[str],
@@ -109,7 +128,7 @@ def independence(
         expected=contingency.independent(table),
     )
     df, most = (len(rows) - 1) * (len(columns) - 1), min(table.shape) - 1
-    return _test(question, claims, cells, df, method, ("Cramér's V", most, 1.0), **fields)
+    return _test(question, about, cells, df, method, ("Cramér's V", most, 1.0), **fields)
 
 
 def _goodness_of_fit(
@@ -123,13 +142,8 @@ def _goodness_of_fit(
         )
     if ddof and method == "exact":
         raise InputError('`method="exact"` cannot allow for fitted parameters. Leave one out.')
-    if shares is None:
-        shares = [1] * len(names)
-        claims = Claims("the categories are equally likely", "the categories differ in frequency")
-    else:
-        claims = Claims(
-            "the counts follow the given shares", "the counts depart from the given shares"
-        )
+    about = claims("uniform" if shares is None else "shares")
+    shares = [1] * len(names) if shares is None else shares
     # A Series gives its shares by name, unless its labels are not those of the counts at all.
     if (index := arrays.index_of(shares)) is not None:
         known = [name in {*map(str, index)} for name in names]
@@ -150,22 +164,17 @@ def _goodness_of_fit(
             f"`expected=` has {len(weights)} values for the categories {listing(names)}."
         )
     total, given = float(row.sum()), math.fsum(weights)
-    if (
-        not any(math.isclose(given, whole, rel_tol=1e-6) for whole in (1, total))
-        and len(set(weights)) > 1
-    ):
-        question.notes.append(
-            f"The expected values add up to {given:g}, and were scaled to {total:,.0f}."
-        )
+    if len(set(weights)) > 1 and not np.isclose(given, [1, total], rtol=1e-6, atol=0).any():
+        question.note("rescaled", given=given, total=total)
     expected = np.array([weights]) * (total / given)
     cells = Cells(rows=("count",), columns=tuple(names), observed=row, expected=expected)
     effect = ("Cohen's w", 1, math.sqrt(given / min(weights) - 1))
-    return _test(question, claims, cells, df, "chi-square" if ddof else method, effect)
+    return _test(question, about, cells, df, method, effect)
 
 
 def _test(
     question: Question,
-    claims: Claims,
+    about: Claims,
     cells: Cells,
     df: int,
     method: str,
@@ -175,30 +184,26 @@ def _test(
     """`effect` has the name of √(χ² / (n·k)), its k, and the largest value that it can take."""
     observed, expected, (name, k, most) = cells.observed, cells.expected, effect
     n, least, exact = float(observed.sum()), float(expected.min()), None
-    title = "chi-square test of " + ("fit" if len(observed) == 1 else "independence")
-    if method == "exact" or (method == "auto" and least < 1):
+    kind = "fit" if len(observed) == 1 else "independence"
+    title = Method(f"chi-square test of {kind}", "pearson1900")
+    # Cochran's (1954) rule. A table too large to simulate has so many cells that 1 each will do.
+    many = observed.size * question.options.resamples > _MOST_CELLS_DRAWN
+    sparse = least < 1 or (np.mean(expected < 5) > 0.2 and not many and n <= _MOST_EXACT)
+    if method == "exact" or (method == "auto" and sparse):
         exact, how = _exact_law(question.options, observed, expected)
-        title += f" with {how}"
+        title = title.plus(f" with {how}", "cochran1954")
         if exact.name == "simulated" and isinstance(question.options.rng, int):
             fields["rng"] = question.options.rng
-    elif least < 5:
-        question.notes.append(
-            f"An expected count is only {least:.2g}, so the p-value is rough. "
-            'Use `method="exact"` if it is near the threshold.'
-        )
-    return question.answer_omnibus(
-        claims,
-        laws.ChiSquare(df),
-        float(contingency.pearson(observed, expected, 0.5 * (method == "yates"))),
-        lambda excess: min(math.sqrt(excess / (n * k)), most),
-        name=name,
-        n=n,
-        exact=exact,
-        inflation=contingency.inflation(observed, expected),
-        symbol="χ²",
-        method=title + " with Yates's correction" * (method == "yates"),
-        cells=cells,
-        **fields,
+    elif sparse:
+        question.note("sparse", least=least)
+    if method == "yates":
+        title = title.plus(" with Yates's correction", "yates1934")
+    statistic = float(contingency.pearson(observed, expected, 0.5 if method == "yates" else 0))
+    size = name, lambda excess: min(math.sqrt(excess / (n * k)), most)
+    fields |= {"symbol": "χ²", "method": title, "cells": cells}
+    inflation = contingency.inflation(observed, expected)
+    return omnibus_test(
+        question, about, laws.ChiSquare(df), statistic, size, n, exact, inflation, **fields
     )
 
 

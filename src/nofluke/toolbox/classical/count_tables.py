@@ -11,6 +11,7 @@ from nofluke.data.load import is_table
 from nofluke.errors import InputError, quote
 from nofluke.options import Missing
 from nofluke.results.inputs import Counts
+from nofluke.results.records import Note
 
 _MOST_CELLS = 10_000_000
 
@@ -86,7 +87,7 @@ def _tally(inputs: Sequence[Any], data: Any, missing: Missing | None) -> CountTa
                 f"Row {blank.argmax() + 1:,} has no label; {blank.sum():,} rows are so. "
                 'Pass `missing="drop"` to leave them out.'
             )
-        notes.append(f"{blank.sum():,} rows without a label were left out.")
+        notes.append(Note("toolbox.unlabelled", lost=int(blank.sum())))
     kept: list[Array] = [column[~blank] for column in columns]
     if len(kept) == 1:
         kept.insert(0, np.zeros(len(kept[0]), int))

@@ -1,23 +1,40 @@
-"""Intervals for effect sizes."""
+"""Intervals for effect sizes, and the tests of several samples that are told by them."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from nofluke.inference import student
 from nofluke.inference.agreement import scaling
-from nofluke.inference.evidence import UPPER, Evidence
-from nofluke.inference.laws import ChiSquare, F
+from nofluke.inference.evidence import SMALLEST_P, UPPER, Evidence
+from nofluke.inference.laws import ChiSquare, F, Law
 from nofluke.inference.roots import root, root_outward
+from nofluke.results.estimate import Estimate
+from nofluke.results.hypothesis import HypothesisTest
+from nofluke.results.records import Method
+from nofluke.toolbox.classical.pretests import not_normal
+from nofluke.toolbox.hypothesis import Claims, Question, degrees
+from nofluke.toolbox.moments import Spread
 
 # Beyond this the noncentral series are slow, and a normal approximation is as good.
 _FAR = 100.0
 
 
+def excess_variance(sample: Spread, d: float) -> float:
+    """What skewness and kurtosis add to n·var(d̂), which is 1 − γd + (κ − 1)d²/4 in general."""
+    return not_normal(sample) * ((sample.kurtosis - 3) * d * d / 4 - sample.skewness * d)
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Noncentral(Evidence):
     unit: float
+    stretch: float
 
     def bound(self, tail: float, side: int) -> float:
+        return self.value + self.stretch * (self._of_normal_data(tail, side) - self.value)
+
+    def _of_normal_data(self, tail: float, side: int) -> float:
         from scipy.special import nctdtrinc
 
         t = self.value / self.unit
@@ -26,20 +43,75 @@ class _Noncentral(Evidence):
             if math.isfinite(found):
                 return found * self.unit
         if abs(t) < _FAR or self.df > abs(t):
-            return self.value + side * student.critical(tail) * self.se
+            return self.value + side * student.critical(tail) * self.se / self.stretch
         # So large a t is uncertain only through the standard deviation.
         spread = ChiSquare(self.df).edge(tail, side if t > 0 else -side)
         return self.value * math.sqrt(spread / self.df)
 
 
-def cohens_d(t: float, df: float, unit: float) -> Evidence:
-    """d = t·`unit`, with the interval that inverts the noncentral t. It assumes normal data."""
-    se = unit * math.hypot(1, t / math.sqrt(2 * df))
-    method = "z interval" if df == math.inf else "noncentral t interval"
-    return _Noncentral(value=t * unit, se=se, method=method, df=df, unit=unit)
+def cohens_d(t: float, df: float, unit: float, samples: Sequence[Spread]) -> Evidence:
+    """d = t·`unit`, by the noncentral t, widened for the shapes of `samples` (first − second)."""
+    d, normal = t * unit, unit * math.hypot(1, t / math.sqrt(2 * df))
+    total, excess = sum(sample.variance for sample in samples), 0.0
+    for sign, sample in zip((1, -1), samples, strict=False):
+        share = sample.variance / total
+        own = sign * d * math.sqrt(share / len(samples))
+        excess += len(samples) * share * excess_variance(sample, own) / sample.n
+    se = math.sqrt(normal**2 + max(excess, 0))
+    method = (
+        Method("z interval") if df == math.inf else Method("noncentral t interval", "steiger2004")
+    )
+    if excess > 0:
+        method = method.plus(", widened for skewness and kurtosis")
+    return _Noncentral(value=d, se=se, method=method, df=df, unit=unit, stretch=se / normal)
 
 
-def noncentrality(x: float, law: ChiSquare | F, p: float, level: float) -> tuple[float, float]:
+def eta_squared(within: float) -> Callable[[float], float]:
+    """The share of the variance that lies between groups, from the noncentrality of F."""
+    return lambda between: 1 / (1 + within / between) if between else 0.0
+
+
+def omnibus_test(
+    question: Question,
+    claims: Claims,
+    textbook: ChiSquare | F,
+    statistic: float,
+    effect: tuple[str, Callable[[float], float]],
+    n: float,
+    law: Law | None = None,
+    inflation: float = 1.0,
+    **fields: Any,
+) -> HypothesisTest:
+    """The test that large values reject, by `law` if the `textbook` one will not do.
+
+    `effect` is an effect size's name, and the function that makes it from a noncentrality. Its
+    interval is widened if the statistic's variance is `inflation` times the noncentral one.
+    """
+    (name, size), law, level = effect, law or textbook, question.options.level
+    value = size(statistic * textbook.between if isinstance(textbook, F) else statistic)
+    low, high = map(
+        size, _noncentrality(statistic, textbook, law.p_value(statistic, "greater"), level)
+    )
+    if inflation > 1 and value > 0:
+        stretch = math.sqrt(inflation)
+        low = low and max(value * min(low / value, 1) ** stretch, SMALLEST_P)
+        high = min(value + stretch * (high - value), size(math.inf))
+    low, high = min(low, value), max(high, value)
+    found = Estimate(
+        name=name,
+        value=value,
+        low=low,
+        high=high,
+        level=level,
+        se=(high - low) / (2 * student.critical((1 - level) / 2)),
+        n=int(n),
+        method=Method(f"noncentral {textbook.name} interval", "steiger2004"),
+    )
+    fields |= {"df": degrees(law) or degrees(textbook), "estimate": found, "effect": found}
+    return question.result(claims, law, statistic, "greater", null=size(0), **fields)
+
+
+def _noncentrality(x: float, law: ChiSquare | F, p: float, level: float) -> tuple[float, float]:
     """An interval for the noncentrality λ behind the statistic `x`, whose p-value is `p`.
 
     Equal tails would hold 0 for some tests that reject, as the test spends all of α on one side.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.arrays import Floats
 from nofluke.errors import InputError, check_number, quote
 from nofluke.inference import laws, student
 from nofluke.inference.evidence import UNBOUNDED, Evidence, Student
@@ -13,14 +14,22 @@ from nofluke.inference.ranks import rounding
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.stats.mean import constant
-from nofluke.toolbox.classical.effect_sizes import cohens_d
+from nofluke.results.records import Method
+from nofluke.stats.mean import SkewedStudent, constant
+from nofluke.toolbox.classical import pretests
+from nofluke.toolbox.classical.effect_sizes import (
+    cohens_d,
+    eta_squared,
+    excess_variance,
+    omnibus_test,
+)
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.hypothesis import Claims, Question, about, about_difference, alike
-from nofluke.toolbox.moments import Spread, anova, spread_of, welch_anova
+from nofluke.toolbox.hypothesis import Claims, Question, about_difference, claims
+from nofluke.toolbox.moments import Spread, spread_of
 
-# The skewness of a mean above which t's error rate is off by more than about a point.
-_SKEWED = 0.35
+_FOR_SKEW = " with a skewness correction", "johnson1978", "bancroft1944"
+_FISHER = Method("one-way analysis of variance", "fisher1925")
+_WELCH = Method("Welch's analysis of variance", "welch1951")
 
 
 def mean_test(
@@ -42,7 +51,8 @@ def mean_test(
         *samples: Values, files, `Summary` or `Counts`; or one dict of them by name.
         null: The mean or the difference under the null hypothesis. Default 0.
         method: "t" or "z" for one sample or pairs; "welch", "student" or "z" for two; "welch" or
-            "anova" for more. The default is the first, or "z" with `sigma`.
+            "anova" for more. The default is the first, or "z" with `sigma`. Unlike the named
+            test, the default t allows for skewness once the values show it.
         paired: Whether two samples hold the same items. By default, only if they share ids.
         alternative: The side or sides to test.
         level: The confidence level.
@@ -52,10 +62,7 @@ def mean_test(
         missing: What to do with a missing value.
         **roles: Which column is what, such as `score=` and `item=`.
     """
-    options = Options(
-        method=method, paired=paired, alternative=alternative, level=level, missing=missing
-    )
-    question = Question(options, null)
+    question = Question(Options.among(locals() | {"sigma": None}), null)
     groups, paired = read_samples(
         question, samples, data, by, roles, separate=("welch", "student", "anova")
     )
@@ -65,15 +72,14 @@ def mean_test(
         return _several(question, groups)
     if len(groups) == 2 and not paired:
         return _separate(question, groups, _sigmas(question, sigma, 2))
-    case = "pairs" if paired else "one sample"
-    z = question.method(case, ("t", "z"), student="t", paired="t") == "z"
-    known = next(iter(_sigmas(question, sigma, 1)), None)
+    question.method("pairs" if paired else "one sample", ("t", "z"), student="t", paired="t")
+    sigmas = _sigmas(question, sigma, 1)
     if paired:
-        return _paired(question, groups, z, known)
+        return _paired(question, groups, sigmas)
     (group,) = groups
-    spread = group.spread(varied=known is None, least=1 if known else 2, cubes=True)
-    claims = about(f"the mean of {group.name}", question.null(0))
-    return _one(question, claims, spread, z, known, "one-sample", name=f"mean of {group.name}")
+    spread = group.spread(varied=not sigmas, least=1 if sigmas else 2)
+    about = claims("value", quantity="mean", names=[group.name], value=question.null(0))
+    return _t_or_z(question, about, [spread], sigmas, "one-sample", name=f"mean of {group.name}")
 
 
 def _sigmas(question: Question, sigma: Any, count: int) -> list[float]:
@@ -87,142 +93,151 @@ def _sigmas(question: Question, sigma: Any, count: int) -> list[float]:
     return [check_number("sigma", value, above=0) for value in sigmas]
 
 
-def _one(
-    question: Question,
-    claims: Claims,
-    spread: Spread,
-    z: bool,
-    sigma: float | None,
-    design: str,
-    **fields: Any,
-) -> HypothesisTest:
-    df = math.inf if z or sigma else spread.n - 1
-    sd = sigma or math.sqrt(spread.variance)
-    if spread.squares and abs(spread.skewness) > _SKEWED * math.sqrt(spread.n):
-        question.notes.append(
-            f"The values are skewed ({spread.skewness:.2g}), so this test may reject too often. "
-            "The estimate and compare verbs allow for skew."
-        )
-    se = sd / math.sqrt(spread.n)
-    return _t_or_z(question, claims, spread.mean, se, df, sd, design, n=spread.n, **fields)
+def _t_interval(value: float, samples: Sequence[Spread], *, default: bool) -> Evidence:
+    """Welch's interval for first − second, or Student's for one mean.
+
+    The `default` adds the Cornish–Fisher terms for the skewness of the estimate.
+    """
+    parts = [(sample.variance / sample.n, sample.n - 1) for sample in samples]
+    variance, skew = sum(part for part, _ in parts), 0.0
+    for sign, sample, (part, _) in zip((1, -1), samples, parts, strict=False):
+        if default and (weight := pretests.skewed(sample)):
+            own = sample.skewness * math.sqrt(sample.n - 1) / (sample.n - 2)
+            skew += sign * weight * own * (part / variance) ** 1.5
+    se, df, method = math.sqrt(variance), student.satterthwaite(parts), Method("t interval")
+    if not skew:
+        return Student(value=value, se=se, df=df, method=method)
+    return SkewedStudent(value=value, se=se, df=df, method=method.plus(*_FOR_SKEW), skew=skew)
 
 
 def _t_or_z(
     question: Question,
-    claims: Claims,
-    value: float,
-    se: float,
-    df: float,
-    sd: float,
+    about: Claims,
+    samples: Sequence[Spread],
+    sigmas: Sequence[float],
     design: str,
     **fields: Any,
 ) -> HypothesisTest:
-    null, symbol = question.null(0), "z" if df == math.inf else "t"
-    t = (value - null) / se
-    return question.answer(
-        claims,
-        laws.T(df),
-        t,
-        Student(value=value, se=se, df=df, method=f"{symbol} interval"),
-        null=null,
-        effect=("Cohen's d", cohens_d(t, df, se / sd), 0),
-        symbol=symbol,
-        method=f"{design} {symbol} test",
-        **fields,
-    )
+    """The test of one mean, or of the first less the second."""
+    value = samples[0].minus(samples[1]) if len(samples) == 2 else samples[0].mean
+    null, n, default = question.null(0), sum(s.n for s in samples), question.asked == "auto"
+    variances = [sigma**2 for sigma in sigmas] or [sample.variance for sample in samples]
+    symbol, df, source = "t", n - len(samples), "student1908"
+    if sigmas or question.asked == "z":
+        symbol, df, default = "z", math.inf, False
+    elif design == "Student's pooled":
+        variances = [sum(sample.squares for sample in samples) / df] * 2
+    se = math.sqrt(sum(v / sample.n for v, sample in zip(variances, samples, strict=True)))
+    evidence: Evidence = Student(value=value, se=se, df=df, method=Method(f"{symbol} interval"))
+    if design == "Welch's" or default:
+        evidence = _t_interval(value, samples, default=default)
+        source = "welch1947" if len(samples) == 2 else source
+    method = Method(f"{design} t test", source) if symbol == "t" else Method(f"{design} z test")
+    law: laws.Law = laws.T(evidence.df)
+    if isinstance(evidence, SkewedStudent):
+        law, method = laws.Pivot(evidence), method.plus(*_FOR_SKEW)
+    t, sd = (value - null) / se, math.sqrt(sum(variances) / len(samples))
+    effect = "Cohen's d", cohens_d(t, evidence.df, se / sd, samples if default else ()), 0
+    fields |= {"n": n, "null": null, "effect": effect, "symbol": symbol, "method": method}
+    return question.answer(about, law, t, evidence, **fields)
 
 
-def _paired(
-    question: Question, groups: Sequence[Group], z: bool, sigma: float | None
-) -> HypothesisTest:
-    (first, second), null = groups, question.null(0)
-    spreads = [group.spread(varied=False) for group in groups]
-    claims = about_difference("mean", [first.name, second.name], null)
-    fields: dict[str, Any] = {
-        "name": f"{first.name} − {second.name}",
-        "groups": _means(question, groups, spreads),
+def _paired(question: Question, groups: Sequence[Group], sigmas: list[float]) -> HypothesisTest:
+    names, null = [group.name for group in groups], question.null(0)
+    about = about_difference("mean", names, null)
+    each = _means(question, groups, [group.spread(varied=False) for group in groups])
+    fields: dict[str, Any] = {"name": " − ".join(names), "groups": each}
+    a, b = (group.raw() for group in groups)
+    spread, noise = spread_of(a - b), rounding(a, b)
+    if sigmas or (a - b - noise).max() > (a - b + noise).min():
+        return _t_or_z(question, about, [spread], sigmas, "paired", **fields)
+    question.note("constant_difference")
+    gap, n = spread.mean - null if abs(spread.mean - null) > noise.max() else 0.0, len(a)
+    evidence = constant(null + gap, n, 2 * abs(gap) or float(max(np.ptp(a), abs(a[0]))), UNBOUNDED)
+    fields |= {
+        "n": n,
+        "null": null,
+        "symbol": "positive signs",
+        "method": Method("exact sign test"),
     }
-    a, b = first.raw(), second.raw()
-    spread = spread_of(a, minus=b)
-    # The first values settle nearly every case, which spares a pass over them all.
-    if sigma or any(_vary(a[:end], b[:end]) for end in (4, None)):
-        return _one(question, claims, spread, z, sigma, "paired", **fields)
-    question.notes.append("Every pair differs by the same amount, which leaves t undefined.")
-    gap = spread.mean - null
-    gap, n = gap * (abs(gap) > rounding(a, b).max()), len(a)
-    span = float(max(np.ptp(a), abs(a[0])))
-    return question.answer(
-        claims,
-        laws.binomial(n if gap else 0, 0.5),
-        n * (gap > 0),
-        constant(null + gap, n, 2 * abs(gap) or span, UNBOUNDED),
-        n=n,
-        null=null,
-        symbol="positive signs",
-        method="exact sign test",
-        **fields,
-    )
-
-
-def _vary(a: Any, b: Any) -> bool:
-    differences, noise = a - b, rounding(a, b)
-    return bool((differences - noise).max() > (differences + noise).min())
+    law = laws.binomial(n if gap else 0, 0.5)
+    return question.answer(about, law, n if gap > 0 else 0, evidence, **fields)
 
 
 def _separate(question: Question, groups: Sequence[Group], sigmas: list[float]) -> HypothesisTest:
     method = question.method("two samples", ("welch", "student", "z", "anova"), t="welch")
     if method == "anova":
         return _several(question, groups)
-    first, second = spreads = [group.spread(varied=False) for group in groups]
-    names, n = [group.name for group in groups], first.n + second.n
-    variances = [sigma**2 for sigma in sigmas] or [first.variance, second.variance]
-    if not any(variances):
+    spreads, names = [group.spread(varied=False) for group in groups], [g.name for g in groups]
+    if not sigmas and not any(spread.squares for spread in spreads):
         raise InputError(
             f"Both {quote(names[0])} and {quote(names[1])} are constant, so there is no spread to "
             "judge their difference by. A rank test or a permutation test can do without."
         )
-    if method == "student":
-        variances = [(first.squares + second.squares) / (n - 2)] * 2
-    parts = [(v / s.n, s.n - 1) for v, s in zip(variances, spreads, strict=True)]
+    design = "Student's pooled" if method == "student" else "Welch's"
     if sigmas or method == "z":
-        df, design = math.inf, "two-sample"
-    elif method == "student":
-        df, design = n - 2, "Student's pooled"
-    else:
-        df, design = student.satterthwaite(parts), "Welch's"
-    return _t_or_z(
-        question,
-        about_difference("mean", names, question.null(0)),
-        first.minus(second),
-        math.sqrt(parts[0][0] + parts[1][0]),
-        df,
-        math.sqrt(sum(variances) / 2),
-        design,
-        name=" − ".join(names),
-        n=n,
-        groups=_means(question, groups, spreads, sigmas),
-    )
+        design = "two-sample"
+    about = about_difference("mean", names, question.null(0))
+    each = _means(question, groups, spreads, sigmas)
+    return _t_or_z(question, about, spreads, sigmas, design, name=" − ".join(names), groups=each)
 
 
 def _several(question: Question, groups: Sequence[Group]) -> HypothesisTest:
-    classic = question.method("several samples", ("welch", "anova")) == "anova"
+    method = question.method("several samples", ("welch", "anova"))
     question.require_omnibus("several means")
-    spreads = [group.spread(2 - classic, varied=not classic) for group in groups]
+    classic = method == "anova"
+    spreads = [group.spread(1 if classic else 2, varied=not classic) for group in groups]
     if not any(spread.squares for spread in spreads):
         raise InputError("Every sample is constant, so there is no spread to judge the means by.")
-    f, law = (anova if classic else welch_anova)(spreads)
+    f, law = (anova if classic else _welch_anova)(spreads)
     n = sum(spread.n for spread in spreads)
-    return question.answer_omnibus(
-        alike("mean", [group.name for group in groups]),
+    return omnibus_test(
+        question,
+        claims("same", quantity="mean", names=[group.name for group in groups]),
         law,
         f,
-        lambda between: between / (between + n - len(groups)),
-        name="η²",
-        n=n,
+        ("η²", eta_squared(n - len(groups))),
+        n,
+        inflation=_inflation(spreads) if method == "auto" else 1,
         symbol="F",
-        method="one-way analysis of variance" if classic else "Welch's analysis of variance",
+        method=_FISHER if classic else _WELCH,
         groups=_means(question, groups, spreads),
     )
+
+
+def _gaps(samples: Sequence[Spread], weights: Sequence[float]) -> Floats:
+    """Each mean less the weighted average of all."""
+    gaps = np.array([sample.minus(samples[0]) for sample in samples])
+    return np.asarray(gaps - np.average(gaps, weights=weights))
+
+
+def anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
+    """Fisher's one-way analysis of variance. It holds when the variances are equal."""
+    k, sizes = len(samples), [sample.n for sample in samples]
+    within = math.fsum(sample.squares for sample in samples) / (sum(sizes) - k)
+    return math.fsum(_gaps(samples, sizes) ** 2 * sizes) / (k - 1) / within, laws.F(
+        k - 1, sum(sizes) - k
+    )
+
+
+def _welch_anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
+    """Welch (1951): each mean is weighted by its own precision."""
+    k, weights = len(samples), [sample.n / sample.variance for sample in samples]
+    shares, df = np.divide(weights, sum(weights)), [sample.n - 1 for sample in samples]
+    doubt = math.fsum((1 - shares) ** 2 / df) / (k * k - 1)
+    between = math.fsum(_gaps(samples, weights) ** 2 * weights) / (k - 1)
+    return between / (1 + 2 * (k - 2) * doubt), laws.F(k - 1, 1 / (3 * doubt))
+
+
+def _inflation(samples: Sequence[Spread]) -> float:
+    """The variance of Welch's Σ n·d², over what it would be for normal data."""
+    normal = excess = 0.0
+    gaps = _gaps(samples, [sample.n / sample.variance for sample in samples]).tolist()
+    for sample, gap in zip(samples, gaps, strict=True):
+        d = gap / math.sqrt(sample.variance)
+        normal += sample.n * d * d * (1 + d * d / 2)
+        excess += sample.n * d * d * excess_variance(sample, d)
+    return 1 + excess / normal if normal else 1
 
 
 def _means(
@@ -233,12 +248,12 @@ def _means(
 ) -> tuple[Estimate, ...]:
     def evidence(i: int, s: Spread) -> Evidence:
         if sigmas:
-            return Student(value=s.mean, se=sigmas[i] / math.sqrt(s.n), method="z interval")
+            return Student(value=s.mean, se=sigmas[i] / math.sqrt(s.n), method=Method("z interval"))
         if not s.squares:
             return constant(s.mean, s.n, 2 * abs(s.mean), UNBOUNDED)
-        se = math.sqrt(s.variance / s.n)
-        return Student(value=s.mean, se=se, df=s.n - 1, method="t interval")
+        return _t_interval(s.mean, [s], default=question.asked == "auto")
 
     return tuple(
-        question.estimate(evidence(i, s), groups[i].name, s.n) for i, s in enumerate(spreads)
+        evidence(i, s).estimate(question.options.level, name=groups[i].name, n=int(s.n))
+        for i, s in enumerate(spreads)
     )

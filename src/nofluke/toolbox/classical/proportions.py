@@ -11,15 +11,23 @@ from nofluke.inference import laws, proportion
 from nofluke.inference.evidence import Evidence, Student
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.estimate import Estimate
-from nofluke.results.hypothesis import HypothesisTest, Limits
+from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.inputs import Counts
-from nofluke.toolbox.classical import analysis_of_means as anom
+from nofluke.results.records import Method
+from nofluke.toolbox.classical.analysis_of_means import analysis_of_means
 from nofluke.toolbox.classical.chi_square import check_exact_size, independence
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.hypothesis import Claims, Question, about, about_difference, alike
+from nofluke.toolbox.hypothesis import Question, about_difference, claims
 
 # The least expected count of successes or failures at which z is trusted.
 _ENOUGH = 5
+_BINOMIAL = Method("exact binomial test", "clopper1934")
+_FISHER = Method("Fisher's exact test", "fisher1935")
+_MCNEMAR = {
+    "z": Method("McNemar test", "mcnemar1947", "tango1998"),
+    "exact": Method("exact McNemar test", "mcnemar1947"),
+    "mid-p": Method("mid-p McNemar test", "mcnemar1947", "fagerland2013"),
+}
 
 
 def proportion_test(
@@ -57,6 +65,8 @@ def proportion_test(
     """
     question = Question(Options.among(locals()), null)
     if paired and (cells := _paired_table(samples)):
+        if roles or by is not None or data is not None:
+            raise InputError("A table of paired counts has no columns to name. Give it alone.")
         both, wins, losses, _ = cells
         counts = [Counts(both + only, sum(cells)) for only in (wins, losses)]
         return _paired(question, ("first", "second"), counts, wins, losses)
@@ -80,11 +90,11 @@ def proportion_test(
     table = np.array([(c.correct, c.total - c.correct) for c in counts], float)
     if not table.sum(axis=0).all():
         raise InputError("Every trial in every group came out the same, so no group can differ.")
-    claims, each = alike("proportion", names), _each(question, names, counts)
+    about, each = claims("same", quantity="proportion", names=names), _each(question, names, counts)
     if method == "anom":
-        return _analysis_of_means(question, claims, table, each)
+        return analysis_of_means(question, about, table, each)
     return independence(
-        question, claims, table, names, ("successes", "failures"), method, groups=each
+        question, about, table, names, ("successes", "failures"), method, groups=each
     )
 
 
@@ -109,7 +119,7 @@ def _each(
     question: Question, names: Sequence[str], counts: Sequence[Counts]
 ) -> tuple[Estimate, ...]:
     return tuple(
-        question.estimate(proportion.wilson(c.correct, c.total), name, c.total)
+        proportion.wilson(c.correct, c.total).estimate(question.options.level, name=name, n=c.total)
         for name, c in zip(names, counts, strict=True)
     )
 
@@ -117,7 +127,12 @@ def _each(
 def _cohens_h(first: float, second: float, variance: float) -> Evidence:
     h = 2 * (math.asin(math.sqrt(first)) - math.asin(math.sqrt(second)))
     limits = (-math.pi, math.pi)
-    return Student(value=h, se=math.sqrt(variance), method="arcsine interval", limits=limits)
+    return Student(
+        value=h,
+        se=math.sqrt(variance),
+        method=Method("arcsine interval", "cohen1988"),
+        limits=limits,
+    )
 
 
 def _z(gap: float, variance: float) -> float:
@@ -131,7 +146,7 @@ def _one(question: Question, name: str, counts: Counts) -> HypothesisTest:
     if exact:
         check_exact_size(n * min(null, 1 - null))
     return question.answer(
-        about(f"the proportion in {name}", null),
+        claims("value", quantity="proportion", names=[name], value=null),
         laws.binomial(n, null, k) if exact else laws.T(),
         k if exact else _z(k / n - null, null * (1 - null) / n),
         (proportion.clopper_pearson if exact else proportion.wilson)(k, n),
@@ -140,7 +155,7 @@ def _one(question: Question, name: str, counts: Counts) -> HypothesisTest:
         null=null,
         effect=("Cohen's h", _cohens_h(k / n, null, 1 / n), 0),
         symbol="successes" if exact else "z",
-        method="exact binomial test" if exact else "z test of a proportion",
+        method=_BINOMIAL if exact else Method("z test of a proportion", "wilson1927"),
     )
 
 
@@ -170,7 +185,7 @@ def _two(
         null=null,
         effect=None if null else ("Cohen's h", _cohens_h(p1, p2, 1 / n1 + 1 / n2), 0),
         symbol="successes" if exact else "z",
-        method="Fisher's exact test" if exact else "pooled z test",
+        method=_FISHER if exact else Method("pooled z test", "pearson1900"),
         groups=_each(question, names, counts),
     )
 
@@ -185,9 +200,7 @@ def _paired(
     if not z:
         check_exact_size(changed / 2)
     variance = proportion.paired_variance(wins / n, losses / n, null) / n
-    question.notes.append(
-        f"Only {names[0]} succeeds on {wins:,} items, only {names[1]} on {losses:,}."
-    )
+    question.note("changes", a=names[0], b=names[1], wins=wins, losses=losses)
     share = f"share of changes won by {names[0]}"
     return question.answer(
         about_difference("proportion", names, null),
@@ -199,55 +212,6 @@ def _paired(
         null=null,
         effect=(share, proportion.wilson(wins, changed), 0.5) if changed and not null else None,
         symbol="z" if z else "wins",
-        method=("" if z else "exact " if method == "exact" else "mid-p ") + "McNemar test",
+        method=_MCNEMAR["z" if z else "mid-p" if method == "auto" else method],
         groups=_each(question, names, counts),
-    )
-
-
-def _analysis_of_means(
-    question: Question, claims: Claims, table: Any, each: tuple[Estimate, ...]
-) -> HypothesisTest:
-    sizes, level = table.sum(axis=1), question.options.level
-    centre = float(table[:, 0].sum() / sizes.sum())
-    # More groups put the limits further out, where a count's skewness matters more.
-    exact = sizes.min() * min(centre, 1 - centre) < max(2 * _ENOUGH, len(sizes))
-    if exact:
-        check_exact_size(table.sum(axis=0).min())
-    law = anom.ExactGap(sizes, int(table[:, 0].sum())) if exact else anom.NormalGap(sizes)
-    se, gaps = anom.standard_errors(sizes, centre), table[:, 0] / sizes - centre
-    z, h = np.abs(gaps) / se, law.regions(1 - level, "greater")[1]
-    far = int(z.argmax())
-    furthest = Estimate(
-        name=f"{each[far].name} − overall",
-        value=float(gaps[far]),
-        low=max(float(gaps[far] - h * se[far]), -1.0),
-        high=min(float(gaps[far] + h * se[far]), 1.0),
-        level=level,
-        se=float(se[far]),
-        n=int(sizes.sum()),
-        method="simultaneous interval",
-    )
-    limits = tuple(
-        Limits(
-            name=group.name,
-            value=group.value,
-            centre=centre,
-            low=max(centre - reach, 0.0),
-            high=min(centre + reach, 1.0),
-            flagged=flagged,
-        )
-        for group, reach, flagged in zip(each, (h * se).tolist(), (z > h).tolist(), strict=True)
-    )
-    return question.result(
-        claims,
-        law,
-        z[far],
-        law.p_value(z[far], "greater"),
-        null=0.0,
-        estimate=furthest,
-        effect=furthest,
-        groups=each,
-        limits=limits,
-        symbol="largest |z|",
-        method="analysis of means" + " with exact limits" * bool(exact),
     )

@@ -8,17 +8,21 @@ import numpy as np
 
 from nofluke.arrays import Floats
 from nofluke.errors import InputError
-from nofluke.inference import laws, ranks
-from nofluke.inference.evidence import Rescaled
+from nofluke.inference import laws, ranks, student
+from nofluke.inference.evidence import Evidence, Rescaled
 from nofluke.inference.proportion import SIGNED_UNIT, wilson
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.hypothesis import HypothesisTest
+from nofluke.results.records import Method
+from nofluke.toolbox.classical import pretests
+from nofluke.toolbox.classical.effect_sizes import omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.hypothesis import Claims, Question, about, exact_or_refuse
+from nofluke.toolbox.hypothesis import Claims, Question, claims, exact_or_refuse
 
-_METHODS = ("exact", "asymptotic")
 _MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum")
 _KRUSKAL_WALLIS = ("kruskal-wallis", "kruskal")
+_BRUNNER_MUNZEL = " with Brunner and Munzel's variance", "brunner2000", "bancroft1944"
+_BOX = " with Box's correction for unequal spreads", "box1954", "bancroft1944"
 
 
 def rank_test(
@@ -42,7 +46,8 @@ def rank_test(
         *samples: Values or files; or one dict of them by name.
         null: The centre, or the shift of first − second, under the null hypothesis. Default 0.
         method: "exact", which allows for ties, or "asymptotic". By default, exact when small.
-            A test's name, such as "mann-whitney", is checked against the samples.
+            A test's name, such as "mann-whitney", is checked against the samples. Unlike those,
+            the default allows for unequal spreads once the samples show them.
         paired: Whether two samples hold the same items. By default, only if they share ids.
         alternative: The side or sides to test.
         level: The confidence level.
@@ -63,21 +68,17 @@ def rank_test(
         case, names, test = "one sample or pairs", ("wilcoxon", "signed-rank"), _signed_rank
     # The test's own name leaves the choice of p-value open.
     known = dict.fromkeys(names, "auto")
-    return test(question, groups, question.method(case, _METHODS, z="asymptotic", **known))
+    return test(
+        question, groups, question.method(case, ("exact", "asymptotic"), z="asymptotic", **known)
+    )
 
 
 def _claims(groups: Sequence[Group], shift: float) -> Claims:
-    if len(groups) == 1:
-        return about(f"the centre of {groups[0].name}", shift)
-    a, b = (group.name for group in groups)
-    if shift:
-        return about(f"the shift from {b} to {a}", shift)
-    return Claims(
-        f"neither {a} nor {b} tends to be higher",
-        f"one of {a} and {b} tends to be higher",
-        f"{a} tends to be higher than {b}",
-        f"{a} tends to be lower than {b}",
-    )
+    names = [group.name for group in groups]
+    if len(groups) == 1 or shift:
+        quantity = "pseudomedian" if len(groups) == 1 else "shift"
+        return claims("value", quantity=quantity, names=names, value=shift)
+    return claims("higher", a=names[0], b=names[1])
 
 
 def _signed_rank(question: Question, groups: Sequence[Group], method: str) -> HypothesisTest:
@@ -90,114 +91,133 @@ def _signed_rank(question: Question, groups: Sequence[Group], method: str) -> Hy
         noise = np.maximum(noise, 1e-12 * sizes)
     kept = sizes > noise
     if (n := int(np.count_nonzero(kept))) < len(kept):
-        question.notes.append(
-            f"{len(kept) - n:,} of {len(kept):,} differences are zero, and so have no rank."
-        )
+        question.note("zeros", zeros=len(kept) - n, total=len(kept))
         differences, sizes, noise = differences[kept], sizes[kept], noise[kept]
     ranked: Floats = ranks.rank(sizes, noise).values if n else sizes
     positive, most = float(np.sum(ranked * (differences > 0))), n * (n + 1) / 2
     sd = math.sqrt(np.sum(ranked * ranked)) / 2
-    exact = None
+    law: laws.Law = laws.T(centre=most / 2, scale=sd, continuity=0.5)
     if method == "exact" or (method == "auto" and n <= 50) or not n:
-        exact = exact_or_refuse(ranks.signed_rank_law(ranked), n)
+        law = exact_or_refuse(ranks.signed_rank_law(ranked), n)
+    title = _titled("Wilcoxon signed-rank test", "wilcoxon1945", law)
+    share = _share(positive, most, sd)
     effect = "share of ranks that are positive"
-    title = "Wilcoxon signed-rank test"
     return _answer(
-        question, groups, exact, positive, most, sd, effect, n=len(kept), symbol="V", method=title
+        question, groups, law, positive, share, effect, n=len(kept), symbol="V", method=title
     )
 
 
 def _mann_whitney(question: Question, groups: Sequence[Group], method: str) -> HypothesisTest:
     shift, (a, b) = question.null(0), (group.raw() for group in groups)
     noise = np.concatenate((ranks.rounding(a), ranks.rounding(b))) if shift else None
-    ranked = _pooled([a - shift, b], noise)
+    ranked, parts = _pooled([a - shift, b], noise)
     m, n = len(a), len(a) + len(b)
-    u, pairs = float(ranked.values[:m].sum()) - m * (m + 1) / 2, m * len(b)
-    exact: laws.Law | None = None
+    u, pairs = float(parts[0].sum()) - m * (m + 1) / 2, m * len(b)
+    variance = pairs * ranked.squares / (n * (n - 1))
+    law: laws.Law = laws.T(centre=pairs / 2, scale=math.sqrt(variance), continuity=0.5)
+    # A few values decide the sum if a sample expects under 10 outside the largest tie.
+    sparse = min(m, len(b)) * (1 - ranked.ties.max() / n) < 10
     if method == "exact":
-        exact = exact_or_refuse(ranks.rank_sum_law(ranked, m), n)
-    # A few values decide the sum if a sample is tiny, or if nearly all values are tied.
-    elif method == "auto" and (max(m, len(b)) < 50 or _sparse(ranked, min(m, len(b)))):
-        exact = ranks.rank_sum_law(ranked, m, ranks.MOST_WORK / 10)
-    sd = math.sqrt(pairs * ranked.squares / (n * (n - 1)))
+        law = exact_or_refuse(ranks.rank_sum_law(ranked, m), n)
+    elif method == "auto" and (max(m, len(b)) < 50 or sparse):
+        law = ranks.rank_sum_law(ranked, m, ranks.MOST_WORK / 10) or law
+    title, share = _titled("Mann–Whitney test", "mann1947", law), _share(u, pairs, variance**0.5)
+    if question.asked == "auto" and (weight := pretests.unequal_spreads(parts, ranked)):
+        robust = _brunner_munzel(parts, variance, weight)
+        # Its variance cannot be trusted to be the smaller one when it rests on a few values.
+        if robust.scale and (not sparse or _is_stricter(robust, law, u)):
+            law, title = robust, Method("Mann–Whitney test", "mann1947").plus(*_BRUNNER_MUNZEL)
+            share = _share(u, pairs, max(robust.scale, variance**0.5) if sparse else robust.scale)
     effect = f"chance that {groups[0].name} is higher"
-    return _answer(
-        question, groups, exact, u, pairs, sd, effect, n=n, symbol="U", method="Mann–Whitney test"
-    )
+    return _answer(question, groups, law, u, share, effect, n=n, symbol="U", method=title)
 
 
-def _sparse(ranked: ranks.Ranks, size: int) -> bool:
-    """Whether a sample of this size expects fewer than 10 values outside the largest tie."""
-    return bool(size * (1 - ranked.ties.max() / len(ranked.values)) < 10)
+def _brunner_munzel(parts: Sequence[Floats], null_variance: float, weight: float) -> laws.T:
+    """The law of U, with its variance from how many of the other sample lie below each value."""
+    terms = [(len(x) * float(np.var(x - ranks.rank(x).values, ddof=1)), len(x) - 1) for x in parts]
+    variance = (1 - weight) * null_variance + weight * (terms[0][0] + terms[1][0])
+    df, centre = student.satterthwaite(terms) / weight, len(parts[0]) * len(parts[1]) / 2
+    return laws.T(df, centre, math.sqrt(variance), (1 - weight) / 2)
 
 
-def _pooled(columns: Sequence[Floats], noise: Floats | None = None) -> ranks.Ranks:
+def _is_stricter(law: laws.Law, other: laws.Law, statistic: float) -> bool:
+    sides = "greater", "less"
+    ours, theirs = (min(one.p_value(statistic, side) for side in sides) for one in (law, other))
+    return ours > theirs
+
+
+def _pooled(
+    columns: Sequence[Floats], noise: Floats | None = None
+) -> tuple[ranks.Ranks, list[Floats]]:
+    """The ranks of all the values together, and each column's part of them."""
     ranked = ranks.rank(np.concatenate(columns), noise)
     if len(ranked.ties) == 1:
         raise InputError("All the values are the same, so there is nothing to rank.")
-    return ranked
+    return ranked, np.split(ranked.values, np.cumsum([len(column) for column in columns[:-1]]))
+
+
+def _titled(name: str, source: str, law: laws.Law) -> Method:
+    return Method(
+        f"exact {name}" if law.discrete else f"{name} with a continuity correction", source
+    )
+
+
+def _share(statistic: float, most: float, sd: float) -> Evidence:
+    """A rank sum's share of `most`, with Wilson's interval on a count of the same null variance."""
+    size = (most / sd / 2) ** 2 if most else 1e-9
+    return wilson(size * (statistic / most if most else 0.5), size)
 
 
 def _answer(
     question: Question,
     groups: Sequence[Group],
-    exact: laws.Law | None,
+    law: laws.Law,
     statistic: float,
-    most: float,
-    sd: float,
+    share: Evidence,
     effect: str,
-    *,
-    method: str,
     **fields: Any,
 ) -> HypothesisTest:
-    """The test of a rank sum that runs from 0 to `most`.
-
-    Its share of `most` gets Wilson's interval, on the count that has the same null variance.
-    """
-    size = (most / sd / 2) ** 2 if most else 1e-9
-    share = wilson(size * (statistic / most if most else 0.5), size)
     correlation = Rescaled(
         value=2 * share.value - 1,
-        se=2 * share.se if most else 1.0,
-        method="score interval",
+        se=min(2 * share.se, 1.0),
+        method=Method("score interval", "wilson1927"),
         limits=SIGNED_UNIT,
         inner=share,
         origin=-1,
         scale=2,
     )
-    return question.answer(
-        _claims(groups, question.null(0)),
-        exact or laws.T(centre=most / 2, scale=sd, continuity=0.5),
-        statistic,
-        correlation,
-        name="rank-biserial correlation",
-        null=0.0,
-        effect=(effect, share, 0.5),
-        method=f"exact {method}" if exact else f"{method} with a continuity correction",
-        **fields,
-    )
+    fields |= {"name": "rank-biserial correlation", "null": 0.0, "effect": (effect, share, 0.5)}
+    return question.answer(_claims(groups, question.null(0)), law, statistic, correlation, **fields)
 
 
 def _kruskal_wallis(question: Question, groups: Sequence[Group], method: str) -> HypothesisTest:
     question.require_omnibus("several samples")
-    columns = [group.raw() for group in groups]
-    ranked, sizes = _pooled(columns), [len(column) for column in columns]
-    n = sum(sizes)
-    sums = np.add.reduceat(ranked.values, np.cumsum([0, *sizes[:-1]]))
-    exact: laws.Law | None = None
+    ranked, parts = _pooled([group.raw() for group in groups])
+    sizes, n, textbook = [*map(len, parts)], len(ranked.values), laws.ChiSquare(len(groups) - 1)
+    h = float(ranks.kruskal_wallis(np.array([part.sum() for part in parts]), sizes, ranked))
+    law: laws.Law = textbook
     if method == "exact":
-        exact = exact_or_refuse(ranks.kruskal_wallis_law(ranked, sizes), n)
+        law = exact_or_refuse(ranks.kruskal_wallis_law(ranked, sizes), n)
     elif method == "auto" and n <= 15 and len(sizes) <= 4:
-        exact = ranks.kruskal_wallis_law(ranked, sizes)
-    which = f"of the {len(groups):,} groups"
-    return question.answer_omnibus(
-        Claims(f"none {which} tends to be higher", f"some {which} tend to be higher than others"),
-        laws.ChiSquare(len(groups) - 1),
-        float(ranks.kruskal_wallis(sums, sizes, ranked)),
-        lambda h: min(h / (n - 1), 1.0),
-        name="ε²",
-        n=n,
-        exact=exact,
-        symbol="H",
-        method="exact " * bool(exact) + "Kruskal–Wallis test",
+        law = ranks.kruskal_wallis_law(ranked, sizes) or law
+    title = Method(
+        "exact Kruskal–Wallis test" if law.discrete else "Kruskal–Wallis test", "kruskal1952"
     )
+    if question.asked == "auto" and (weight := pretests.unequal_spreads(parts, ranked)):
+        robust = _box(parts, ranked, weight)
+        if robust and robust.p_value(h, "greater") > law.p_value(h, "greater"):
+            law, title = robust, Method("Kruskal–Wallis test", "kruskal1952").plus(*_BOX)
+    about, effect = claims("any_higher", groups=len(groups)), ("ε²", lambda h: min(h / (n - 1), 1))
+    return omnibus_test(question, about, textbook, h, effect, n, law, symbol="H", method=title)
+
+
+def _box(parts: Sequence[Floats], pooled: ranks.Ranks, weight: float) -> laws.F | None:
+    """The scaled F with the first two moments of H, when each sample's ranks vary by their own."""
+    n, total = np.array([*map(len, parts)]), len(pooled.values)
+    own = np.array([part.var(ddof=1) for part in parts]) * (total - 1) / pooled.squares
+    v, shares = 1 + weight * (own - 1), n / total
+    if not (mean := float((1 - shares) @ v)):
+        return None
+    between = mean**2 / ((1 - 2 * shares) @ v**2 + (shares @ v) ** 2)
+    within = mean**2 / np.sum(((1 - shares) * v) ** 2 / (n - 1)) / weight
+    return laws.F(float(between), float(within), mean)

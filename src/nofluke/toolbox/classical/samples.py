@@ -19,12 +19,12 @@ from nofluke.inference.moments import item_means
 from nofluke.inference.ranks import EPSILON
 from nofluke.results.inputs import Counts, Summary
 from nofluke.toolbox.hypothesis import Question
-from nofluke.toolbox.independence import dependence, refusal
+from nofluke.toolbox.inputs import check_dataset, check_roles, check_rows
 from nofluke.toolbox.moments import Spread, spread_of
 
 _MOST_EXPANDED = 10_000_000
 _OF_PAIRS = ("paired", "mcnemar", "mid-p", "tango", "signed-rank")
-_SCORE = ("score",)
+_USABLE = ("item", "score", "model", "cluster", "repeat", "run", "fold", "task", "filter")
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,12 @@ class Group:
             raise InputError(f"Counts above {_MOST_EXPANDED:,} need a test of proportions.")
         return np.repeat(self.values, self.count.astype(np.int64))
 
-    def spread(self, least: int = 2, *, varied: bool = True, cubes: bool = False) -> Spread:
+    def spread(self, least: int = 2, *, varied: bool = True) -> Spread:
         """The moments of `least` or more values, which must differ if `varied`."""
         if (summary := self.summary) is not None:
             check_number("sd", summary.sd, 1e-90, 1e90)
             return Spread(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
-        spread = spread_of(self.values, self.count, cubes=cubes)
+        spread = spread_of(self.values, self.count)
         if spread.n < least:
             raise InputError(
                 f"{quote(self.name)} has too few values: {spread.n:.0f}, and this needs {least}."
@@ -64,7 +64,7 @@ class Group:
                 f"{quote(self.name)} is constant: every value is {spread.mean:g}. "
                 "This needs values that vary."
             )
-        return spread._replace(squares=0.0)
+        return Spread(spread.n, spread.mean, 0.0)
 
     def successes(self) -> Counts:
         if self.count is not None:
@@ -95,29 +95,23 @@ def read_samples(
     if len(samples) == 1 and data is None and by is None and _lists_samples(samples[0]):
         samples = samples[0]
         if not isinstance(samples[0], Counts | Summary):
-            question.notes.append(
-                f"The list is taken as {len(samples):,} samples. For items × repeats, use NumPy."
-            )
+            question.note("listed", samples=len(samples))
     if by is not None and len(samples) > 1:
         raise InputError("`by=` splits one sample into groups. Give one input, or leave it out.")
     if by is not None and not isinstance(by, str):
         whole = samples[0] if samples else None
         score, missing = roles.get("score"), options.missing
-        if roles.keys() - {"score"}:
-            raise InputError("With an array as `by=`, the only role to give is `score=`.")
         parts = values.split(whole, by, data=data, score=score, missing=missing)
         if lost := len(by) - sum(map(len, parts.values())):
-            question.notes.append(f"{lost:,} missing values were left out.")
+            question.note("dropped", lost=lost, total=len(by))
+        check_rows(whole, data, {"score": None, **roles}, independent=False)
         samples, data, roles, by = [parts], None, {}, None
     read = _reader(samples, data, by, roles, question)
     dataset = read(paired=bool(paired))
     count = len(dataset.samples)
     if paired is None and _share_items(dataset, roles):
         paired, dataset = True, read(paired=True) if count == 2 else dataset
-        question.notes.append(
-            f"The samples are paired by {quote(dataset.roles.get('item', 'item'))}. "
-            "For separate samples, pass `paired=False`."
-        )
+        question.note("paired", column=dataset.roles.get("item", "item"))
     if paired and count > 2:
         raise InputError(
             f"These {count} samples hold the same items, but this test of several is for separate "
@@ -128,9 +122,7 @@ def read_samples(
     groups = _groups(question, dataset)
     sizes = {len(g.values) if g.count is None else 0 for g in groups}
     if paired is None and count == 2 and len(sizes) == 1 and 0 not in sizes:
-        question.notes.append(
-            "The samples are taken to be separate. For pairs, pass `paired=True`."
-        )
+        question.note("separate")
     return groups, bool(paired) and count == 2
 
 
@@ -159,7 +151,8 @@ def _reader(
     pair: Sequence[str] = ("first", "second"),
 ) -> "partial[Dataset]":
     """A function of `paired` that loads the samples."""
-    common: dict[str, Any] = {"needs": _SCORE, "missing": question.options.missing, "fewest": 1}
+    check_roles(roles, _USABLE)
+    common: dict[str, Any] = {"needs": ("score",), "missing": question.options.missing, "fewest": 1}
     if by is not None:
         if data is None and not (samples and is_table(samples[0])):
             raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
@@ -197,19 +190,18 @@ def _share_items(dataset: Dataset, roles: Mapping[str, Any]) -> bool:
     named = roles.get("item") is not None or dataset.roles.get("item", "the index") != "the index"
     if not others or not named or any(sample.ids is None for sample in dataset.samples):
         return False
-    if first.ids[0] == others[0].ids[0]:
-        return True
     known = set(first.ids.tolist())
     return any(not known.isdisjoint(sample.ids.tolist()) for sample in others)
 
 
 def _groups(question: Question, dataset: Dataset) -> list[Group]:
     question.notes += [note for note in dataset.notes if note != BY_POSITION or dataset.sources]
-    if role := dependence(dataset):
-        raise refusal(f"The values come in {role}s", f'{role}="none"')
+    check_dataset(dataset, ["repeat"])
     question.sources = dataset.sources
     if any(sample.item is not None for sample in dataset.samples):
-        question.notes.append("Repeated values were averaged, so that each item counts once.")
+        question.note("averaged")
+    if dataset.unit == "item" and (tasks := len(dataset.samples[0].task or ())) > 1:
+        question.note("pooled", tasks=tasks)
     return [
         Group(
             sample.name,

@@ -1,16 +1,18 @@
 """Intervals and tests for variances: the classics for normal data, and robust ones."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from nofluke.arrays import Floats
 from nofluke.inference import student
-from nofluke.inference.evidence import Evidence
+from nofluke.inference.evidence import UPPER, Evidence
 from nofluke.inference.laws import ChiSquare, Continuous, F, T
 from nofluke.inference.roots import root_outward
+from nofluke.results.records import Method
+from nofluke.stats.mean import SkewedStudent
+from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.moments import Spread, spread_of
 
 # The logarithm of the largest factor between an estimate and its bound.
@@ -42,14 +44,14 @@ class Variance(Evidence):
 
 def normal_variance(spread: Spread) -> Variance:
     value, df = spread.variance, spread.n - 1
-    se, method = value * math.sqrt(2 / df), "chi-square interval"
+    se, method = value * math.sqrt(2 / df), Method("chi-square interval")
     return Variance(value=value, se=se, method=method, law=ChiSquare(df), n=spread.n, factor=df)
 
 
 def normal_ratio(first: Variance, second: Variance) -> Variance:
     value, se = _ratio(first, second)
     law, n = F(first.n - 1, second.n - 1), first.n + second.n
-    return Variance(value=value, se=se, method="F interval", law=law, n=n)
+    return Variance(value=value, se=se, method=Method("F interval"), law=law, n=n)
 
 
 def _ratio(first: Variance, second: Variance) -> tuple[float, float]:
@@ -63,54 +65,50 @@ def _log_variance(kurtosis: float, n: float) -> float:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _RobustVariance(Variance):
-    """The log of the bound is z·`down` below that of the value, or z·`up` + z²·`bend` above."""
+class _OneVariance(Variance):
+    """`long_tail` gives the quantile that takes the place of z in the upper bound."""
 
-    down: float
-    up: float
-    bend: float
+    long_tail: Evidence
+
+    def _log_reach(self, z: float) -> float:
+        if abs(z) >= self.n:
+            return math.copysign(_FURTHEST, z)
+        c = self.n / (self.n - abs(z))
+        quantile = self.long_tail.bound(student.upper_tail(z), UPPER) if z > 0 else z
+        reach = math.log(c) + quantile * c * self.se / self.value
+        return min(max(reach, -_FURTHEST), _FURTHEST)
 
     def statistic(self, null: float) -> float:
-        gap = math.log(self.value) - math.log(null)
-        if gap >= 0:
-            return gap / self.down
-        return 2 * gap / (self.up + math.sqrt(self.up**2 - 4 * self.bend * gap))
+        gap = math.log(null) - math.log(self.value)
+        return -root_outward(lambda z: self._log_reach(z) - gap, 0, 2, math.copysign(self.n, gap))
 
     def bound(self, tail: float, side: int) -> float:
-        z = side * student.critical(tail)
-        reach = z * (self.up + self.bend * z if z > 0 else self.down)
-        return self.value * math.exp(min(reach, _FURTHEST))
+        return self.value * math.exp(self._log_reach(side * student.critical(tail)))
 
 
 def robust_variance(x: Floats, spread: Spread) -> Variance:
-    """log s² ± z·se, with Bonett's (2006) standard error from the kurtosis about a trimmed mean.
+    """Bonett (2006): log(c·s²) ± z·c·se, with c = n/(n − z) and the kurtosis about a trimmed mean.
 
-    A sample that misses a long tail understates both its variance and its kurtosis, so the upper
-    bound of that interval is too low. It is extended by (2.25·γ² + 6·g²)·z²·se, where γ and g are
-    the skewness of s² and of the mean. That vanishes as n grows; simulation set its constants.
+    A variance is the mean of squared deviations, which are skewed. So the upper bound takes t with
+    the Cornish–Fisher terms for their skewness. Unless the values look normal, t has the degrees
+    of freedom that Satterthwaite's rule gives the standard error.
     """
-    n = len(x)
+    n, z = len(x), np.sort(x - spread.mean) / math.sqrt(spread.squares / spread.n)
     cut = min(int(n / (2 * math.sqrt(max(n - 4, 1)))), (n - 1) // 2)
-    z = x - spread.mean
-    z /= math.sqrt(spread.squares / n)
-    z.partition(cut)
-    z[cut:].partition(n - 2 * cut - 1)
-    centre, skewness = float(z[cut : n - cut].mean()), spread.skewness
-    squares = spread_of(np.square(z, out=z))
-    kurtosis = 1 + squares.squares / n - 4 * centre * skewness + 6 * centre**2 + centre**4
-    skew = squares.skewness**2 / n if squares.squares > 1e-12 * n else 0.0
-    se = math.sqrt(_log_variance(kurtosis, n))
-    wide = se * n / (n - 2)
-    return _RobustVariance(
+    kurtosis = float(np.mean(np.square(np.square(z - z[cut : n - cut].mean()))))
+    squares = spread_of(np.square(z).round(12))
+    doubt = max((squares.kurtosis - 1) / (2 * n) - 1 / (n - 1), 0)
+    df = 1 / (1 / (n - 1) + not_normal(spread) * doubt)
+    skew = squares.skewness * math.sqrt(n - 1) / (n - 2)
+    method = Method("Bonett's interval with a skewness correction", "bonett2006", "johnson1978")
+    return _OneVariance(
         value=spread.variance,
-        se=spread.variance * se,
-        method="kurtosis-adjusted interval",
+        se=spread.variance * math.sqrt(_log_variance(kurtosis, n)),
+        method=method,
         law=T(),
         n=n,
         kurtosis=kurtosis,
-        down=wide,
-        up=wide + 1 / n,
-        bend=(2.25 * skew + 6 * skewness**2 / n) * wide,
+        long_tail=SkewedStudent(value=0, se=1, df=df, skew=skew, method=method),
     )
 
 
@@ -124,8 +122,10 @@ class _RobustRatio(Variance):
         a, b = self.first, self.second
         share = 1 / (1 + (b.n - 1) / (a.n - 1) * math.exp(min(-gap, _FURTHEST)))
         kurtosis = self.n * (a.kurtosis * share**2 / a.n + b.kurtosis * (1 - share) ** 2 / b.n)
-        se = math.sqrt(_log_variance(kurtosis, a.n) + _log_variance(kurtosis, b.n))
-        return gap / (se - (1 / a.n - 1 / b.n) * (1 if gap > 0 else -1))
+        pooled = math.sqrt(_log_variance(kurtosis, a.n) + _log_variance(kurtosis, b.n))
+        return gap / (
+            max(pooled, self.se / self.value) - (1 / a.n - 1 / b.n) * math.copysign(1, gap)
+        )
 
     def statistic(self, null: float) -> float:
         return self._z(math.log(self.value) - math.log(null))
@@ -139,18 +139,9 @@ class _RobustRatio(Variance):
 def robust_ratio(first: Variance, second: Variance) -> Variance:
     """Bonett's (2006) test of two variances, with the kurtosis pooled under each null.
 
-    It holds for two populations of any one shape. The smaller sample's log s² is the more biased,
-    which is allowed for to first order.
+    Where each sample's own kurtosis gives the larger standard error, that is taken, so the shapes
+    may differ. The smaller sample's log s² is the more biased, which is allowed for to first order.
     """
     value, se = _ratio(first, second)
-    method, n = "Bonett's interval", first.n + second.n
+    method, n = Method("Bonett's interval", "bonett2006ratio"), first.n + second.n
     return _RobustRatio(value=value, se=se, method=method, law=T(), n=n, first=first, second=second)
-
-
-def bartlett(groups: Sequence[Spread]) -> tuple[float, float]:
-    """Bartlett's (1937) statistic, and its ratio to log(arithmetic / geometric mean variance)."""
-    df = sum(group.n - 1 for group in groups)
-    pooled = sum(group.squares for group in groups) / df
-    correction = 1 + (sum(1 / (group.n - 1) for group in groups) - 1 / df) / (3 * len(groups) - 3)
-    total = math.fsum((group.n - 1) * math.log(pooled / group.variance) for group in groups)
-    return max(total, 0) / correction, df / correction

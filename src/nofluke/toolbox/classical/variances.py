@@ -12,23 +12,23 @@ from nofluke.inference import laws
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
-from nofluke.toolbox.classical.descriptive import median
+from nofluke.results.records import Method
+from nofluke.toolbox.classical import variance_intervals as intervals
+from nofluke.toolbox.classical.effect_sizes import eta_squared, omnibus_test
+from nofluke.toolbox.classical.means import anova
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.classical.variance_intervals import (
-    bartlett,
-    normal_ratio,
-    normal_variance,
-    robust_ratio,
-    robust_variance,
-)
-from nofluke.toolbox.hypothesis import Question, about, alike
-from nofluke.toolbox.moments import Spread, anova, spread_of
+from nofluke.toolbox.hypothesis import Question, claims
+from nofluke.toolbox.moments import Spread, spread_of
 
+_BONETT = "Bonett's kurtosis-adjusted test"
 _TITLES = {
-    ("bonett", 1): ("z", "Bonett's kurtosis-adjusted test, extended for long tails"),
-    ("bonett", 2): ("z", "Bonett's kurtosis-adjusted test"),
-    ("chi-square", 1): ("χ²", "chi-square test of a variance"),
-    ("f", 2): ("F", "F test of two variances"),
+    ("bonett", 1): (
+        "z",
+        Method(f"{_BONETT} with a skewness correction", "bonett2006", "johnson1978"),
+    ),
+    ("bonett", 2): ("z", Method(_BONETT, "bonett2006ratio")),
+    ("chi-square", 1): ("χ²", Method("chi-square test of a variance", "fisher1925")),
+    ("f", 2): ("F", Method("F test of two variances", "fisher1925")),
 }
 
 
@@ -64,14 +64,7 @@ def variance_test(
     """
     if paired:
         raise InputError("Variances are tested as separate samples. Leave out `paired=True`.")
-    options = Options(
-        method=method,
-        paired=False,
-        alternative=alternative,
-        level=level,
-        sigma=sigma,
-        missing=missing,
-    )
+    options = Options.among(locals() | {"paired": False})
     question = Question(options, null if sigma is None else sigma**2)
     groups, _ = read_samples(question, samples, data, by, roles)
     if sigma is not None and (null is not None or len(groups) > 1):
@@ -86,45 +79,43 @@ def variance_test(
         method = allowed[any(group.summary for group in groups)]
     robust = method in ("bonett", "brown-forsythe")
     if not robust:
-        question.notes.append(
-            "This test needs normal data, and rejects far too often on heavy tails. "
-            "The default test, on the raw values, does not."
-        )
-    spreads = [group.spread(least=3 if robust else 2, cubes=robust) for group in groups]
+        question.note("needs_normal")
+    spreads = [group.spread(least=3 if robust else 2) for group in groups]
     each = [
-        robust_variance(group.raw(), spread) if robust else normal_variance(spread)
+        intervals.robust_variance(group.raw(), spread)
+        if robust
+        else intervals.normal_variance(spread)
         for group, spread in zip(groups, spreads, strict=True)
     ]
     shown = tuple(
-        question.estimate(evidence, group.name, spread.n)
-        for evidence, group, spread in zip(each, groups, spreads, strict=True)
+        evidence.estimate(level, name=group.name, n=int(evidence.n))
+        for evidence, group in zip(each, groups, strict=True)
     )
     if method in several:
-        return _several(question, groups, spreads, shown, robust=robust)
+        question.require_omnibus("several variances", neutral=1)
+        test = _brown_forsythe(question, groups) if robust else _bartlett(question, groups, spreads)
+        return replace(test, groups=shown)
     null, names = question.null(1, above=0), [group.name for group in groups]
-    n = sum(spread.n for spread in spreads)
     if len(groups) == 1:
-        name, evidence = f"variance of {names[0]}", each[0]
-        claims = about(f"the {name}", null)
+        name, evidence, root = f"variance of {names[0]}", each[0], "sd over null sd"
+        about = claims("value", quantity="variance", names=names, value=null)
     else:
-        name, evidence = "ratio of variances", (robust_ratio if robust else normal_ratio)(*each)
-        ratio = f"the variance of {names[0]} over that of {names[1]}"
-        claims = alike("variance", names) if null == 1 else about(ratio, null)
+        evidence = (intervals.robust_ratio if robust else intervals.normal_ratio)(*each)
+        name, root = "ratio of variances", "ratio of sds"
+        about = claims("value", quantity="variance ratio", names=names, value=null)
+        if null == 1:
+            about = claims("same", quantity="variance", names=names)
     symbol, title = _TITLES[method, len(groups)]
-    result = question.answer(
-        claims,
-        evidence.law,
-        evidence.statistic(null),
-        evidence,
-        name=name,
-        n=n,
-        null=null,
-        symbol=symbol,
-        method=title,
-        groups=shown if len(groups) > 1 else (),
-    )
-    name = "ratio of sds" if len(groups) > 1 else "sd over null sd"
-    return replace(result, effect=_root(result.estimate, null if len(groups) == 1 else 1, name))
+    fields: dict[str, Any] = {
+        "name": name,
+        "n": evidence.n,
+        "null": null,
+        "symbol": symbol,
+        "method": title,
+    }
+    test = question.answer(about, evidence.law, evidence.statistic(null), evidence, **fields)
+    effect = _root(test.estimate, null if len(groups) == 1 else 1, root)
+    return replace(test, effect=effect, groups=shown if len(groups) > 1 else ())
 
 
 def _root(variance: Estimate, unit: float, name: str) -> Estimate:
@@ -133,44 +124,32 @@ def _root(variance: Estimate, unit: float, name: str) -> Estimate:
     return replace(variance, name=name, value=value, low=low, high=high, se=se)
 
 
-def _several(
-    question: Question,
-    groups: Sequence[Group],
-    spreads: Sequence[Spread],
-    shown: tuple[Estimate, ...],
-    *,
-    robust: bool,
-) -> HypothesisTest:
-    question.require_omnibus("several variances", neutral=1)
-    claims, n = alike("variance", [group.name for group in groups]), sum(s.n for s in spreads)
-    if robust:
-        distances = [spread_of(np.abs(x - median(x)), cubes=False) for x in map(Group.raw, groups)]
-        if all(d.squares <= 1e-24 * d.mean**2 for d in distances):
-            raise InputError(
-                "In every sample all values are equally far from the median, so there is nothing "
-                "to judge the spreads by. Test two samples at a time."
-            )
-        f, law = anova(distances)
-        return question.answer_omnibus(
-            claims,
-            law,
-            f,
-            lambda between: between / (between + law.within),
-            name="η² of distances from the median",
-            n=n,
-            symbol="F",
-            method="Brown–Forsythe test",
-            groups=shown,
+def _brown_forsythe(question: Question, groups: Sequence[Group]) -> HypothesisTest:
+    """The analysis of variance of each value's distance from its sample's median."""
+    distances = [spread_of(np.abs(x - np.median(x))) for x in map(Group.raw, groups)]
+    if all(d.squares <= 1e-24 * d.mean**2 for d in distances):
+        raise InputError(
+            "In every sample all values are equally far from the median, so there is nothing "
+            "to judge the spreads by. Test two samples at a time."
         )
-    statistic, unit = bartlett(spreads)
-    return question.answer_omnibus(
-        claims,
-        laws.ChiSquare(len(groups) - 1),
-        statistic,
-        lambda excess: math.exp(excess / unit),
-        name="arithmetic over geometric mean variance",
-        n=n,
-        symbol="χ²",
-        method="Bartlett's test",
-        groups=shown,
+    (f, law), n = anova(distances), sum(d.n for d in distances)
+    about = claims("same", quantity="spread about the median", names=[g.name for g in groups])
+    effect = "η² of distances from the median", eta_squared(law.within)
+    method = Method("Brown–Forsythe test", "brown1974")
+    return omnibus_test(question, about, law, f, effect, n, symbol="F", method=method)
+
+
+def _bartlett(
+    question: Question, groups: Sequence[Group], spreads: Sequence[Spread]
+) -> HypothesisTest:
+    """The statistic is `unit` times log(arithmetic / geometric mean variance)."""
+    k, df = len(spreads), sum(s.n - 1 for s in spreads)
+    pooled = sum(s.squares for s in spreads) / df
+    unit = df / (1 + (sum(1 / (s.n - 1) for s in spreads) - 1 / df) / (3 * k - 3))
+    statistic = (
+        unit * max(math.fsum((s.n - 1) * math.log(pooled / s.variance) for s in spreads), 0) / df
     )
+    about = claims("same", quantity="variance", names=[group.name for group in groups])
+    effect = "arithmetic over geometric mean variance", lambda excess: math.exp(excess / unit)
+    law, method = laws.ChiSquare(k - 1), Method("Bartlett's test", "bartlett1937")
+    return omnibus_test(question, about, law, statistic, effect, df + k, symbol="χ²", method=method)

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from os import PathLike
+from typing import Any
 
-from nofluke.data.load import is_table
 from nofluke.errors import InputError, check_choice, check_number
 from nofluke.options import Missing
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Fit
+from nofluke.results.records import Method
 from nofluke.saving import paths_among
 from nofluke.toolbox.fitting.curves import curves
 from nofluke.toolbox.fitting.families import family_model
-from nofluke.toolbox.independence import dependence_of_rows, refusal
-
-T = TypeVar("T")
+from nofluke.toolbox.fitting.priors import Priors
+from nofluke.toolbox.fitting.user_likelihood import function_model
+from nofluke.toolbox.inputs import check_rows
 
 _METHODS = {
-    "auto": "",
-    "mle": "maximum likelihood",
-    "moments": "method of moments",
-    "map": "maximum a posteriori",
+    "mle": Method("maximum likelihood", "fisher1922"),
+    "moments": Method("method of moments", "pearson1894"),
+    "map": Method("maximum a posteriori"),
 }
 
 
@@ -41,6 +41,8 @@ def fit(
     score: Any = None,
     missing: Missing | None = None,
     independent: bool = False,
+    weight: Any = None,
+    human: Any = None,
 ) -> Fit:
     """Which parameters best explain the data, and how sure is that?
 
@@ -64,61 +66,58 @@ def fit(
         data: A table or path in which `x` names a column or a model.
         score: The column to take from a table.
         missing: What to do with a missing value: "error", "drop" or "zero".
-        independent: Fit a table's rows even though it shows clusters or repeats.
+        independent: Fit a table's rows even though it shows clusters, repeats or dates.
+        weight: "none" sets aside a column of weights, which a fit cannot use.
+        human: The same for a column of human labels.
     """
     tail = (1 - check_number("level", level, 0, 1)) / 2
-    if method != "auto" or interval != "auto":
-        check_choice("method", method, _METHODS)
-        check_choice("interval", interval, ("auto", "profile", "wald"))
-        if method == "map" and prior is None:
-            raise InputError('`method="map"` needs a `prior=`, such as "beta(2,2)".')
-        if method in ("mle", "moments") and prior is not None:
-            raise InputError(f'`method="{method}"` takes no `prior=`. Use `method="map"`.')
+    check_choice("method", method, ("auto", *_METHODS))
+    check_choice("interval", interval, ("auto", "profile", "wald"))
+    if method == "map" and prior is None:
+        raise InputError('`method="map"` needs a `prior=`, such as "beta(2,2)".')
+    if method in ("mle", "moments") and prior is not None:
+        raise InputError(f'`method="{method}"` takes no `prior=`. Use `method="map"`.')
+    given = {"score": score, "weight": weight, "human": human}
     if callable(family) and not hasattr(family, "rvs"):
-        from nofluke.toolbox.fitting.user_likelihood import function_model
-
+        if trials is not None or sigma is not None:
+            raise InputError("`trials=` and `sigma=` are for named families. Leave them out.")
         setup = function_model(x, family, start, interval, data, score, missing)
+        # A function that gets a table as it came can model whatever the table holds.
+        whole = data is score is None and not isinstance(x, str | PathLike)
+        check_rows(None if whole else x, data, given, independent)
     elif start is not None:
         raise InputError("`start=` is for a likelihood function. A named family needs none.")
     else:
         setup = family_model(x, family, trials, sigma, data, score, missing)
-        tabular = setup.values is not x and (data is not None or is_table(x))
-        if tabular and not independent and (role := dependence_of_rows(x, data, score)):
-            raise refusal(f"The values come in {role}s", "independent=True")
+        check_rows(x, data, given, independent)
     model = setup.model
     beliefs = posterior = None
     if prior is not None:
-        from nofluke.toolbox.fitting.priors import Priors
-
         method, beliefs = "map", Priors(prior, model)
         solution, posterior = beliefs.solve(tail, interval)
     elif method == "moments":
         solution = model.moments(tail)
     else:
         method, solution = "mle", model.mle(tail)
-    parameters, values = {}, []
-    for name, (value, se, low, high, how) in zip(model.limits, solution.parameters, strict=True):
-        values.append(value)
-        parameters[name] = _made(
-            Estimate,
-            name=name,
-            value=value,
-            low=low,
-            high=high,
-            level=level,
-            se=se,
-            n=model.n,
-            method=how,
+    if interval != "auto" and not solution.climbed:
+        raise InputError(
+            f"This fit has an interval of its own: the {solution.parameters[0].method}. "
+            "`interval=` is for a likelihood function, or for priors on several parameters.",
+            [{"interval": None}],
         )
+    values = [parameter.value for parameter in solution.parameters]
+    parameters = {
+        name: Estimate(name=name, level=level, n=model.n, **parameter._asdict())
+        for name, parameter in zip(model.limits, solution.parameters, strict=True)
+    }
     log_likelihood = model.log_likelihood(values)
     distribution = model.distribution(values)
     path = solution.path or ((*values, log_likelihood),)
-    return _made(
-        Fit,
+    return Fit(
         method=_METHODS[method],
         notes=setup.notes,
         name=setup.name,
-        sources=() if setup.values is x else paths_among(x, data),
+        sources=paths_among(x, data),
         family=model.family,
         parameters=parameters,
         log_likelihood=log_likelihood,
@@ -130,10 +129,3 @@ def fit(
         priors=beliefs.named if beliefs else {},
         posterior=posterior,
     )
-
-
-def _made(kind: type[T], **fields: Any) -> T:
-    """`kind(**fields)`. A frozen dataclass's own constructor takes longer than a small fit does."""
-    made = object.__new__(kind)
-    made.__dict__.update(fields)
-    return made

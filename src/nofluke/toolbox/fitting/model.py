@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nofluke.arrays import Floats
 from nofluke.inference import student
 from nofluke.results.distribution import Distribution
+from nofluke.results.records import Method
 from nofluke.toolbox.fitting.maximum_likelihood import (
     Height,
     Path,
@@ -26,14 +27,18 @@ class Parameter(NamedTuple):
     se: float
     low: float
     high: float
-    method: str
+    method: Method
 
 
 class Solution(NamedTuple):
-    """Every parameter, and the steps that led there if there is no closed form."""
+    """Every parameter, and the steps that led there if there is no closed form.
+
+    If it was `climbed` to, the user can choose its intervals.
+    """
 
     parameters: Sequence[Parameter]
     path: Path = ()
+    climbed: bool = False
 
 
 class Model(ABC):
@@ -82,13 +87,18 @@ class Model(ABC):
 
 def from_peak(f: Height, peak: Peak, tail: float, n: int, interval: str) -> Solution:
     """The parameters at a peak of `f`, with "wald", "profile" or adjusted profile intervals."""
-    z, method = student.critical(tail), "profile interval"
+    z, method = student.critical(tail), Method("profile interval", "venzon1988")
     if interval == "auto" and n > len(peak.at):
-        z, method = small_sample_critical(tail, n, len(peak.at)), "adjusted profile interval"
+        z, method = (
+            small_sample_critical(tail, n, len(peak.at)),
+            Method("adjusted profile interval", "venzon1988", "bates1988"),
+        )
     found = []
     for i, (value, se) in enumerate(zip(peak.at.tolist(), peak.se, strict=True)):
         if interval == "wald":
-            found.append(Parameter(value, se, value - z * se, value + z * se, "Wald interval"))
+            found.append(
+                Parameter(value, se, value - z * se, value + z * se, Method("Wald interval"))
+            )
         else:
             found.append(Parameter(value, se, *profile(f, peak, i, z), method))
-    return Solution(found, peak.path)
+    return Solution(found, peak.path, climbed=True)

@@ -2,28 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from types import MappingProxyType
+
+from scipy.special import gammainccinv, gammaincinv, xlogy
 
 from nofluke.inference import student
 from nofluke.inference.evidence import UNBOUNDED
 from nofluke.inference.proportion import UNIT, wilson
 from nofluke.results.distribution import Distribution
+from nofluke.results.records import Method
 from nofluke.toolbox.fitting.model import POSITIVE, Model, Parameter, Solution
 
 LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 
 
-def times_log(count: float, x: float) -> float:
-    """count·log x, with 0·log 0 = 0."""
-    return count * math.log(x) if x > 0 else -math.inf if count else 0.0
-
-
-@lru_cache(maxsize=256)
 def gamma_quantiles(shape: float, tail: float) -> tuple[float, float]:
     """The values that leave `tail` below and above, in a gamma distribution of rate 1."""
-    from scipy.special import gammainccinv, gammaincinv
-
     return float(gammaincinv(shape, tail)), float(gammainccinv(shape, tail))
 
 
@@ -43,11 +37,12 @@ class Binomial(Model):
 
     def log_likelihood(self, theta: Sequence[float]) -> float:
         (p,) = theta
-        return self.ways + times_log(self.successes, p) + times_log(self.failures, 1 - p)
+        return self.ways + float(xlogy(self.successes, p) + xlogy(self.failures, 1 - p))
 
     def mle(self, tail: float) -> Solution:
         p = wilson(self.successes, self.successes + self.failures)
-        return Solution([Parameter(p.value, p.se, p.bound(tail, -1), p.bound(tail, 1), p.method)])
+        method = Method(p.method, "wilson1927")
+        return Solution([Parameter(p.value, p.se, *p.interval(1 - 2 * tail), method)])
 
     def update(self, prior: Distribution) -> Distribution | None:
         if prior.family == "uniform" and tuple(prior.parameters.values()) == UNIT:
@@ -68,7 +63,7 @@ class Rate(Model):
 
     def log_likelihood(self, theta: Sequence[float]) -> float:
         (rate,) = theta
-        return self.offset + times_log(self.events, rate) - rate * self.exposure
+        return self.offset + float(xlogy(self.events, rate)) - rate * self.exposure
 
     def update(self, prior: Distribution) -> Distribution | None:
         if prior.family not in ("gamma", "exponential"):
@@ -76,7 +71,7 @@ class Rate(Model):
         shape, rate = prior.parameters.get("shape", 1), prior.parameters["rate"]
         return Distribution("gamma", {"shape": shape + self.events, "rate": rate + self.exposure})
 
-    def _solution(self, low: float, high: float, method: str) -> Solution:
+    def _solution(self, low: float, high: float, method: Method) -> Solution:
         events, time = self.events, self.exposure
         rate = Parameter(events / time, math.sqrt(events) / time, low / time, high / time, method)
         return Solution([rate])
@@ -89,7 +84,7 @@ class Poisson(Rate):
         """Garwood's interval inverts the one-sided Poisson tests, so it never covers too seldom."""
         low = gamma_quantiles(self.events, tail)[0] if self.events else 0.0
         high = gamma_quantiles(self.events + 1, tail)[1]
-        return self._solution(low, high, "Garwood's exact interval")
+        return self._solution(low, high, Method("Garwood's exact interval", "garwood1936"))
 
 
 class Exponential(Rate):
@@ -97,7 +92,7 @@ class Exponential(Rate):
 
     def mle(self, tail: float) -> Solution:
         """The rate times the total has a gamma distribution of shape n."""
-        return self._solution(*gamma_quantiles(self.events, tail), "exact gamma interval")
+        return self._solution(*gamma_quantiles(self.events, tail), Method("exact gamma interval"))
 
 
 class NormalMean(Model):
@@ -118,7 +113,7 @@ class NormalMean(Model):
     def mle(self, tail: float) -> Solution:
         mean, se = self.mean, self.sigma / math.sqrt(self.n)
         reach = student.critical(tail) * se
-        return Solution([Parameter(mean, se, mean - reach, mean + reach, "z interval")])
+        return Solution([Parameter(mean, se, mean - reach, mean + reach, Method("z interval"))])
 
     def update(self, prior: Distribution) -> Distribution | None:
         if prior.family != "normal":

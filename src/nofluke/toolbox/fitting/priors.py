@@ -10,6 +10,7 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError, listing
 from nofluke.results import distribution
 from nofluke.results.fit import Posterior
+from nofluke.results.records import Method
 from nofluke.toolbox.fitting import posterior as bayes
 from nofluke.toolbox.fitting.maximum_likelihood import Path, climb
 from nofluke.toolbox.fitting.model import Model, Parameter, Solution, from_peak
@@ -32,14 +33,9 @@ class Priors:
                 f"`prior=` names {listing(given) or 'nothing'}, "
                 f"but the parameters are {listing(names)}."
             )
-        found = {id(one): distribution.resolve(one, "prior") for one in given.values()}
-        self.named = {name: found[id(one)][0] for name, one in given.items()}
-        self.laws = {name: found[id(one)][1] for name, one in given.items()}
-        # SciPy takes as long over one value as over many, so a shared prior is called once.
-        self._shared = [
-            (law, [i for i, name in enumerate(names) if self.laws.get(name) is law])
-            for _, law in found.values()
-        ]
+        found = {name: distribution.resolve(one, "prior") for name, one in given.items()}
+        self.named = {name: named for name, (named, _) in found.items()}
+        self.laws = {name: law for name, (_, law) in found.items()}
         for name, law in self.laws.items():
             if not hasattr(law, "pdf"):
                 raise InputError(
@@ -52,8 +48,8 @@ class Priors:
         height = self.model.height(theta)
         if height == -math.inf:
             return height
-        at = np.asarray(theta)
-        return height + sum(float(law.logpdf(at[places]).sum()) for law, places in self._shared)
+        at = dict(zip(self.model.limits, theta, strict=True))
+        return height + sum(float(law.logpdf(at[name])) for name, law in self.laws.items())
 
     def limits(self, name: str) -> tuple[float, float]:
         """The values that both the model and the prior allow."""
@@ -84,7 +80,9 @@ class Priors:
                 belief, path = bayes.integrate(
                     self._heights, self.limits(name), np.concatenate(starts), tail
                 )
-        estimate = Parameter(belief.mode, belief.sd, belief.low, belief.high, "credible interval")
+        estimate = Parameter(
+            belief.mode, belief.sd, belief.low, belief.high, Method("credible interval")
+        )
         posterior = Posterior(name=name, mean=belief.mean, median=belief.median, distribution=whole)
         return Solution([estimate], path), posterior
 

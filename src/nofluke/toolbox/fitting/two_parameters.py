@@ -2,9 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 from scipy.special import betaln, psi, zeta
@@ -13,33 +12,20 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError
 from nofluke.inference import student
 from nofluke.inference.evidence import UNBOUNDED
+from nofluke.results.records import Method
 from nofluke.toolbox.fitting.model import POSITIVE, Model, Parameter, Solution
 from nofluke.toolbox.fitting.one_parameter import (
     LOG_ROOT_2PI,
     gamma_quantiles,
     normal_log_likelihood,
 )
-from nofluke.toolbox.moments import BLOCK
 
+_T = Method("t interval", "student1908")
+_CUBE_ROOT = Method("cube-root t interval", "wilson1931")
 TOO_ALIKE = (
     "The values differ too little, or their size is too extreme, for a fit in floating point. "
     "Rescale them, or subtract a constant and fit a normal distribution."
 )
-
-
-def _average(x: Floats, total: Callable[[Floats], Any]) -> float:
-    """The sum of `total` over blocks that fit in the cache, divided by the number of values."""
-    if len(x) <= BLOCK:
-        return float(total(x)) / len(x)
-    return float(sum(total(x[i : i + BLOCK]) for i in range(0, len(x), BLOCK))) / len(x)
-
-
-def variance_about(x: Floats, mean: float) -> float:
-    return _average(x, lambda block: (centred := block - mean).dot(centred))
-
-
-def _mean_log(x: Floats) -> float:
-    return _average(x, lambda block: np.add.reduce(np.log(block)))
 
 
 def _checked(variance: float, mean: float) -> float:
@@ -64,12 +50,9 @@ class Normal(Model):
         reach = student.critical(tail, n - 1) * sd / math.sqrt(n - 1)
         small, large = gamma_quantiles((n - 1) / 2, tail)
         low, high = sd * math.sqrt(n / 2 / large), sd * math.sqrt(n / 2 / small)
-        return Solution(
-            [
-                Parameter(mean, sd / math.sqrt(n), mean - reach, mean + reach, "t interval"),
-                Parameter(sd, sd / math.sqrt(2 * n), low, high, "chi-square interval"),
-            ]
-        )
+        centre = Parameter(mean, sd / math.sqrt(n), mean - reach, mean + reach, _T)
+        spread = Parameter(sd, sd / math.sqrt(2 * n), low, high, Method("chi-square interval"))
+        return Solution([centre, spread])
 
 
 class Skewed(Model):
@@ -88,7 +71,7 @@ class Skewed(Model):
 
     def moments(self, tail: float) -> Solution:
         """Standard errors are by the delta method, with the fitted distribution's own moments."""
-        mean, variance = self.mean, variance_about(self.x, self.mean)
+        mean, variance = self.mean, float(self.x.var())
         values = self.match(mean, _checked(variance, mean))
         if not values[1] > 0:
             raise InputError(TOO_ALIKE)
@@ -116,9 +99,9 @@ class Skewed(Model):
             if limits is POSITIVE:
                 reach = t * se / value / 3
                 low, high = value * max(1 - reach, 0) ** 3, value * (1 + reach) ** 3
-                found.append(Parameter(value, se, low, high, "cube-root t interval"))
+                found.append(Parameter(value, se, low, high, _CUBE_ROOT))
             else:
-                found.append(Parameter(value, se, value - t * se, value + t * se, "t interval"))
+                found.append(Parameter(value, se, value - t * se, value + t * se, _T))
         return found
 
 
@@ -128,8 +111,7 @@ class Lognormal(Skewed):
 
     def __init__(self, x: Floats, mean: float) -> None:
         self.x, self.n, self.mean, logs = x, len(x), mean, np.log(x)
-        centre = float(np.add.reduce(logs)) / len(x)
-        self.logs = Normal(len(x), centre, variance_about(logs, centre))
+        self.logs = Normal(len(x), float(logs.mean()), float(logs.var()))
 
     def log_likelihood(self, theta: Sequence[float]) -> float:
         return self.logs.log_likelihood(theta) - self.n * self.logs.mean
@@ -163,7 +145,7 @@ class Gamma(Skewed):
 
     def __init__(self, x: Floats, mean: float) -> None:
         self.x, self.n, self.mean = x, len(x), mean
-        self.spread = math.log(mean) - _mean_log(x) if mean > 0 else math.nan
+        self.spread = math.log(mean) - float(np.log(x).mean()) if mean > 0 else math.nan
         if self.spread < 1e-4:
             relative = (x - self.mean) / self.mean
             self.spread = float(np.mean(relative - np.log1p(relative)))
@@ -211,7 +193,7 @@ class Beta(Skewed):
 
     def __init__(self, x: Floats, mean: float) -> None:
         self.x, self.n, self.mean = x, len(x), mean
-        self.logs = _mean_log(x), _average(x, lambda block: np.add.reduce(np.log1p(-block)))
+        self.logs = float(np.log(x).mean()), float(np.log1p(-x).mean())
         # What the geometric means of x and 1 − x leave of 1. It is 0 for constant data.
         self.room = -math.expm1(max(self.logs)) - math.exp(min(self.logs))
         if not (math.isfinite(sum(self.logs)) and self.room > 1e-10 * min(mean, 1 - mean)):

@@ -17,7 +17,7 @@ from nofluke.results.distribution import Distribution
 from nofluke.toolbox.fitting.families import Setup
 from nofluke.toolbox.fitting.maximum_likelihood import climb
 from nofluke.toolbox.fitting.model import Model, Solution, from_peak
-from nofluke.toolbox.fitting.reading import read
+from nofluke.toolbox.inputs import read_values
 
 # Each step of the search calls the function about this number squared times.
 MOST_PARAMETERS = 100
@@ -79,7 +79,7 @@ class Function(Model):
         return len(heights) == 3 and heights[0] == heights[1] != heights[2]
 
     def _call(self, theta: Sequence[float] | Floats) -> Any:
-        data = [self.x] * self.takes_data
+        data = [self.x] if self.takes_data else []
         if self.by_name:
             named = dict(zip(self.limits, np.array(theta), strict=True))
             if data and self.data_name:
@@ -135,7 +135,7 @@ def function_model(
     name = ""
     notes: tuple[str, ...] = ()
     if isinstance(x, str | PathLike) or not (data is score is missing is None):
-        name, x, notes = read(x, data, score, missing)
+        name, x, notes = read_values(x, data, score, missing)
     elif isinstance(x, list) and all(isinstance(value, int | float) for value in x):
         x = np.array(x)
     first = {str(name): check_number("start", value) for name, value in start.items()}

@@ -54,18 +54,35 @@ def of_paired_means(study: Study) -> Exchange:
     return Exchange(float(observed), Outcomes((2 * sums - total) / sample.n, chances), noise)
 
 
-def of_separate_means(study: Study) -> Exchange:
-    """Deal the pooled values out again. The sum of the smaller sample decides the difference."""
+def of_separate_means(study: Study, *, studentize: bool) -> Exchange:
+    """Deal the pooled values out again. The sums of the smaller sample decide the difference.
+
+    To `studentize` is to judge each difference by its own Welch standard error (Janssen 1997).
+    The outcomes are Welch's t times the observed standard error, so they keep their units.
+    """
     scores, (m, n) = item_scores(study), (sample.n for sample in study.samples)
     pooled, count = np.concatenate(scores), np.concatenate(list(map(counts, study.samples)))
     step, origin = 2 * float(rounding(pooled).max()), pooled.min()
     values, cells = _merged(pooled - origin, count, step)
-    total = float((values * cells).sum())
-    sums, chances = _relabelling(study, cells, min(m, n)).sums(values)
-    first = np.sort((scores[0] - origin) * counts(study.samples[0])).sum()
-    sums = np.append(sums if m <= n else total - sums, first)
-    gaps = sums / m - (total - sums) / n
-    return Exchange(float(gaps[-1]), Outcomes(gaps[:-1], chances), 2 * step + 1e-14 * total / n)
+    powers = np.stack([values, values * values])
+    total = (powers * cells).sum(axis=1)
+    sums, chances = _relabelling(study, cells, min(m, n)).sums(powers.T)
+    own = [np.sort((scores[0] - origin) ** k * counts(study.samples[0])).sum() for k in (1, 2)]
+    first = np.vstack([sums if m <= n else total - sums, own])
+    gaps, noise = first[:, 0] / m - (total[0] - first[:, 0]) / n, 2 * step + 1e-14 * total[0] / n
+    if studentize and total[1]:
+        variance = sum(
+            (s[:, 1] - s[:, 0] ** 2 / k) / (k * (k - 1))
+            for s, k in ((first, m), (total - first, n))
+        )
+        # Two constant samples have no spread. They then get less than any other relabelling has.
+        varied = variance > 1e-12 * total[1] / (m + n) ** 2
+        variance = np.where(varied, variance, np.min(variance, where=varied, initial=total[1]) / 2)
+        gaps *= np.sqrt(variance[-1] / variance)
+        noise += (
+            abs(gaps[-1]) * (1e-14 * total[1] + step * total[0]) / (variance[-1] * min(m, n) ** 2)
+        )
+    return Exchange(float(gaps[-1]), Outcomes(gaps[:-1], chances), noise)
 
 
 def of_metric(study: Study) -> Exchange:

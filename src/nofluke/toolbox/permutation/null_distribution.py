@@ -1,64 +1,54 @@
-"""The p-value and the rejection regions of a permutation test."""
+"""The law of a statistic over relabellings."""
 
-import math
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nofluke.arrays import Floats
-from nofluke.inference.evidence import SMALLEST_P
+from nofluke.inference.laws import Discrete
 from nofluke.results.hypothesis import NullDistribution
+from nofluke.toolbox.permutation.exchange import Exchange
 
 # An exact distribution of more values than this is pictured by evenly spaced quantiles.
-_MOST_BARS = 200
-_QUANTILES = 10_000
+_MOST_BARS, _QUANTILES = 200, 10_000
 
 
-def permutation_law(
-    observed: float,
-    values: Floats,
-    chances: Floats | None,
-    noise: float,
-    level: float,
-    alternative: str,
-) -> tuple[float, NullDistribution]:
-    """The p-value of `observed` among the outcomes, and their distribution.
+@dataclass(frozen=True, eq=False)
+class PermutationLaw(Discrete):
+    """The two-sided p-value is twice the smaller tail, as in SciPy."""
 
-    Outcomes within `noise` of it tie with it. Without `chances` they are random draws, and the
-    observed one counts as one more, so that p is never 0 (Phipson and Smyth 2010). The two-sided
-    p-value is twice the smaller tail, as in SciPy.
+    draws: Floats | None = None
+
+    def _p_values(self, alternative: str) -> Floats:
+        if alternative == "two-sided":
+            return 2 * np.minimum(self._p_values("less"), self._p_values("greater"))
+        # Exact chances are built from logarithms. This restores such fractions as 9/64 or 1/20.
+        tails = super()._p_values(alternative)
+        return np.where(tails > 1e-4, tails.round(14), tails)
+
+    def _p(self, x: float, alternative: str) -> float:
+        return float(self._p_values(alternative)[np.abs(self.values - x).argmin()])
+
+    def distribution(self, level: float, alternative: str) -> NullDistribution:
+        found, draws = super().distribution(level, alternative), self.draws
+        if draws is None and len(self.values) > _MOST_BARS:
+            shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+            draws = self.values[np.searchsorted(np.cumsum(self._chances), shares)]
+        return found if draws is None else replace(found, draws=draws, curve=None, discrete=False)
+
+
+def permutation_law(found: Exchange) -> PermutationLaw:
+    """Outcomes that differ only by rounding are tied.
+
+    Among random ones the observed one counts too, so that p is never 0 (Phipson and Smyth 2010).
     """
-    drawn = values = np.where(np.abs(values - observed) <= noise, observed, values)
+    observed, (values, chances), noise = found
+    values, draws = np.where(np.abs(values - observed) <= noise, observed, values), None
     if chances is None:
-        values = np.append(values, observed)
+        values, draws = np.append(values, observed), values
     points, place = np.unique(values, return_inverse=True)
     mass = np.bincount(place, chances)
-    sides = 2 if alternative == "two-sided" else 1
-    below = sides * np.cumsum(mass) / mass.sum()
-    above = sides * np.cumsum(mass[::-1])[::-1] / mass.sum()
-    tails = {"less": below, "greater": above}.get(alternative, np.minimum(below, above))
-    # Exact chances are built from logarithms. This restores such fractions as 9/64 or 1/20.
-    p = float(f"{tails[np.abs(points - observed).argmin()]:.13g}")
-    alpha = 1 - level
-    rejected = tails < alpha
-    rejected[points == observed] = p < alpha
-    kept = np.flatnonzero(~rejected)
-    padded = np.concatenate(([-math.inf], points, [math.inf]))
-    law = NullDistribution(
-        name="permutation", low=float(padded[kept[0]]), high=float(padded[kept[-1] + 2])
-    )
-    p = min(max(p, SMALLEST_P), 1.0)
-    if chances is None:
-        return p, replace(law, draws=drawn)
-    bars = np.flatnonzero(np.diff(points, prepend=-np.inf) > noise)
-    if len(bars) <= _MOST_BARS:
-        curve = partial(_given, points[bars], np.add.reduceat(mass, bars))
-        return p, replace(law, curve=curve, discrete=True)
-    shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-    draws = points[np.searchsorted(np.cumsum(mass), shares)]
-    return p, replace(law, draws=draws)
-
-
-def _given(points: Floats, chances: Floats) -> tuple[Floats, Floats]:
-    return points, chances
+    first = np.flatnonzero(np.diff(points, prepend=-np.inf) > noise)
+    if len(first) <= _MOST_BARS:
+        points, mass = points[first], np.add.reduceat(mass, first)
+    return PermutationLaw(points, mass, label="permutation", draws=draws)

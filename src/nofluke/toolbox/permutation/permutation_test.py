@@ -11,17 +11,23 @@ import numpy as np
 
 from nofluke.analysis.designs import resampled
 from nofluke.analysis.reduce import item_scores
+from nofluke.errors import check_choice
 from nofluke.inference.agreement import agreeing
 from nofluke.inference.bootstrap import Replicates, percentile
 from nofluke.inference.evidence import UNBOUNDED, Evidence
+from nofluke.inference.ranks import rank
 from nofluke.inference.study import Study, prepare
 from nofluke.metrics.descriptive import either, is_of_two, of_values
-from nofluke.options import Alternative, Missing, Options
+from nofluke.options import ROLES, Alternative, Missing, Options
 from nofluke.resampling.engine import resample
 from nofluke.resampling.function import Function, call, call_each
+from nofluke.resampling.relabel import Outcomes
 from nofluke.results.hypothesis import HypothesisTest
+from nofluke.results.records import Method
 from nofluke.stats.mean import constant
-from nofluke.toolbox.hypothesis import Claims, Question, alike
+from nofluke.toolbox.classical.pretests import unequal_spreads
+from nofluke.toolbox.hypothesis import Question, claims
+from nofluke.toolbox.inputs import check_dataset, check_roles
 from nofluke.toolbox.permutation import exchange
 from nofluke.toolbox.permutation.null_distribution import permutation_law
 
@@ -32,8 +38,7 @@ if TYPE_CHECKING:
 
 # The interval of a user's function is a by-product, and needs no more resamples than this.
 _INTERVAL_RESAMPLES = 2000
-# A standard error this much above the permutations' doubles the false alarms about a difference.
-_UNEQUAL_SPREAD = 1.2
+_USABLE = {*ROLES} - {"weight", "time", "human"}
 
 
 def permutation_test(
@@ -42,6 +47,7 @@ def permutation_test(
     *,
     paired: bool | None = None,
     statistic: str | Callable[..., Any] | None = None,
+    method: str = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     data: Any = None,
@@ -65,6 +71,7 @@ def permutation_test(
         paired: Whether they hold the same items. By default, two bare arrays do not.
         statistic: A name as in `bootstrap` or a function of one sample, whose difference is
             tested; or a function `f(a, b)`. By default the mean.
+        method: By default the test allows for separate samples of unequal spread. "plain" does not.
         alternative: The side or sides to test.
         level: The confidence level.
         data: A table or path that holds both samples.
@@ -76,6 +83,8 @@ def permutation_test(
         executor: Runs them, in place of local threads. It changes no result.
         **roles: Which column is what, as in `compare`.
     """
+    check_choice("method", method, ("auto", "plain"))
+    check_roles(roles, _USABLE)
     statistic, answers = either(statistic, metric), roles.get("truth") is not None
     joint = statistic if callable(statistic) and is_of_two(statistic) and not answers else None
     metric = of_values("mean" if joint else statistic, positive, answers)
@@ -83,21 +92,22 @@ def permutation_test(
     bare = not any(isinstance(x, str | PathLike) or hasattr(x, "columns") for x in (a, b))
     assumed = paired is None and bare and not linked
     paired = False if assumed else paired
-    study = prepare({"a": a, "b": b}, data, roles, Options.among(locals()))
+    study = prepare({"a": a, "b": b}, data, roles, Options.among(locals() | {"method": "auto"}))
+    check_dataset(study.data, ["cluster", "repeat", *study.metric.needs])
     study = resampled.of_items(study)
-    first, second = study.samples
+    (first, second), paired = study.samples, study.data.paired
     question = Question(study.options, notes=[*study.data.notes], sources=study.data.sources)
-    notes = question.notes
     if assumed and first.n == second.n:
-        notes.append("The samples are taken to be separate. For pairs, pass `paired=True`.")
-
-    null: float | None
+        question.note("separate")
+    about = exchangeable = claims("interchangeable", a=first.name, b=second.name)
+    title = Method("paired permutation test" if paired else "permutation test", "pitman1937")
+    if first.cluster is not None:
+        title = title.plus(" by cluster")
+    null: float | None = 0.0
     if joint is None:
         evidence = resampled.Usual(study.with_samples(second, first)).evidence[-1]
-        found, null = _of_difference(study, evidence.value), 0.0
-        claims = alike(study.metric.name, (first.name, second.name))
-        if not study.data.paired:
-            claims = claims._replace(null=_interchangeable(first.name, second.name).null)
+        found, title = _of_difference(study, evidence.value, evidence.se, title, method == "auto")
+        about = claims("same", quantity=study.metric.name, names=(first.name, second.name))
     else:
         x, y = map(np.repeat, item_scores(study), map(exchange.counts, study.samples))
         balance = call(joint, x, y) + call_each(joint, [(y, x)])[0]
@@ -105,40 +115,26 @@ def permutation_test(
         evidence = _of_function(study, joint, found.observed)
         # Only a statistic that a swap negates is known to be 0 under the null hypothesis.
         null = 0.0 if abs(balance) <= found.noise else None
-        claims = _interchangeable(first.name, second.name)
     values, chances = found.outcomes
     if not (defined := np.isfinite(values)).all():
-        notes.append(
-            f"The statistic is undefined on {np.count_nonzero(~defined):,} of {len(values):,} "
-            "relabellings. The test is among the others."
-        )
+        question.note("undefined", undefined=int(np.sum(~defined)), total=len(values))
         values, chances = values[defined], None if chances is None else chances[defined]
-    p, distribution = permutation_law(
-        found.observed, values, chances, found.noise, level, alternative
-    )
-    spread = np.sqrt(np.cov(values, aweights=chances, ddof=0))
-    if not joint and first.n != second.n and evidence.se > _UNEQUAL_SPREAD * spread:
-        notes.append(
-            "The smaller sample varies more, which this test can take for a difference in "
-            f"{study.metric.name}. `compare` allows for unequal spread."
-        )
-    direction = claims.greater if found.observed > 0 else claims.less
-    pointed = p < 1 - level and alternative == "two-sided" and not joint
-    seed = study.options.rng
+    law = permutation_law(found._replace(outcomes=Outcomes(values, chances)))
+    p, seed = law.p_value(found.observed, alternative), study.options.rng
     fields: dict[str, Any] = {
         "name": "statistic" if joint else f"{first.name} − {second.name}",
-        "n": first.n if study.data.paired else first.n + second.n,
+        "n": first.n if paired else first.n + second.n,
     }
-    kind = "paired " * study.data.paired + "permutation test"
-    kind += " by cluster" * (first.cluster is not None)
-    return question.conclude(
-        claims,
-        distribution,
+    pointed = p < 1 - level and alternative == "two-sided" and not joint
+    return question.result(
+        exchangeable if method == "plain" and not paired else about,
+        law,
         found.observed,
-        p,
-        few="resamples" if chances is None else "distinct values",
-        method=f"{kind} with {len(values):,} resamples" if chances is None else f"exact {kind}",
-        finding=direction if pointed else None,
+        alternative,
+        method=title.plus(f" with {len(values):,} resamples", "phipson2010")
+        if chances is None
+        else Method(f"exact {title}", *title.sources),
+        finding=about(side="greater" if found.observed > 0 else "less") if pointed else None,
         null=null,
         symbol="statistic" if joint else "difference",
         estimate=evidence.estimate(level, **fields)
@@ -148,15 +144,39 @@ def permutation_test(
     )
 
 
-def _of_difference(study: Study, difference: float) -> exchange.Exchange:
+def _of_difference(
+    study: Study, difference: float, se: float, title: Method, studentize: bool
+) -> tuple[exchange.Exchange, Method]:
     """The larger score always goes first, so that swapping the samples mirrors the draws."""
+    first, second = study.samples
     if difference < 0:
-        return _of_difference(study.with_samples(*study.samples[::-1]), -difference).mirrored()
-    if study.metric.scores and study.data.paired:
-        return exchange.of_paired_means(study)
-    if study.metric.scores and all(sample.cluster is None for sample in study.samples):
-        return exchange.of_separate_means(study)
-    return exchange.of_metric(study)
+        found, title = _of_difference(
+            study.with_samples(second, first), -difference, se, title, studentize
+        )
+        return found.mirrored(), title
+    if study.data.paired:
+        return (exchange.of_paired_means if study.metric.scores else exchange.of_metric)(
+            study
+        ), title
+    loose = first.cluster is None and second.cluster is None
+    if study.metric.scores and loose:
+        # Samples of one size order the relabellings alike with or without their spreads.
+        if studentize := studentize and first.n != second.n:
+            title = Method(f"studentized {title}", *title.sources, "janssen1997")
+        return exchange.of_separate_means(study, studentize=studentize), title
+    found = exchange.of_metric(study)
+    values, chances = found.outcomes
+    if not studentize or chances is not None or not 0 < (sd := float(np.nanstd(values))) < se:
+        return found, title
+    # No standard error can be had for each relabelling, so their spread is widened to the sample's.
+    weight = 1.0
+    if loose and study.metric.needs == ("score",) and first.count is second.count is None:
+        ranked = rank(np.concatenate([first.values["score"], second.values["score"]]))
+        weight = unequal_spreads(np.split(ranked.values, [first.rows]), ranked)
+    if weight:
+        values = values + weight * (se / sd - 1) * (values - np.nanmean(values))
+        title = title.plus(", widened to the bootstrap's standard error,", "chung2013")
+    return found._replace(outcomes=Outcomes(values)), title
 
 
 def _of_function(study: Study, function: Callable[..., Any], value: float) -> Evidence:
@@ -180,13 +200,3 @@ def _of_function(study: Study, function: Callable[..., Any], value: float) -> Ev
     if evidence.se > 1e-12 * abs(value) and resampled.usable(evidence, options):
         return evidence
     return constant(value, min(sample.n for sample in study.samples), 2 * abs(value), UNBOUNDED)
-
-
-def _interchangeable(a: str, b: str) -> Claims:
-    chance = "than exchanging the labels would make it"
-    return Claims(
-        f"{a} and {b} are interchangeable",
-        f"{a} and {b} differ",
-        f"the statistic is higher {chance}",
-        f"the statistic is lower {chance}",
-    )

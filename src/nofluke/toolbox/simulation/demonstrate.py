@@ -25,8 +25,9 @@ from nofluke.results.simulation import (
     Intervals,
     RunningMeans,
 )
+from nofluke.toolbox.inputs import check_rows
 from nofluke.toolbox.simulation.populations import Population, histogram
-from nofluke.toolbox.simulation.simulate import check_work, find_population, repeat
+from nofluke.toolbox.simulation.simulate import METHOD, check_work, find_population, repeat
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -41,7 +42,7 @@ def demonstrate(
     *,
     population: Any = None,
     n: int | None = None,
-    effect: float = 0.5,
+    effect: float | None = None,
     level: float = 0.95,
     resamples: int = 10_000,
     rng: Seed = 0,
@@ -54,7 +55,7 @@ def demonstrate(
             "errors" (type I and II) or "p-hacking" (the best of 20 tries).
         population: Anything that `simulate` takes, in place of the demonstration's own.
         n: The size of a sample, in place of the demonstration's own.
-        effect: For "errors", the true effect, in standard deviations.
+        effect: For "errors", the true effect, in standard deviations. Default 0.5.
         level: The confidence level; tests are at 1 − level.
         resamples: The number of simulated studies.
         rng: Their seed, or a NumPy generator.
@@ -63,7 +64,10 @@ def demonstrate(
     options = Options.among(locals())
     check_choice("name", name, DEMONSTRATIONS)
     run, usual_population, usual_n = _READY[DEMONSTRATIONS[name]]
+    if effect is not None and run is not _errors:
+        raise InputError('`effect=` is for the demonstration "errors".', [{"effect": None}])
     source, notes = find_population(usual_population if population is None else population)
+    check_rows(population if source.read else None, None, {"score": None}, independent=True)
     if not 0 < source.variance < math.inf:
         raise InputError(
             f"This demonstration needs a finite variance above 0, which {source.name} lacks. "
@@ -71,9 +75,10 @@ def demonstrate(
         )
     size = check_count("n", usual_n if n is None else n, 2)
     check_work([size * (_TRIES if run is _p_hacking else 1)], options.resamples)
-    lab = _Lab(source, size, check_number("effect", effect), options, fixed_seed(options.rng))
+    effect = 0.5 if effect is None else check_number("effect", effect)
+    lab = _Lab(source, size, effect, options, fixed_seed(options.rng))
     return Demonstration(
-        method="Monte Carlo simulation",
+        method=METHOD,
         notes=notes,
         name=DEMONSTRATIONS[name],
         population=source.name,

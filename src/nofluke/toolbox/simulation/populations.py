@@ -1,15 +1,13 @@
 """Populations to draw from, and statistics whose true value in them is known."""
 
 import math
-import re
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nofluke.arrays import Floats, Ints
-from nofluke.errors import InputError, listing, nearest, quote
+from nofluke.metrics.metric import Metric
 
 # How many values stand in for a whole population, when a statistic has no formula.
 STAND_IN = 100_000
@@ -26,6 +24,7 @@ class Population(NamedTuple):
         variance: Its variance.
         quantile: Its quantile function. Where that jumps, it gives the middle of the jump.
         stand_in: Gives many values that are distributed as the population is.
+        read: Whether it is made of values that were read.
     """
 
     name: str
@@ -34,6 +33,7 @@ class Population(NamedTuple):
     variance: float
     quantile: Callable[[float], float]
     stand_in: Callable[[], Floats]
+    read: bool = False
 
 
 def from_law(name: str, law: Any) -> Population:
@@ -68,58 +68,18 @@ def from_values(name: str, x: Floats) -> Population:
         float(x.var()),
         lambda q: float(np.quantile(x, q, method="averaged_inverted_cdf")),
         lambda: np.tile(x, -(-STAND_IN // len(x))),
+        read=True,
     )
 
 
-class Named(NamedTuple):
-    """A statistic: how to compute it along an `axis`, its true value, and the least n it needs."""
-
-    compute: Callable[..., Any]
-    truth: Callable[[Population], float]
-    least: int = 1
-
-
-def _quantile(q: float) -> Named:
-    return Named(partial(np.quantile, q=q), lambda population: population.quantile(q))
-
-
-def _between(q: float) -> Named:
-    return Named(
-        lambda x, axis: np.ptp(np.quantile(x, [q, 1 - q], axis=axis), axis=0),
-        lambda population: population.quantile(1 - q) - population.quantile(q),
-        2,
-    )
-
-
-STATISTICS = {
-    "mean": Named(np.mean, lambda population: population.mean),
-    "median": _quantile(0.5),
-    "variance": Named(partial(np.var, ddof=1), lambda population: population.variance, 2),
-    "variance_n": Named(np.var, lambda population: population.variance, 2),
-    "sd": Named(partial(np.std, ddof=1), lambda population: math.sqrt(population.variance), 2),
-    "sd_n": Named(np.std, lambda population: math.sqrt(population.variance), 2),
-    "min": Named(np.min, lambda population: population.quantile(0)),
-    "max": Named(np.max, lambda population: population.quantile(1)),
-    "range": _between(0)._replace(compute=np.ptp),
-    "iqr": _between(0.25),
-}
-_SYNONYMS = {"var": "variance", "std": "sd", "proportion": "mean", "accuracy": "mean"}
-
-
-def named(statistic: object) -> Named | None:
-    """The statistic of that name, or NumPy's function of it. None for any other function."""
-    if callable(statistic):
-        own = STATISTICS["median"] if statistic is np.median else None
-        return next((one for one in STATISTICS.values() if one.compute is statistic), own)
-    name = _SYNONYMS.get(str(statistic), str(statistic))
-    if percentile := re.fullmatch(r"p(\d\d?(?:\.\d+)?)", name):
-        return _quantile(float(percentile[1]) / 100)
-    if name not in STATISTICS:
-        raise InputError(
-            f"`statistic=` got {quote(name)}, but takes {listing(STATISTICS, 20)}, a percentile "
-            f'such as "p95", or a function.{nearest(name, STATISTICS)}'
-        )
-    return STATISTICS[name]
+def true_value(metric: Metric, population: Population) -> float | None:
+    """A statistic's value in the population, where its moments or quantiles tell it."""
+    if metric.quantile is not None:
+        return population.quantile(metric.quantile)
+    sd, at = math.sqrt(population.variance), population.quantile
+    known = {"mean": population.mean, "min": at(0), "max": at(1), "sum": math.nan}
+    known |= {"var": population.variance, "var_n": population.variance, "std": sd, "std_n": sd}
+    return (known | {"range": at(1) - at(0), "iqr": at(0.75) - at(0.25)}).get(metric.name)
 
 
 def histogram(

@@ -11,6 +11,8 @@ import numpy as np
 
 from nofluke.arrays import Floats
 from nofluke.errors import InputError, check_count, check_number, quote
+from nofluke.metrics.metric import Metric, Rows
+from nofluke.metrics.registry import resolve
 from nofluke.options import Missing, Options
 from nofluke.readers.files import exists
 from nofluke.resampling.chunks import fixed_seed, run_chunks
@@ -18,9 +20,10 @@ from nofluke.resampling.function import call, call_each
 from nofluke.results import distribution
 from nofluke.results.distribution import Distribution
 from nofluke.results.inputs import Counts, Summary
+from nofluke.results.records import Method, Note
 from nofluke.results.simulation import Sampling, Simulation
 from nofluke.saving import paths_among
-from nofluke.toolbox.fitting.reading import read
+from nofluke.toolbox.inputs import check_rows, read_values
 from nofluke.toolbox.simulation import populations
 from nofluke.toolbox.simulation.populations import Population
 
@@ -32,6 +35,10 @@ if TYPE_CHECKING:
 MOST_N = MOST_RESAMPLES = 10_000_000
 MOST_DRAWS = 10**10
 _DRAWS_PER_CHUNK = 2**17
+METHOD = Method("Monte Carlo simulation")
+# What stands for a metric of the registry: NumPy's function of it, or a name for a share.
+_SAME: dict[object, str] = {np.mean: "mean", "proportion": "mean", "accuracy": "mean"}
+_SAME |= {np.median: "median", np.var: "var_n", np.std: "std_n", np.min: "min", np.max: "max"}
 
 
 def simulate(
@@ -47,6 +54,9 @@ def simulate(
     data: Any = None,
     score: Any = None,
     missing: Missing | None = None,
+    independent: bool = False,
+    weight: Any = None,
+    human: Any = None,
 ) -> Simulation:
     """How far from the truth does a statistic fall, in samples of size `n`?
 
@@ -54,8 +64,8 @@ def simulate(
         population: A name such as "die", "exponential" or "normal(50,10)"; a SciPy distribution;
             or your own values, in any input, which are then drawn with replacement.
         n: The size of a sample, or a list of sizes.
-        statistic: "mean", "median", "variance", "sd" (both over n − 1), "variance_n", "sd_n",
-            "min", "max", "range", "iqr", a percentile such as "p95", or a function of one sample.
+        statistic: Any metric of plain values, such as "median", "p95", "iqm", "sd" (over n − 1),
+            "sd_n", "max" or "iqr"; or a function of one sample.
         true_value: What the statistic is meant to estimate. By default, its value in the
             population.
         level: The share of the samples that the reported range holds.
@@ -65,40 +75,47 @@ def simulate(
         data: A table or path in which `population` names a column or a model.
         score: The column to take from a table.
         missing: What to do with a missing value: "error", "drop" or "zero".
+        independent: Draw a table's rows one by one, though it shows clusters, repeats or dates.
+        weight: "none" sets aside a column of weights, which the draws cannot use.
+        human: The same for a column of human labels.
     """
-    options = Options.among(locals())
+    options = Options(level=level, resamples=resamples, rng=rng, missing=missing)
     source, notes = find_population(population, data, score, missing)
-    known = populations.named(statistic)
+    check_rows(
+        population if source.read else None,
+        data,
+        {"score": score, "weight": weight, "human": human},
+        independent,
+    )
+    function: Any = statistic
+    metric = _metric(statistic)
     several = np.iterable(n) and not isinstance(n, str)
     asked: Any = n if several else [n]
-    sizes = [check_count("n", size, known.least if known else 1) for size in asked]
+    # A measure of spread cannot be negative, and needs two values.
+    sizes = [check_count("n", size, 2 if metric and metric.limits[0] == 0 else 1) for size in asked]
     check_work(sizes, options.resamples)
     name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "function")
-    name = "function" if name == "<lambda>" else name
-    function: Any = statistic
-    seed = fixed_seed(options.rng)
-    if true_value is not None:
-        truth = check_number("true_value", true_value)
-    elif known:
-        truth = known.truth(source)
-    else:
-        truth = call(function, np.random.default_rng(0).permutation(source.stand_in()))
-        notes += (
-            f"The true value is the function's on {populations.STAND_IN:,} or more values that "
-            "stand for the population. If it estimates something else, pass `true_value=`.",
-        )
-    if not math.isfinite(truth):
-        notes += (f"The population has no finite {name}, so there is no bias or MSE to measure.",)
-    if not math.isfinite(source.variance):
-        notes += ("The population has no finite variance: a standard error may never settle.",)
+    name, seed = name.replace("<lambda>", "function"), fixed_seed(options.rng)
 
     def compute(x: Floats) -> Floats:
-        return known.compute(x, axis=1) if known else call_each(function, zip(x))
+        return _of_rows(metric, x) if metric else call_each(function, zip(x))
 
+    if true_value is not None:
+        truth = check_number("true_value", true_value)
+    elif metric and (known := populations.true_value(metric, source)) is not None:
+        truth = known
+    else:
+        stand_in = np.random.default_rng(0).permutation(source.stand_in())
+        truth = float(compute(stand_in[None])[0]) if metric else call(function, stand_in)
+        notes += (Note("toolbox.stand_in", size=populations.STAND_IN),)
+    if not math.isfinite(truth):
+        notes += (Note("toolbox.no_truth", statistic=name),)
+    if not math.isfinite(source.variance):
+        notes += (Note("toolbox.no_variance"),)
     found = []
     for size in sizes:
         values = repeat(
-            source, size, compute, options.resamples, seed, executor, threads=known is not None
+            source, size, compute, options.resamples, seed, executor, threads=bool(metric)
         )
         if failed := np.count_nonzero(~np.isfinite(values)):
             raise InputError(
@@ -111,7 +128,7 @@ def simulate(
         for figure in ("n", "bias", "se", "mse")
     }
     return Simulation(
-        method="Monte Carlo simulation",
+        method=METHOD,
         notes=notes,
         population=source.name,
         sources=paths_among(population, data),
@@ -123,6 +140,31 @@ def simulate(
         rng=options.rng if isinstance(options.rng, int) else None,
         **{figure: column if several else column[0] for figure, column in figures.items()},
     )
+
+
+def _metric(statistic: Any) -> Metric | None:
+    """The registry's metric for a statistic, or None for a function of the user's."""
+    same = (name for key, name in _SAME.items() if key == statistic)
+    if callable(statistic := next(same, statistic)):
+        return None
+    try:
+        metric = resolve(statistic, extremes=True)
+    except InputError as error:
+        raise InputError(error.message.replace("`metric=", "`statistic=")) from None
+    if metric.needs != ("score",):
+        raise InputError(f"{quote(metric.name)} is not a statistic of plain values. Try the mean.")
+    return metric
+
+
+def _of_rows(metric: Metric, samples: Floats) -> Floats:
+    """The metric of each row. A few are pooled at a time, and told apart by weights of 0 and 1."""
+    if metric.name == "mean":
+        return np.asarray(samples.mean(axis=1))
+    n, found = samples.shape[1], []
+    for block in np.array_split(samples, math.ceil(len(samples) / max(math.sqrt(2**15 / n), 1))):
+        (statistic,) = metric.bind([Rows({"score": block.ravel()})])
+        found.append(statistic.weighted(np.eye(len(block), dtype=np.int32).repeat(n, axis=1)))
+    return np.concatenate(found)
 
 
 def find_population(
@@ -147,7 +189,7 @@ def find_population(
         name, law = distribution.resolve(given, "population")
         found = populations.from_law(str(name), law)
     else:
-        title, x, notes = read(given, data, score, missing)
+        title, x, notes = read_values(given, data, score, missing)
         found = populations.from_values(f"the {len(x):,} values of {title or 'the input'}", x)
     if found.variance == 0 or found.quantile(0) == found.quantile(1):
         raise InputError(

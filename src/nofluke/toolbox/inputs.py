@@ -1,0 +1,130 @@
+"""Plain values for the toolbox, whose methods need them independent and of equal weight."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from nofluke.arrays import Floats, Ints
+from nofluke.data import roles, values
+from nofluke.data.dataset import Dataset
+from nofluke.data.load import is_table, load
+from nofluke.errors import Hint, InputError, quote
+from nofluke.options import ROLES, Missing, check_names
+from nofluke.results.records import Note
+
+# The roles that tie values together, and what the values then come in.
+TIES = {
+    "cluster": "clusters",
+    "run": "runs",
+    "fold": "folds",
+    "repeat": "repeats",
+    "time": "time order",
+}
+
+
+def refusal(role: str, column: str | None = None, way_out: Any = None) -> InputError:
+    """For a role that the input has, and that the method cannot use."""
+    where = f" ({quote(column)})" if column else ""
+    cause = f"The input has a {role} column{where}, which this method cannot use"
+    case = "If it does not matter"
+    if role in TIES:
+        cause = f"The values come in {TIES[role]}{where}, so they are not independent"
+        case = "If they are independent after all"
+    hint = Hint(way_out or {role: "none"}, case)
+    return InputError(f"{cause}. The verbs estimate and compare allow for that.", [hint])
+
+
+def check_roles(given: Mapping[str, Any], usable: Collection[str] = ()) -> None:
+    """Refuse the roles that are set but not `usable`. Any role can be switched off."""
+    check_names(given, ROLES)
+    for role, value in given.items():
+        if role not in usable and value is not None and not roles.is_off(value):
+            raise InputError(
+                f"This method cannot use `{role}=`. The verbs estimate and compare can.",
+                [{role: None}],
+            )
+
+
+def unusable(dataset: Dataset, usable: Collection[str] = ()) -> str | None:
+    """The first role of the dataset that a method for plain, independent values would ignore."""
+    for sample in dataset.samples:
+        present = {
+            "cluster": sample.cluster is not None and len(sample.cluster) < sample.size,
+            "run": dataset.unit == "item" and sample.run is not None and len(sample.run) > 1,
+            "fold": sample.fold is not None and len(sample.fold) > 1,
+            "time": sample.time is not None,
+            "weight": sample.weight is not None,
+            "human": "human" in sample.values,
+            "denominator": "denominator" in sample.values,
+            "task": dataset.task_weights is not None and len(sample.task or ()) > 1,
+            "repeat": sample.rows > sample.size,
+        }
+        if role := next((r for r, found in present.items() if found and r not in usable), None):
+            return role
+    return None
+
+
+def check_dataset(dataset: Dataset, usable: Collection[str] = ()) -> None:
+    if role := unusable(dataset, usable):
+        raise refusal(role, dataset.roles.get(role))
+
+
+def role_among_rows(
+    x: Any, data: Any, given: Mapping[str, Any], usable: Collection[str] = ()
+) -> tuple[str, str | None] | None:
+    """The same for one input, with the role's column."""
+    # Plain numbers need not make sense as a model's results.
+    with suppress(InputError):
+        if data is not None or is_table(x):
+            dataset = load({"x": x}, data=data, roles=given, missing="drop")
+            if role := unusable(dataset, usable):
+                return role, dataset.roles.get(role)
+    return None
+
+
+def column_for(role: str, source: Any, besides: Collection[Any]) -> str | None:
+    """The table's column with a usual name for this role, other than the columns under study."""
+    columns = (frame := values.table(source).frame).columns
+    studied = [roles.find(name, columns) for name in besides if isinstance(name, str)]
+    if role == "time":
+        from nofluke.data.cells import is_dated
+
+        found = [
+            c for c in roles.called(columns, "date time timestamp datetime") if is_dated(frame[c])
+        ]
+    else:
+        found = roles.called(columns, roles.SYNONYMS[role])
+    return next((column for column in found if column not in studied), None)
+
+
+def link(source: Any, besides: Collection[Any]) -> tuple[str, Ints] | None:
+    """The column of clusters or ids, if rows share its labels, and a number for each row's."""
+    name = column_for("cluster", source, besides) or column_for("item", source, besides)
+    if name is None or (column := values.table(source).frame[name]).is_unique().all():
+        return None
+    return name, column.rank("dense").fill_null(0).to_numpy()
+
+
+def read_values(
+    x: Any, data: Any, score: Any, missing: Missing | None
+) -> tuple[str, Floats, tuple[Note, ...]]:
+    """The input's name, or nothing if it has none; its numbers; and a note of missing ones."""
+    lenient = missing in ("drop", "zero")
+    name, found = values.values(x, data=data, score=score, missing="keep" if lenient else missing)
+    notes: tuple[Note, ...] = ()
+    if lenient and (lost := np.count_nonzero(np.isnan(found))):
+        kind = "toolbox.dropped" if missing == "drop" else "toolbox.zeroed"
+        notes = (Note(kind, lost=lost, total=len(found)),)
+        found = values.values(found, missing=missing, name=name)[1]
+    return "" if name == "x" else name, found, notes
+
+
+def check_rows(x: Any, data: Any, given: Mapping[str, Any], independent: bool) -> None:
+    """For a verb of one plain sample: refuse what its options or its table hold besides."""
+    check_roles(given, ["score"])
+    if given["score"] is not None and data is None and not is_table(x):
+        raise InputError("`score=` names a column, but there is no table.", [{"score": None}])
+    if found := role_among_rows(x, data, given, TIES if independent else ()):
+        raise refusal(*found, {"independent": True} if found[0] in TIES else None)

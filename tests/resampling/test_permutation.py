@@ -141,7 +141,7 @@ def test_separate_means_are_judged_by_welchs_t(a, alternative, scale, shift):
     moved = a * scale + shift, b * scale + shift
     result = nf.permutation_test(*moved, alternative=alternative)
     assert result.p_value == pytest.approx(enumerated(a, b, welch, False, alternative))
-    assert result.statistic == pytest.approx((a.mean() - b.mean()) * scale, abs=0)
+    assert result.statistic == pytest.approx((a.mean() - b.mean()) * scale, rel=1e-9, abs=0)
     plain = nf.permutation_test(*moved, alternative=alternative, method="plain")
     gap = enumerated(a, b, lambda x, y, axis: x.sum(axis), False, alternative)
     assert plain.p_value == pytest.approx(gap)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nofluke.arrays import Floats
+from nofluke.results.records import Method
 
 
 class Rule(NamedTuple):
     """A correction, its name as users read it, and what it keeps at or below 1 − level."""
 
-    name: str
+    name: Method
     controls: str
     apply: Callable[[Floats, int], Floats]
 
@@ -46,15 +47,25 @@ _SHARE = "the expected share of false alarms among the significant results"
 _UNOPPOSED = ", if the tests are independent or positively related"
 
 RULES = {
-    "holm": Rule("Holm", _ANY, lambda p, m: np.maximum.accumulate(p * _left(p, m))),
-    "bonferroni": Rule("Bonferroni", _ANY, lambda p, m: p * m),
-    "sidak": Rule("Šidák", _ANY + _UNOPPOSED, _sidak),
-    "holm-sidak": Rule(
-        "Holm–Šidák", _ANY + _UNOPPOSED, lambda p, m: np.maximum.accumulate(_sidak(p, _left(p, m)))
+    "holm": Rule(
+        Method("Holm", "holm1979"), _ANY, lambda p, m: np.maximum.accumulate(p * _left(p, m))
     ),
-    "hochberg": Rule("Hochberg", _ANY + _UNOPPOSED, lambda p, m: _step_up(p * _left(p, m))),
-    "bh": Rule("Benjamini–Hochberg", _SHARE + _UNOPPOSED, _benjamini_hochberg),
-    "by": Rule("Benjamini–Yekutieli", _SHARE, _benjamini_yekutieli),
+    "bonferroni": Rule(Method("Bonferroni", "dunn1961"), _ANY, lambda p, m: p * m),
+    "sidak": Rule(Method("Šidák", "sidak1967"), _ANY + _UNOPPOSED, _sidak),
+    "holm-sidak": Rule(
+        Method("Holm–Šidák", "holm1979", "sidak1967"),
+        _ANY + _UNOPPOSED,
+        lambda p, m: np.maximum.accumulate(_sidak(p, _left(p, m))),
+    ),
+    "hochberg": Rule(
+        Method("Hochberg", "hochberg1988"),
+        _ANY + _UNOPPOSED,
+        lambda p, m: _step_up(p * _left(p, m)),
+    ),
+    "bh": Rule(
+        Method("Benjamini–Hochberg", "benjamini1995"), _SHARE + _UNOPPOSED, _benjamini_hochberg
+    ),
+    "by": Rule(Method("Benjamini–Yekutieli", "benjamini2001"), _SHARE, _benjamini_yekutieli),
 }
 
 

@@ -20,6 +20,10 @@ def agreeing(
     next to `null` is then taken at a tail scaled by the ratio of the two p-values.
     """
     estimate, alpha = evidence.estimate(level, alternative, **fields), 1 - level
+    if estimate.low == estimate.high:
+        # At a level of 50% or less a one-sided bound reaches the estimate, which may end the range.
+        bound = (null + estimate.low) / 2 if p < alpha else null
+        estimate = replace(estimate, low=min(estimate.low, bound), high=max(estimate.high, bound))
     if (p < alpha) != (estimate.low <= null <= estimate.high):
         return estimate
     two_sided = alternative == "two-sided"

@@ -208,7 +208,8 @@ class Discrete(Law):
         return float(self._p_values(alternative)[min(at, len(self.values) - 1)])
 
     def regions(self, alpha: float, alternative: str) -> tuple[float, float]:
-        kept = np.flatnonzero(self._p_values(alternative) >= alpha)
+        p = self._p_values(alternative)
+        kept = np.flatnonzero(p >= min(alpha, p.max()))
         padded = np.concatenate(([-np.inf], self.values, [np.inf]))
         return float(padded[kept[0]]), float(padded[kept[-1] + 2])
 

@@ -125,6 +125,8 @@ def _read(source: Any, column: str | None) -> tuple[list[str], Floats]:
         labels = [table.frame[name] for name in known if name not in (*numeric, *found)]
         names = labels[0].cast(str).fill_null("").to_list() if labels else []
         p, locate = table.numbers(found[0]), table.locate
+    elif column is not None:
+        raise InputError("`column=` names a column, but there is no table.", [{"column": None}])
     else:
         if isinstance(source, Mapping):
             names, source = [str(name) for name in source], [*source.values()]

@@ -131,7 +131,8 @@ class _RobustRatio(Variance):
         return self._z(math.log(self.value) - math.log(null))
 
     def bound(self, tail: float, side: int) -> float:
-        z = -side * student.critical(tail)
+        if not (z := -side * student.critical(tail)):
+            return self.value
         gap = root_outward(lambda gap: self._z(gap) - z, 0, 0.3, math.copysign(_FURTHEST, z))
         return self.value * math.exp(-gap)
 

@@ -136,6 +136,7 @@ def test_a_workbook_keeps_every_digit_and_finds_its_header(read):
         ('id\tscore\ttext\na\t1\t"open\nb\t0\tx\nc\t1\tshut"\n', [1, 0, 1]),
         ('id, text, score\na, "x, y", 1\nb, z, 0\n', [1, 0]),
         ("id,score\na,1\nid,score\nb,0\n", [1, 0]),
+        ("Details,Values,\ncase,note,points\na,x,1\nb,y,0\n", [1, 0]),
         ("sep=;\nid;score\na;1\nb;0\n", [1, 0]),
         ("id  score\na   1\nb   0\n", [1, 0]),
         (",0\n0,0.5\n1,0.25\n", [0.5, 0.25]),
@@ -162,7 +163,7 @@ def test_standard_input(monkeypatch):
     ("content", "message"),
     [
         ("", "t.csv is empty"),
-        ("```csv\nid,score\na,1\nb,0\n```\n", "line 5 has 1 cell"),
+        ("```csv\nid,score\na,1\nb,0\n```\n", "a Markdown fence"),
         ("| id | score |\n|---|--:|\n| a | 1 |\n| b | 0 |\n", 'line 2: "score" is "--:"'),
         ("w,[a] x,Status,Grader Reason,[b] x,Status\n1,x,PASS,ok,x,FAIL\n", "promptfoo's CSV"),
         ("id,score\n", "a header but no rows"),
@@ -179,6 +180,7 @@ def test_standard_input(monkeypatch):
         ("id,a,b\n1,1,0\n2,0,x\n3,1,1\n", 'line 3: "b" is "x"'),
         ("id,score\n,1\nb,0\n", 'line 2: "id" is blank'),
         ('{"score": 1}\n{"score": 0}\n{"sco', "line 3: the JSON is cut short"),
+        ("id,score\na,1\n".encode("utf-16-le"), "UTF-16 with a byte-order mark"),
         (b"\x80\x04pickle", "never loads"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ('{"a":' * 5000 + "1" + "}" * 5000, "levels deep"),
@@ -374,3 +376,18 @@ def test_cells_hold_lists(tmp_path, cells):
     pl.DataFrame(rows).write_parquet(tmp_path / "t.parquet")
     for source in (rows, pd.DataFrame(rows), tmp_path / "t.json", tmp_path / "t.parquet"):
         assert readers.only(source, Request({}), "It").frame["entries"].to_list() == cells
+
+
+@pytest.mark.parametrize(
+    ("answers", "references"),
+    [
+        ("a b\nc\n\n", "a b\nc d\ne\n"),
+        ("a b\nc\n\n\n \n", "a b\nc d\ne"),
+        ("a b\rc\r\r", "a b\r\nc d\r\ne\r\n\r\n"),
+    ],
+)
+def test_blank_lines_after_the_last_segment(tmp_path, answers, references):
+    (tmp_path / "a.txt").write_bytes(answers.encode())
+    (tmp_path / "r.txt").write_bytes(references.encode())
+    result = nf.estimate(tmp_path / "a.txt", truth=tmp_path / "r.txt", metric="wer")
+    assert (result.n, result.value) == (3, pytest.approx(2 / 5))

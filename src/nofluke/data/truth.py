@@ -31,7 +31,7 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
         from nofluke.readers.files import exists, lines
 
         if len(value) == 1 or any(map(exists, value)):
-            value = [lines(path) for path in value]
+            value = [lines(path, n) for path in value]
     if listed and value and all(isinstance(one, list | tuple) for one in value):
         # Sets of references, one after another, as sacrebleu takes them.
         if wrong := [len(one) for one in value if len(one) != n]:

@@ -34,7 +34,7 @@ SUFFIXES = (
     *(".xlsx", ".xls", ".ods", ".eval"),
 )
 
-Kind = Literal["text", "json", "zip", "xls", "parquet", "arrow", "pickle", "pointer"]
+Kind = Literal["text", "json", "zip", "xls", "parquet", "arrow", "pickle", "pointer", "fence"]
 _SIGNATURES: dict[Kind, bytes] = {
     "zip": rb"PK\x03\x04",
     "xls": rb"\xd0\xcf\x11\xe0",
@@ -42,6 +42,7 @@ _SIGNATURES: dict[Kind, bytes] = {
     "arrow": rb"ARROW1",
     "pickle": rb"\x80[\x02-\x05]|\x93NUMPY",
     "pointer": rb"version https://git-lfs",
+    "fence": rb"```\w*\r?\n",
 }
 _BLOCK = 1 << 22
 
@@ -188,9 +189,12 @@ class File:
         return InputError(f"{self.place} is cut short or damaged ({cause}). Get or write it again.")
 
 
-def lines(path: str | PathLike[str] | File) -> list[str]:
-    """The segments of a line-aligned text file. Only a line feed ends one, as in sacrebleu."""
+def lines(path: str | PathLike[str] | File, most: int | None = None) -> list[str]:
+    """The segments of a line-aligned text file, without blank lines at its end past `most`."""
     file = path if isinstance(path, File) else File.at(path)
     if not (text := file.utf8.decode()):
         raise InputError(f"{file.place} is empty. Give it a line for each item.")
-    return [line.rstrip() for line in text.removesuffix("\n").split("\n")]
+    # As in sacrebleu, a carriage return or a form feed inside a line does not end it.
+    end = "\n" if "\n" in text else "\r"
+    found = [line.rstrip() for line in text.removesuffix(end).split(end)]
+    return found if most is None or any(found[most:]) else found[:most]

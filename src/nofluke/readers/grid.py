@@ -125,6 +125,11 @@ def _start(rows: Sequence[Sequence[str]], place: str) -> tuple[int, bool]:
     first = wide[0]
     if len(wide) > 2 and wide[1] > first + 1 and not any(map(is_figure, filled[wide[1]])):
         first = wide[1] if any(map(is_figure, filled[wide[2]])) else first
+    # A row of group names has gaps, where the row of column names below it has none.
+    lower = [rows[i] for i in wide if i > first]
+    spans = lower and len(filled[first]) < len(lower[0]) and not _indexed(rows[first])
+    if spans and all(lower[0]) and _names_columns(lower[0], lower[1:]):
+        first = wide[wide.index(first) + 1] if is_header(lower[0], lower[1:]) else first
     if _names_columns(rows[first], [rows[i] for i in wide if i > first]):
         return first, True
     # Without a header, a row just above that is as long is data with a blank, not a title.

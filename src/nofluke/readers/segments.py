@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from os import PathLike
 
 import polars as pl
 
@@ -22,9 +23,10 @@ def detect(file: File, request: Request) -> bool:
 
 
 def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    most = _count(request.given.get("truth"))
     return [
         Table(
-            frame=pl.DataFrame({"line": lines(file)}),
+            frame=pl.DataFrame({"line": lines(file, most)}),
             origin=Origin(place=file.place, sources=(f"{file.place} (one segment a line)",)),
             at=lambda row: f"line {row + 1:,}",
             alias=file.alias,
@@ -32,3 +34,12 @@ def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
         )
         for file in files
     ]
+
+
+def _count(truth: object) -> int | None:
+    """How many references there are, if they are in a text file too."""
+    first = truth[0] if isinstance(truth, list | tuple) and truth else truth
+    if not (isinstance(first, str | PathLike) and exists(first)):
+        return None
+    file = File.at(first)
+    return len(lines(file)) if file.path.is_file() and file.suffix not in SUFFIXES else None

@@ -1,7 +1,7 @@
 """The one way that a file is written: whole or not at all, and never over an input."""
 
 import os
-import shutil
+import stat
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass
@@ -47,7 +47,7 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
         for target, draft in drafts.items():
             with draft.open("xb") as file:
                 with suppress(FileNotFoundError):
-                    shutil.copymode(target, draft)
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
                 file.write(contents[target])
                 file.flush()
                 os.fsync(file.fileno())

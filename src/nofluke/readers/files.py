@@ -15,8 +15,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from charset_normalizer import from_bytes
-
 from nofluke.errors import InputError, nearest
 from nofluke.results.records import Note
 
@@ -164,6 +162,8 @@ class File:
     @cached_property
     def utf8(self) -> bytes:
         """The whole text as UTF-8 without a byte-order mark."""
+        from charset_normalizer import from_bytes
+
         # Scoring only the first character makes the library take the first encoding that decodes
         # all. By its scores for whole texts, some UTF-8 would be Windows-1252.
         match = from_bytes(

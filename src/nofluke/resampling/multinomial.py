@@ -1,5 +1,7 @@
 """Drawing a resample as counts: how often each cell of equal items is taken."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from nofluke.arrays import Ints

@@ -1,5 +1,7 @@
 """A quantile of per-item values."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property

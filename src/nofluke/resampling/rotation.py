@@ -7,6 +7,8 @@ shift, by about 1/√n of either sign, and there are few enough of them to leave
 as it is for independent resamples.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np

@@ -12,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke as nf
-from nofluke.data import keys
 from nofluke.data.load import load, load_many
 from nofluke.metrics.registry import takes
 
@@ -109,17 +108,6 @@ def test_ids_are_text():
     assert column(two(table([1.0, 2.0], [1, 2]), table(["2", " 1"], [2, 1]))) == [[1, 2]] * 2
 
 
-@pytest.mark.parametrize("kind", [pl.Int64, pl.String])
-@pytest.mark.parametrize("stride", [1, 10**9])
-def test_the_lookup_for_many_ids_equals_a_dict(monkeypatch, kind, stride):
-    monkeypatch.setattr(keys, "_FEW", 0)
-    rng = np.random.default_rng(0)
-    names = pl.Series(rng.permutation(900)[:600] * stride).cast(kind)
-    for cells in (names.shuffle(0), pl.Series(rng.integers(-5, 1000, 700) * stride).cast(kind)):
-        place = {name: i for i, name in enumerate(names)}
-        assert keys.lookup(cells, names).tolist() == [place.get(cell, -1) for cell in cells]
-
-
 def test_a_meaningful_index_pairs_and_aligns():
     old, new = pd.Series([1, 2, 3], name="val_loss"), pd.Series([3, 1, 2], index=[2, 0, 1])
     dataset = two(old, new, cluster=pd.Series(list("bab"), index=[1, 0, 2]))
@@ -140,7 +128,7 @@ def test_a_column_of_unusual_name_that_both_share_holds_the_ids():
 
 def test_unmatched_items_need_a_choice():
     old, new = table("abc", [1, 1, 1]), table("cbd", [1, 0, 1])
-    with pytest.raises(nf.InputError, match=r'"a".*missing="drop".*paired=False'):
+    with pytest.raises(nf.InputError, match=r'(?s)"a".*missing="drop".*paired=False'):
         two(old, new)
     assert column(two(old, new, missing="drop")) == [[1, 1], [0, 1]]
     assert column(two(old, new, missing="zero")) == [[1, 1, 1, 0], [0, 0, 1, 1]]

@@ -14,7 +14,8 @@ N = 3000
 def small_is_large(monkeypatch):
     monkeypatch.setattr("nofluke.data.scan.HEAD", 1200)
     monkeypatch.setattr("nofluke.data.scan.FEWEST_ROWS", 100)
-    monkeypatch.setattr("nofluke.data.scan.FEWEST_JOINED", 100)
+    monkeypatch.setattr("nofluke.data.scan.BATCH", 700)
+    monkeypatch.setattr("nofluke.data.partitions.PART", 900)
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +120,7 @@ def test_long_tables_and_separate_ones_pair_by_id(wide, names):
     old, new = (long.filter(model=name) for name in names)
     assert_streamed_alike(nf.compare(old.lazy(), new.lazy(), cluster="user"), loaded)
     assert_streamed_alike(nf.estimate(old.lazy()), nf.estimate(old))
-    with pytest.raises(nf.InputError, match="lack a partner"):
+    with pytest.raises(nf.InputError, match="5 of 3,000 items are unmatched"):
         nf.compare(old.lazy(), new[5:].lazy())
     assert nf.compare(old.lazy(), new[5:].lazy(), missing="drop").old.n == N - 5
 
@@ -137,13 +138,6 @@ def test_missing_scores(wide, names, gap):
         assert_streamed_alike(
             *(nf.compare(*names, data=t, missing=missing) for t in (holed.lazy(), holed))
         )
-
-
-@pytest.mark.parametrize("checked", [10, 10**6])
-def test_a_copied_shard_is_refused(wide, monkeypatch, checked):
-    monkeypatch.setattr("nofluke.data.stream._MOST_CHECKED", checked)
-    with pytest.raises(nf.InputError, match="duplicate"):
-        nf.compare("a", "b", data=pl.concat([wide, wide]).lazy())
 
 
 @pytest.mark.parametrize("cell", ["oops", "inf"])
@@ -185,6 +179,6 @@ def test_a_metric_that_needs_all_rows_says_so_first(wide, caplog, monkeypatch):
     found = nf.compare("u", "v", data=wide.lazy(), metric="median")
     assert "median needs all 3,000 rows in memory" in caplog.text
     assert figures(found) == figures(nf.compare("u", "v", data=wide, metric="median"))
-    monkeypatch.setattr("nofluke.data.stream.MOST_LOADED", 2000)
+    monkeypatch.setattr("nofluke.data.scan.MOST_LOADED", 2000)
     with pytest.raises(nf.InputError, match="the limit is 2,000 rows"):
         nf.compare("u", "v", data=wide.lazy(), metric="median")

@@ -36,7 +36,7 @@ def as_array(x: Any, place: str) -> Array:
     listed = isinstance(x, list | tuple) and len(x) > 0
     try:
         # One long text would make every cell of a fixed-width array as long.
-        array = np.asarray(x, dtype=object if listed and isinstance(x[0], str) else None)
+        array = np.asarray(x, dtype=object if listed and str in {*map(type, x)} else None)
     except ValueError:
         array = np.fromiter(x, dtype=object)
     if array.ndim == 0:

@@ -12,7 +12,7 @@ from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
-from nofluke.errors import InputError, listing
+from nofluke.errors import Hint, InputError, listing
 from nofluke.results.records import Note
 
 BY_POSITION = Note("data.by_position")
@@ -27,7 +27,8 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
     blank = [gaps.find(rows, request) for rows in models]
     notes = [*facts.notes]
     if facts.paired:
-        notes += [BY_POSITION] * (numbering.names is None)
+        if numbering.names is None:
+            notes.append(BY_POSITION)
         samples = pairing.paired(models, numbering, blank, request.missing, notes)
     else:
         parts = zip(models, numbering.keys, blank, strict=True)
@@ -83,7 +84,8 @@ def _columns(models: Sequence[Rows]) -> dict[str, str]:
         for role, column in rows.columns.items():
             found.setdefault(role, {})[column] = None
     return {
-        role: ", ".join(list(names)[:3]) + ", …" * (len(names) > 3) for role, names in found.items()
+        role: ", ".join(names if len(names) <= 3 else [*[*names][:3], "…"])
+        for role, names in found.items()
     }
 
 
@@ -108,7 +110,7 @@ def _unlike_scores(models: Sequence[Rows]) -> list[str]:
             f"The inputs have different scores: {listing([*dict.fromkeys(names)])}. Choose one "
             'that all have with `score=`. If only their reducers differ, pass `metric="mean"`.'
         )
-    return [f"The score has different names in the inputs: {listing([*dict.fromkeys(names)])}."]
+    return [Note("data.score_names", names=tuple(dict.fromkeys(names)))]
 
 
 def _check_alike(models: Sequence[Rows]) -> None:
@@ -140,11 +142,15 @@ def _check_duplicates(rows: Rows) -> None:
     full = combined(key, *passes)
     if (counts := np.bincount(full)).max() > 1:
         once, again = np.flatnonzero(full == full[np.argmax(counts[full] > 1)])[:2]
-        earlier = rows.locate(int(once)).removeprefix(rows.origin.place + ", ")
-        raise InputError(
-            f"{rows.describe(again)} is a duplicate of {earlier}; "
-            f"{int((counts > 1).sum()):,} of the ids occur more than once. If these are several "
-            'answers to one item, name their column with `repeat=`, or pass `repeat="rows"`. If '
-            "ids restart in each task, name it with `task=`. If these are not the ids, name them "
-            "with `item=`."
-        )
+        raise duplicate(rows, int(once), int(again), int((counts > 1).sum()))
+
+
+def duplicate(rows: Rows, once: int, again: int, count: int) -> InputError:
+    """The error for two rows with one id, which is one of `count` such ids."""
+    earlier = rows.locate(once).removeprefix(rows.origin.place + ", ")
+    return InputError(
+        f"{rows.describe(again)} is a duplicate of {earlier}; {count:,} of the ids occur more than "
+        "once. If ids restart in each task, name its column with `task=`. If these are not the "
+        "ids, name them with `item=`.",
+        [Hint({"repeat": "rows"}, "If these are several answers to one item")],
+    )

@@ -7,7 +7,7 @@ import polars as pl
 
 from nofluke.arrays import Array, Floats, Ints
 from nofluke.data.dataset import Groups
-from nofluke.data.keys import as_integers, encode
+from nofluke.data.keys import encode
 from nofluke.errors import InputError, quote
 
 Locate = Callable[[int], str]
@@ -15,8 +15,20 @@ Locate = Callable[[int], str]
 _YES = "true yes y t pass passed correct right success resolved ✓ ✔ ✅ wahr vrai verdadero vero"
 _NO = "false no n f fail failed incorrect wrong failure unresolved ✗ ✘ ❌ falsch faux falso"
 WORDS = dict.fromkeys(_YES.split(), "1") | dict.fromkeys(_NO.split(), "0")
-BLANKS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "\\n"]
+_EXCEL = "#n/a #div/0! #value! #num! #ref! #name? #null!"
+BLANKS = ["", *f"na n/a <na> nan null none - – — \\n {_EXCEL}".split()]
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
+_CELL = pl.col("cell")
+_LOWER = _CELL.str.strip_chars().str.to_lowercase()
+# A cell without padding or spaces between thousands, with yes and no as digits and a blank as null.
+_TIDY = (
+    pl.when(_LOWER.is_in(_YES.split()))
+    .then(pl.lit("1"))
+    .when(_LOWER.is_in(_NO.split()))
+    .then(pl.lit("0"))
+    .when(~_LOWER.is_in(BLANKS))
+    .then(_LOWER.str.replace_all(r"(\d)[\s'’](\d{3}\b|%)", "${1}${2}").str.replace("^−", "-"))
+)
 
 
 def text(column: pl.Series) -> pl.Series:
@@ -33,12 +45,8 @@ def text(column: pl.Series) -> pl.Series:
 
 def numbers(column: pl.Series, locate: Locate, *, comma: bool = False) -> Floats:
     """The cells as floats, with NaN for a blank. `comma` is whether decimal commas are likely."""
-    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
-        values = column.cast(pl.Float64)
-    else:
-        values = text(column).cast(pl.Float64, strict=False)
-        if comma or values.null_count() > column.null_count():
-            values = _written(text(column), locate, comma)
+    if (values := plain_numbers(column, comma=comma)) is None:
+        values = written_numbers(column, locate, comma=comma)
     found: Floats = values.to_numpy()
     if (infinite := np.isinf(found)).any():
         raise InputError(
@@ -46,6 +54,89 @@ def numbers(column: pl.Series, locate: Locate, *, comma: bool = False) -> Floats
             'value, or leave it blank and pass `missing="drop"`.'
         )
     return found
+
+
+def plain_numbers(column: pl.Series, *, comma: bool) -> pl.Series | None:
+    """The cells as floats, if each is a number or a blank whatever the others are."""
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
+        return column.cast(pl.Float64)
+    if comma:
+        return None
+    values = text(column).cast(pl.Float64, strict=False)
+    if values.null_count() == column.null_count():
+        return values
+    rest = text(column).filter(values.is_null()).unique()
+    return values if _selected(rest, _TIDY).is_null().all() else None
+
+
+def written_numbers(column: pl.Series, locate: Locate, *, comma: bool) -> pl.Series:
+    """Numbers as people write them: yes and no, 85%, 0,85 and 1,234.5.
+
+    What a mark means depends on the other cells, but only on their `specimens`.
+    """
+    column = text(column)
+
+    def refuse(wrong: pl.Series, cause: str) -> None:
+        if wrong.any():
+            row = int(wrong.arg_true()[0])
+            raise InputError(f"{locate(row)}: {quote(column.name)} is {quote(column[row])}{cause}")
+
+    cells = _marked(column)
+    commas, points, english, european = (cells[n] for n in (",", ".", "english", "european"))
+    decimal_comma = (commas & ~english).any()
+    if not decimal_comma and not ((points & ~european) | (english & ~cells["one comma"])).any():
+        either = ", which may have a decimal mark or a thousands mark. Write it with neither, or "
+        refuse(commas, either + "with a decimal point.")
+        if comma and (~points & cells["three digits"]).any():
+            refuse(points, either + "with a decimal comma.")
+    bare = cells["by comma" if decimal_comma else "by point"]
+    values = bare.cast(pl.Float64, strict=False)
+    refuse(
+        values.is_null() & bare.is_not_null(),
+        ", which is not a number, nor a yes or no. Correct it, leave it blank and pass "
+        '`missing="drop"`, or choose another column with `score=`.',
+    )
+    refuse(
+        points & ~european if decimal_comma else commas & ~english,
+        ", but other cells have another decimal mark. Write them all the same way.",
+    )
+    if not cells["%"].any():
+        return values
+    refuse(
+        ~cells["%"] & (values != 0), ", but other cells are percentages. Write all the same way."
+    )
+    # Moving the point in the text gives the float that "0.85" would.
+    return (bare + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
+
+
+def specimens(column: pl.Series) -> pl.Series:
+    """Which cells are the first to be written in their way."""
+    either = pl.col("by point", "by comma").cast(pl.Float64, strict=False) == 0
+    ways = _marked(text(column)).with_columns(either)
+    return ways.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+
+
+def _marked(column: pl.Series) -> pl.DataFrame:
+    """The marks in each cell, and its text as a float's under either decimal mark."""
+    tidy = _selected(column, _TIDY)
+    cells = tidy.str.strip_suffix("%")
+    marks = {
+        ",": _CELL.str.contains(",", literal=True),
+        ".": _CELL.str.contains(".", literal=True),
+        "english": _CELL.str.contains(_GROUPED.format(mark=",", point=r"\.")),
+        "european": _CELL.str.contains(_GROUPED.format(mark=r"\.", point=",")),
+        "one comma": _CELL.str.contains(r"^[+-]?\d+,\d+$"),
+        "three digits": _CELL.str.len_chars() == 3,
+        "by point": _CELL.str.replace_all(",", "", literal=True),
+        "by comma": _CELL.str.replace_all(".", "", literal=True).str.replace(
+            ",", ".", literal=True
+        ),
+    }
+    return cells.to_frame("cell").select(tidy.str.ends_with("%").alias("%"), **marks)
+
+
+def _selected(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    return column.to_frame("cell").select(expression.alias(column.name)).to_series()
 
 
 def _moments(cells: pl.Expr) -> pl.Expr:
@@ -90,53 +181,10 @@ def is_numeric(column: pl.Series) -> bool:
     """Whether most of the cells that are not blank hold a number or a yes or no."""
     if column.dtype != pl.String:
         return column.dtype.is_numeric() or column.dtype == pl.Boolean
-    cells = _tidied(column).drop_nulls()
+    if 2 * np.isfinite(column.cast(pl.Float64, strict=False).to_numpy()).sum() > len(column):
+        return True
+    cells = _selected(column, _TIDY).drop_nulls()
     return 2 * int(cells.str.contains(r"^[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?%?$").sum()) > len(cells)
-
-
-def _tidied(column: pl.Series) -> pl.Series:
-    cells = column.str.strip_chars().str.to_lowercase().replace(BLANKS, None).replace(WORDS)
-    return cells.str.replace_all(r"(\d)[\s'’](\d{3}\b|%)", "${1}${2}").str.replace("^−", "-")
-
-
-def _written(column: pl.Series, locate: Locate, comma: bool) -> pl.Series:
-    """Numbers as people write them: yes and no, 85%, 0,85 and 1,234.5."""
-
-    def refuse(wrong: pl.Series, cause: str) -> None:
-        if wrong.any():
-            row = int(wrong.arg_true()[0])
-            raise InputError(f"{locate(row)}: {quote(column.name)} is {quote(column[row])}{cause}")
-
-    cells = _tidied(column)
-    percent = cells.str.ends_with("%")
-    cells = cells.str.strip_suffix("%")
-    point, mark = ".", ","
-    commas, points = (cells.str.contains(sign, literal=True) for sign in ",.")
-    english = cells.str.contains(_GROUPED.format(mark=",", point=r"\."))
-    european = cells.str.contains(_GROUPED.format(mark=r"\.", point=","))
-    if (commas & ~english).any():
-        point, mark = ",", "."
-    elif not ((points & ~european) | (english & ~cells.str.contains(r"^[+-]?\d+,\d+$"))).any():
-        either = ", which may have a decimal mark or a thousands mark. Write it with neither, or "
-        refuse(commas, either + "with a decimal point.")
-        if comma and (~points & (cells.str.len_chars() == 3)).any():
-            refuse(points, either + "with a decimal comma.")
-    bare = cells.str.replace_all(mark, "", literal=True).str.replace(point, ".", literal=True)
-    values = bare.cast(pl.Float64, strict=False)
-    refuse(
-        values.is_null() & cells.is_not_null(),
-        ", which is not a number, nor a yes or no. Correct it, leave it blank and pass "
-        '`missing="drop"`, or choose another column with `score=`.',
-    )
-    refuse(
-        points & ~european if point == "," else commas & ~english,
-        ", but other cells have another decimal mark. Write them all the same way.",
-    )
-    if not percent.any():
-        return values
-    refuse(~percent & (values != 0), ", but other cells are percentages. Write all the same way.")
-    # Moving the point in the text gives the float that "0.85" would.
-    return (bare + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
 
 
 def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array:
@@ -162,8 +210,8 @@ def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array
         return (column.cast(pl.Float64) if column.has_nulls() else column).to_numpy()
     if column.dtype.is_numeric():
         return numbers(column, locate)
-    cells = _normal(text(column))
-    present = cells.replace(["", "NA", "NaN", "nan", "N/A", "#N/A", "null"], None)
+    cells = normal(text(column))
+    present = cells.replace(["", "NA", "NaN", "nan", "N/A", "null", *_EXCEL.upper().split()], None)
     # A leading zero or very many digits mark a code, which a float would change.
     figure = r"^[+-]?((0|[1-9]\d{0,14})([.,]\d*)?|\.\d+)([eE][+-]?\d+)?%?$"
     if present.null_count() < len(present) and present.str.contains(figure).all():
@@ -177,13 +225,13 @@ def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array
 def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]:
     """Each row's number and the distinct ids or labels, which may not be blank."""
     if not column.dtype.is_integer() or column.dtype in (pl.Int128, pl.UInt128):
-        column = as_integers(text(column))
+        column = _as_integers(text(column))
     if column.dtype.is_integer() and not column.has_nulls():
         return encode(column)
     codes, written = encode(text(column).fill_null(""))
-    names = _normal(written)
-    if names[0].endswith(".0") and names.str.contains(r"^(0|[1-9]\d*)\.0$").all():
-        names = names.str.strip_suffix(".0")  # As pandas writes integers once it has had a gap.
+    names = normal(written)
+    if are_whole_floats(names):
+        names = names.str.strip_suffix(".0")
     if (blank := names == "").any():
         raise InputError(
             f"{locate(int(blank.to_numpy()[codes].argmax()))}: {quote(column.name)} is blank, but "
@@ -196,7 +244,20 @@ def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]
     return merged[codes], names
 
 
-def _normal(column: pl.Series) -> pl.Series:
+def are_whole_floats(names: pl.Series) -> bool:
+    """Whether these are integers as pandas writes them once it has had a gap: 7.0, 8.0."""
+    return (names[0] or "").endswith(".0") and names.str.contains(r"^(0|[1-9]\d*)\.0$").all()
+
+
+def _as_integers(column: pl.Series) -> pl.Series:
+    """Text as integers, which are quicker, if nothing is lost by that: "007" stays text."""
+    if not (column[0] or "").isdecimal():
+        return column
+    whole = column.cast(pl.Int64, strict=False)
+    return whole if whole.cast(pl.String).equals(column) else column
+
+
+def normal(column: pl.Series) -> pl.Series:
     """Text without padding, and with one spelling of each accented letter."""
     if column.str.contains(r"[^ -~]|^ | $").any():
         return column.str.strip_chars().str.normalize("NFC")

@@ -12,7 +12,8 @@ from nofluke.data import labels
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
-from nofluke.errors import InputError, quote
+from nofluke.errors import Hint, InputError, quote
+from nofluke.results.records import Note
 
 # Among a sample's values, from pairing until `close`: which rows are blank.
 BLANK = "blank"
@@ -35,7 +36,7 @@ def find(rows: Rows, request: Request) -> Array | None:
         if missing == "zero" and fillable:
             blank = blank if role == "score" else np.zeros_like(blank)
         elif missing != "drop" and not (missing is None and rows.origin.log):
-            raise InputError(_refusal(rows, role, blank, fillable))
+            raise _refusal(rows, role, blank, fillable)
         found = blank if found is None else found | blank
     return found
 
@@ -57,26 +58,20 @@ def _check_size(rows: Rows, role: str, values: Array) -> None:
         )
 
 
-def span(scores: Array) -> tuple[float, float] | None:
-    """The least and the most that the mean could be, if the scores are shares."""
-    known = scores[~np.isnan(scores)]
-    if not len(known) or known.min() < 0 or known.max() > 1:
-        return None
-    return known.sum() / len(scores), (known.sum() + len(scores) - len(known)) / len(scores)
-
-
-def _refusal(rows: Rows, role: str, blank: Array, fillable: bool) -> str:
-    reach = span(rows.values[role]) if role == "score" else None
-    return (
+def _refusal(rows: Rows, role: str, blank: Array, fillable: bool) -> InputError:
+    count, total, reach = rows.total(blank), rows.total(), ""
+    known = rows.values[role][~blank]
+    if role == "score" and len(known) and known.min() >= 0 and known.max() <= 1:
+        earned = (known if rows.count is None else known * rows.count[~blank]).sum()
+        low, high = figure(earned / total), figure((earned + count) / total)
+        reach = f", so the score lies between {low} and {high}"
+    hints = [Hint({"missing": "drop"}, "To leave such items out")]
+    if fillable:
+        hints.append(Hint({"missing": "zero"}, "To score them as 0"))
+    return InputError(
         f"{rows.describe(int(blank.argmax()))} has no {role}. It is missing (blank or NaN) in "
-        f"{blank.sum():,} of {len(blank):,} rows"
-        + (
-            f", so the score lies between {figure(reach[0])} and {figure(reach[1])}"
-            if reach
-            else ""
-        )
-        + '. Pass `missing="drop"` to leave such items out'
-        + (', or `missing="zero"` to score them as 0.' if fillable else ".")
+        f"{count:,} of {total:,} rows{reach}.",
+        hints,
     )
 
 
@@ -95,13 +90,11 @@ def close(dataset: Dataset, request: Request, places: Mapping[str, str]) -> Data
         whole = [
             replace(s, values={r: v for r, v in s.values.items() if r != BLANK}) for s in samples
         ]
-        fate = "count as 0" if missing == "zero" else "were left out"
-        notes += [
-            f"{blank.sum():,} of {len(blank):,} rows of {quote(sample.name)} errored or have no "
-            f"score, and {fate}."
-            for sample, blank in zip(samples, blanks, strict=True)
-            if blank.any()
-        ]
+        for sample, blank in zip(samples, blanks, strict=True):
+            count = np.ones(sample.rows, dtype=int) if sample.count is None else sample.count
+            if blank.any():
+                facts = {"count": int(count[blank].sum()), "total": int(count.sum())}
+                notes.append(Note("data.blank", model=sample.name, zero=missing == "zero", **facts))
         if missing == "zero":
             samples, whole = [filled(sample, 0.0) for sample in whole], []
         else:
@@ -111,9 +104,9 @@ def close(dataset: Dataset, request: Request, places: Mapping[str, str]) -> Data
         complete = [_in_every_run(s, missing == "drop" or bool(whole), places) for s in samples]
         if not all(kept.all() for kept in complete):
             samples = _keep(samples, complete, dataset.paired, places)
-            notes.append("Items that some runs lack were left out.")
+            notes.append(Note("data.not_in_every_run"))
     for sample in samples:
-        if sample.size < request.fewest:
+        if sample.n < request.fewest:
             raise InputError(
                 f"{places[sample.name]} has only one {dataset.unit} for {quote(sample.name)}, "
                 "which says nothing about luck. Give at least two."
@@ -163,8 +156,8 @@ def _in_every_run(sample: Sample, drop: bool, places: Mapping[str, str]) -> Arra
         odd = int(complete.argmin())
         raise InputError(
             f"{places[sample.name]}: item {quote(odd if sample.ids is None else sample.ids[odd])} "
-            f"is not in all {len(sample.run):,} runs of {quote(sample.name)}. Pass "
-            '`missing="drop"` to keep only items that are. If these are seeds for sampling and '
-            "not training runs, name their column with `repeat=`."
+            f"is not in all {len(sample.run):,} runs of {quote(sample.name)}. If these are seeds "
+            "for sampling and not training runs, name their column with `repeat=`.",
+            [Hint({"missing": "drop"}, "To keep only items that are")] if complete.any() else [],
         )
     return sample.per_row(complete)

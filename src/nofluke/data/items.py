@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,12 +26,18 @@ class Numbering:
         size: A bound on the numbers.
         names: The id for each number. None if the numbers are positions.
         unit: What an item is.
+        count: How many items each number stands for, if not one.
     """
 
     keys: Sequence[Ints]
     size: int
     names: Names | Array | None
     unit: Unit = "item"
+    count: Ints | None = None
+
+    def total(self, numbers: Any) -> int:
+        """How many items a mask over the numbers holds."""
+        return int(numbers.sum() if self.count is None else self.count[numbers].sum())
 
     def is_distinct(self, key: Ints) -> bool:
         """Whether each of a model's rows is an item of its own."""
@@ -51,11 +57,18 @@ def settle(models: Sequence[Rows], *, pairing: bool) -> None:
 def number(models: Sequence[Rows]) -> Numbering:
     """Number the items by their ids, else by their run, fold or task, else by position."""
     if all(rows.ids is not None for rows in models):
-        return _by_ids(models)
-    if (unit := _unit(models)) != "item":
-        return _by_labels(models, unit)
-    keys = [_positions(rows) for rows in models]
-    return Numbering(keys, max(int(key.max()) for key in keys) + 1, None)
+        numbering = _by_ids(models)
+    elif (unit := _unit(models)) != "item":
+        numbering = _by_labels(models, unit)
+    else:
+        keys = [_positions(rows) for rows in models]
+        numbering = Numbering(keys, max(int(key.max()) for key in keys) + 1, None)
+    if models[0].count is None:
+        return numbering
+    count = np.zeros(numbering.size, dtype=np.int64)
+    for rows, key in zip(models, numbering.keys, strict=True):
+        count[key] = 1 if rows.count is None else rows.count
+    return replace(numbering, count=count)
 
 
 def shared(groups: Sequence[Groups]) -> tuple[list[Ints], Sequence[str]]:
@@ -148,7 +161,7 @@ def _drop_misfits(rows: Rows) -> None:
     suspects = [r for r in ("run", "task") if r in rows.groups and r not in rows.chosen]
     if suspects and rows.ids is not None and np.bincount(rows.ids.codes).max() == 1:
         for role in suspects:
-            if len(rows.groups[role]) == len(rows) or (
+            if len(rows.groups[role]) == rows.total() or (
                 role == "run" and len(rows.groups[role]) > 1
             ):
                 rows.forget(role)
@@ -158,7 +171,7 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
     """A "task" or "trial" that differs on every row, and is not the unit, names the items."""
     for role in ("task", "repeat") if _unit(models) == "item" else ():
         if not all(
-            len(m.groups.get(role) or ()) == len(m) and role not in m.chosen for m in models
+            len(m.groups.get(role) or ()) == m.total() and role not in m.chosen for m in models
         ):
             continue
         if plain(column := models[0].columns[role]) == "epoch":
@@ -227,7 +240,7 @@ def _labels(unit: str) -> tuple[str, ...]:
 
 
 def _one_each(rows: Rows, unit: str) -> bool:
-    if "score" not in rows.values or rows.position is not None:
+    if "score" not in rows.values or rows.position is not None or rows.count is not None:
         return False
     if rows.ids is not None and rows.ids.basis != "index":
         return False
@@ -259,7 +272,11 @@ def _positions(rows: Rows) -> Ints:
         key = combined(rows.ids.codes, *tasks)
         return np.unique(first_rows(key, key.max() + 1)[key], return_inverse=True)[1]
     for role in ("repeat", "task"):
-        if role in rows.groups and len(rows.groups[role]) == len(rows) and role not in rows.chosen:
+        if (
+            role in rows.groups
+            and len(rows.groups[role]) == rows.total()
+            and role not in rows.chosen
+        ):
             rows.forget(role)
     passes = [role for role in ("run", "repeat") if role in rows.groups]
     if not passes:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from nofluke.data.arrays import is_table as is_table
 from nofluke.data.assemble import BY_POSITION, assemble
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.gaps import is_ordinary
-from nofluke.data.request import Request, Takes, set_roles, unknown
+from nofluke.data.request import Reducible, Request, Takes, set_roles, unknown
 from nofluke.data.rows import Rows, ordered
 from nofluke.errors import InputError
 from nofluke.options import Missing
@@ -35,6 +37,8 @@ def load(
     missing: Missing | None = None,
     fewest: int = 2,
     takes: Takes = unknown,
+    reducible: Reducible = "rows",
+    subject: str = "this analysis",
 ) -> Dataset:
     """Read, check and pair one input per model.
 
@@ -49,8 +53,13 @@ def load(
         missing: What to do with an item that has no score, or that one model lacks.
         fewest: How many items a model must have.
         takes: From a metric's name to whether its predictions are labels, class scores or text.
+        reducible: The least that the analysis can do with, if a table is too large to load: the
+            "sums" of its scores in each task and cluster, a "tally" of equal rows, or all "rows".
+        subject: What needs that, for the message that says how much memory it takes.
     """
-    request = Request(set_roles(roles), needs, metric, paired, missing, fewest, takes)
+    request = Request(
+        set_roles(roles), needs, metric, paired, missing, fewest, takes, reducible, subject
+    )
     if data is None:
         return _separate(inputs, request, rename=True)
     return _named(data, [*inputs.values()], request)
@@ -67,6 +76,8 @@ def load_many(
     missing: Missing | None = None,
     fewest: int = 2,
     takes: Takes = unknown,
+    reducible: Reducible = "rows",
+    subject: str = "this analysis",
 ) -> Dataset:
     """Read, check and pair all the models of a source. The options are those of `load`.
 
@@ -74,7 +85,9 @@ def load_many(
     folder, or a fitted scikit-learn search or its `cv_results_`. With `data`, it is a list of
     names there, or None for all.
     """
-    request = Request(set_roles(roles), needs, metric, paired, missing, fewest, takes)
+    request = Request(
+        set_roles(roles), needs, metric, paired, missing, fewest, takes, reducible, subject
+    )
     if data is not None and source is not None:
         names = [*source.values()] if isinstance(source, Mapping) else source
         return _named(data, [names] if isinstance(names, str) else names, request)
@@ -93,20 +106,46 @@ def load_many(
         return _separate(inputs, request, rename=True)
     from nofluke.data import sources
 
-    return _assembled(sources.everyone(source, request), request)
+    return _tables(lambda how: sources.everyone(source, how), source, request)
 
 
 def _named(data: Any, names: Sequence[Any], request: Request) -> Dataset:
     from nofluke.data import sources
 
-    found = sources.among(sources.layouts(data, request), names, data)
-    if len(found) == 1 and len(found[0].models) == 1:
-        found *= len(names)  # A model against itself.
-    return _assembled(found, request)
+    def observe(how: Request) -> list[Observations]:
+        found = sources.among(sources.layouts(data, how), names, data)
+        against_itself = len(found) == 1 and len(found[0].models) == 1
+        return found * len(names) if against_itself else found
+
+    return _tables(observe, [data], request)
 
 
-def _assembled(found: Sequence[Observations], request: Request) -> Dataset:
-    return assemble([rows for observations in found for rows in observations.rows()], request)
+def _tables(
+    observe: Callable[[Request], Sequence[Observations]], inputs: Iterable[Any], request: Request
+) -> Dataset:
+    """The dataset of inputs that are all tables. Large ones are streamed if they can be."""
+    from nofluke.data import scan
+    from nofluke.data.observations import rows_of
+
+    # What comes through a pipe cannot be read again.
+    piped = any(isinstance(x, str | PathLike) and _is_pipe(x) for x in inputs)
+    found = observe(replace(request, lazy=not piped))
+    if tables := {id(one.table): one.table for one in found if one.table.scans}:
+        from nofluke.data.stream import stream
+
+        try:
+            return stream(found, request)
+        except scan.NeedsRowsError as cause:
+            rows = sum(map(scan.length, tables.values()))
+            scan.announce(found[0].table.origin.place, str(cause), rows)
+        found = observe(request)
+    return assemble(rows_of(found), request)
+
+
+def _is_pipe(path: str | PathLike[str]) -> bool:
+    from nofluke.readers.files import exists
+
+    return str(path) in ("-", "/dev/stdin") or (exists(path) and Path(path).is_fifo())
 
 
 def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> Dataset:
@@ -118,14 +157,7 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     brief = {key: _brief(key, x) for key, x in inputs.items() if isinstance(x, Counts | Summary)}
     full = {key: _reshaped(x, request) for key, x in inputs.items() if key not in brief}
     if brief:
-        unusable = ["paired=True"] * bool(request.paired) + [
-            f"{r}=" for r in request.given if not full
-        ]
-        if unusable := unusable + ["metric="] * any(r != "score" for r in request.needs or ()):
-            raise InputError(
-                f"`{unusable[0]}` needs each item's result, which a count or a summary does not "
-                "hold. Give the per-item results, or leave the option out."
-            )
+        _check_brief(request, alone=not full)
         if not full:
             return Dataset(samples=tuple(brief.values()), paired=False)
         request = replace(request, paired=False)
@@ -134,8 +166,13 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     if tables := {key: x for key, x in full.items() if is_table(x)}:
         from nofluke.data import sources
 
-        found = sources.each(tables, own, rename=rename)
-        read = {key: observations.rows()[0] for key, observations in found.items()}
+        def observe(how: Request) -> list[Observations]:
+            requests = {key: replace(own[key], lazy=how.lazy) for key in tables}
+            return [*sources.each(tables, requests, rename=rename).values()]
+
+        if len(tables) == len(inputs):
+            return _tables(observe, tables.values(), request)
+        read = {key: one.rows()[0] for key, one in zip(tables, observe(request), strict=True)}
     indexed = any(has_ids(x) or isinstance(x, Mapping) for x in full.values())
     for key in (key for key in full if key not in tables):
         # Beside a table, the names of columns are for the table.
@@ -179,6 +216,19 @@ def _plain(inputs: Mapping[str, Any], request: Request) -> Dataset | None:
     if len({len(sample.values["score"]) for sample in samples}) != 1:
         return None
     return Dataset(samples=tuple(samples), paired=True, notes=(BY_POSITION,))
+
+
+def _check_brief(request: Request, *, alone: bool) -> None:
+    unusable = [f"{role}=" for role in request.given] if alone else []
+    if request.paired:
+        unusable.insert(0, "paired=True")
+    if any(role != "score" for role in request.needs or ()):
+        unusable.append("metric=")
+    if unusable:
+        raise InputError(
+            f"`{unusable[0]}` needs each item's result, which a count or a summary does not hold. "
+            "Give the per-item results, or leave the option out."
+        )
 
 
 def _brief(name: str, x: Counts | Summary) -> Sample:

@@ -17,10 +17,7 @@ from nofluke.data import beside, cells, roles
 from nofluke.data.dataset import Groups
 from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, TRAITS, VALUES, Basis, Ids, Rows
-from nofluke.data.table import Table
-
-# Stands for `Table.index` where a column is named.
-INDEX = "the index"
+from nofluke.data.table import INDEX, Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +38,7 @@ class Observations:
         extra: The column for each entry of `columns=`.
         others: The columns without a role that may describe the items.
         beside: The roles that came as arrays or files, and not as columns.
+        frequency: The column of how many items each row stands for, if the table was reduced.
     """
 
     table: Table
@@ -56,6 +54,7 @@ class Observations:
     extra: Mapping[str, str] = field(default_factory=dict)
     others: Sequence[str] = ()
     beside: Mapping[str, Any] = field(default_factory=dict)
+    frequency: str | None = None
 
     def rows(self) -> list[Rows]:
         """Each model's columns as arrays."""
@@ -111,6 +110,7 @@ class Observations:
             groups={r: self._groups(r, c) for r, c in columns.items() if r in GROUPS},
             traits={r: self._values(r, c) for r, c in columns.items() if r in TRAITS},
             extra={name: cells.labels(frame[c], table.locate) for name, c in self.extra.items()},
+            count=frame[self.frequency].to_numpy() if self.frequency else None,
             ids=ids,
             sought=self.sought,
             contents={column: frame[column].to_numpy() for column in table.contents},

@@ -13,8 +13,11 @@ from nofluke.data import doubts, gaps, items, traits
 from nofluke.data.dataset import Groups, Sample
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, first_rows
-from nofluke.errors import InputError, listing, quote
+from nofluke.errors import Hint, InputError, listing, quote
 from nofluke.options import Missing
+from nofluke.results.records import Note
+
+APART = Hint({"paired": False}, "To treat them as separate test sets")
 
 
 def alone(rows: Rows, key: Ints, numbering: Numbering, blank: Array | None) -> Sample:
@@ -41,20 +44,17 @@ def paired(
     common, anywhere = has.all(axis=0), has.any(axis=0)
     wanted = np.asarray(common)
     if (lacking := np.count_nonzero(anywhere) - np.count_nonzero(common)) > 0:
-        fillable = models[0].values.keys() <= {"score", "human"} and numbering.names is not None
-        fill = (
-            missing == "zero"
-            and fillable
-            and not any({"run", "fold"} & m.groups.keys() for m in models)
+        fillable = (
+            models[0].values.keys() <= {"score", "human"}
+            and numbering.unit in ("item", "task")
+            and not any({"run", "fold"} & rows.groups.keys() for rows in models)
         )
+        fill = missing == "zero" and fillable
         if not (fill or missing == "drop") or numbering.names is None or not common.any():
-            raise InputError(_unmatched(models, numbering, has))
+            raise _unmatched(models, numbering, has, fillable=fillable)
         wanted = np.asarray(anywhere if fill else common)
-        fate = "count as 0 where they lack" if fill else "were left out"
-        notes.append(
-            f"{lacking:,} of {anywhere.sum():,} {numbering.unit}s are not in every input, "
-            f"and {fate}."
-        )
+        odd, total = numbering.total(anywhere & ~common), numbering.total(anywhere)
+        notes.append(Note("data.unmatched", count=odd, total=total, unit=numbering.unit, zero=fill))
     everyone = np.concatenate(numbering.keys) if (wanted & ~has[0]).any() else numbering.keys[0]
     if len(everyone) == np.count_nonzero(has[0]):
         order = everyone[wanted[everyone]] if lacking else everyone
@@ -75,7 +75,9 @@ def paired(
     return samples
 
 
-def _unmatched(models: Sequence[Rows], numbering: Numbering, has: Array) -> str:
+def _unmatched(
+    models: Sequence[Rows], numbering: Numbering, has: Array, *, fillable: bool
+) -> InputError:
     poorest = int(has.sum(axis=1).argmin())
     richest = int((has & ~has[poorest]).sum(axis=1).argmax())
     places = [models[richest].origin, models[poorest].origin]
@@ -83,30 +85,39 @@ def _unmatched(models: Sequence[Rows], numbering: Numbering, has: Array) -> str:
     rich, poor = (
         models[i].origin.place if by_place else quote(models[i].name) for i in (richest, poorest)
     )
-    apart = "To treat them as separate test sets, pass `paired=False`."
     if (names := numbering.names) is None:
-        return (
+        return InputError(
             f"There are no item ids, and {rich} has {has[richest].sum():,} items while {poor} has "
-            f"{has[poorest].sum():,}, so they cannot be paired. Give ids with `item=`. {apart}"
+            f"{has[poorest].sum():,}, so they cannot be paired. Give ids with `item=`.",
+            [APART],
         )
-    sides = ((rich, has[richest] & ~has[poorest]), (poor, has[poorest] & ~has[richest]))
+
+    def some(only: Array) -> str:
+        first = np.flatnonzero(only)[:3]
+        more = numbering.total(only) - len(first)
+        return listing(names[first]) + (f" and {more:,} more" if more else "")
+
+    sides = ((rich, has[richest] & ~has[poorest], poor), (poor, has[poorest] & ~has[richest], rich))
     found = "; ".join(
-        f"{name} has {only.sum():,} that {poor if name == rich else rich} lacks: "
-        + listing(names[np.flatnonzero(only)], 3)
-        for name, only in sides
+        f"{name} has {numbering.total(only):,} that {other} lacks: {some(only)}"
+        for name, only, other in sides
         if only.any()
     )
-    unit, common, anywhere = numbering.unit, has.all(axis=0).sum(), has.any(axis=0).sum()
+    unit, common, anywhere = numbering.unit, *map(numbering.total, (has.all(0), has.any(0)))
     if not common:
-        return (
-            f"No {unit} is in every input, so none is matched: {found}. Name the right ids with "
-            f'`item=`, or pair by position with `item="none"`. {apart}'
+        hints = [APART]
+        if unit == "item" and len({rows.total() for rows in models}) == 1:
+            hints.append(Hint({"item": "none"}, "If they are the same items in the same order"))
+        return InputError(
+            f"No {unit} is in every input, so none is matched: {found}. If other columns hold the "
+            "ids, name them with `item=`.",
+            hints,
         )
-    return (
-        f"{anywhere - common:,} of {anywhere:,} {unit}s are unmatched: {found}. Pass "
-        '`missing="drop"` to use the shared ones only, or `missing="zero"` to score the rest as '
-        f"0. {apart}"
-    )
+    hints = [Hint({"missing": "drop"}, "To use the shared ones only")]
+    if fillable:
+        hints.append(Hint({"missing": "zero"}, "To score the rest as 0"))
+    message = f"{anywhere - common:,} of {anywhere:,} {unit}s are unmatched: {found}."
+    return InputError(message, [*hints, APART])
 
 
 def _sample(
@@ -143,6 +154,7 @@ def _sample(
         name=rows.name,
         values=values,
         item=item,
+        count=None if numbering.count is None else numbering.count[order],
         extra={name: column[index] for name, column in rows.extra.items()},
         ids=None if numbering.names is None else numbering.names[order],
         cluster=groups.get("cluster"),
@@ -195,12 +207,14 @@ def _check_same_items(models: Sequence[Rows], firsts: Sequence[Ints]) -> None:
                 wrong &= np.isin(column[first], ours[role])
             if wrong.any():
                 here, there = firsts[0][wrong.argmax()], first[wrong.argmax()]
-                shown = f" ({quote(ours[role][here])} and {quote(column[there])})"
+                shown = ""
+                if role == "truth":
+                    shown = f" ({quote(ours[role][here])} and {quote(column[there])})"
                 raise InputError(
                     f"The {role} differs between {models[0].describe(here)} and "
-                    f"{rows.describe(there)}{shown * (role == 'truth')}, and on {wrong.sum():,} "
-                    "items in all, so these are not the same test items. Name ids that are with "
-                    "`item=`, or pass `paired=False` to treat them as separate test sets."
+                    f"{rows.describe(there)}{shown}, and on {rows.total(first[wrong]):,} items in "
+                    "all, so these are not the same test items. Name ids that are with `item=`.",
+                    [APART],
                 )
 
 

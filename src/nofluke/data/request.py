@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 from nofluke.data import roles
 from nofluke.data.rows import Origin
@@ -20,9 +20,12 @@ def unknown(metric: str) -> None:
     """The `Takes` of a caller that has no metric."""
 
 
+Reducible = Literal["sums", "tally", "rows"]
+
+
 @dataclass(frozen=True)
 class Request:
-    """The roles that are set, and the options of `load`."""
+    """The roles that are set, and the options of `load`. `lazy` leaves large tables unread."""
 
     given: Mapping[str, Any]
     needs: Sequence[str] | None = None
@@ -31,6 +34,9 @@ class Request:
     missing: Missing | None = None
     fewest: int = 2
     takes: Takes = unknown
+    reducible: Reducible = "rows"
+    subject: str = "this analysis"
+    lazy: bool = False
 
     def declared(self, origin: Origin) -> Request:
         """The request with the input's own metric, if the user named none."""

@@ -113,6 +113,7 @@ class Rows:
         groups: The columns for the roles in `GROUPS`.
         traits: The columns for the roles in `TRAITS`, as floats.
         extra: The columns for `columns=`.
+        count: How many items each row stands for, if a large table was reduced to these rows.
         ids: The items' ids, if any.
         sought: Whether the ids were looked for, and not named or switched off.
         position: Each row's item, where the shape of an array tells it.
@@ -132,6 +133,7 @@ class Rows:
     groups: dict[str, Groups] = field(default_factory=dict)
     traits: dict[str, Array] = field(default_factory=dict)
     extra: dict[str, Array] = field(default_factory=dict)
+    count: Ints | None = None
     ids: Ids | None = None
     sought: bool = False
     position: Ints | None = None
@@ -146,6 +148,12 @@ class Rows:
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
+
+    def total(self, rows: Any = slice(None)) -> int:
+        """How many of the input's rows these stand for."""
+        if self.count is None:
+            return len(np.empty(len(self), dtype=bool)[rows])
+        return int(self.count[rows].sum())
 
     def describe(self, row: int) -> str:
         """A row's place and item."""
@@ -171,6 +179,7 @@ class Rows:
             name=name,
             groups={role: groups.take(span) for role, groups in self.groups.items()},
             ids=self.ids and replace(self.ids, codes=self.ids.codes[span]),
+            count=None if self.count is None else self.count[span],
             columns=dict(self.columns),
             locate=lambda row: f"{self.locate(start + row)}, model {quote(name)}",
             **spans,

@@ -1,148 +1,219 @@
-"""Tables that stay where they are: lazy frames, and Parquet or CSV files that are large."""
+"""Tables that are read a batch at a time: lazy frames, and Parquet or CSV files that are large.
+
+Their first rows make an ordinary `Table`, in which the roles are found. Its `scans` give all rows.
+"""
 
 from __future__ import annotations
 
-import csv
-import glob
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
-from nofluke import readers
-from nofluke.data.arrays import is_table
+from nofluke.data.table import Table
 from nofluke.errors import InputError
-from nofluke.readers import delimited, files, grid
-from nofluke.readers.files import File
+from nofluke.results.records import Note
 
 # So many rows show what the columns hold. A lazy table with no more is simply loaded.
 HEAD = 100_000
-# Files with fewer rows are loaded, which is quick and names the place of every fault.
+# Files with fewer rows in all are loaded too.
 FEWEST_ROWS = 2_000_000
-# Pairing separate rows by id is no lighter in the engine than in memory, until it gets this large.
-FEWEST_JOINED = 20_000_000
-_LAZY_LIBRARIES = ("dask", "duckdb", "_duckdb", "pyspark", "sqlframe", "ibis", "narwhals")
+MOST_LOADED = 250_000_000
+BATCH = 2_000_000
+# Wide tables get shorter heads and batches.
+MOST_CELLS = 10_000_000
+# A row's address: the number of its scan above these bits, and its number within that below.
+ROW, _BITS = " row", 40
+
+# Some rows, and which of them count, if not all.
+Batch = tuple[pl.DataFrame, pl.Series | None]
+Work = Callable[[pl.DataFrame], pl.DataFrame]
 
 
-@dataclass(frozen=True)
+class NeedsRowsError(Exception):
+    """The table cannot be taken a batch at a time. The message names what needs all its rows."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Scan:
-    """A table that has not been loaded.
+    """A Polars LazyFrame, or a Parquet file as one.
 
     Attributes:
-        frame: A Narwhals lazy frame.
-        rows: Its length; an estimate for CSV.
+        source: The lazy table.
+        rows: Its length; an estimate for text.
         place: What to call it in a message.
-        form: Its format or library.
-        name: A name for the model in it, if it holds one.
-        several: Whether it was put together from several files.
+        columns: The columns of the `Table` that it can give.
+        aliases: Its own name for a column that the `Table` calls otherwise.
+        constants: The columns that folders such as model=a stand for.
+        start: The first row that counts.
+        stop: The row after the last that counts, if some are summaries.
+        notes: What a pass over the rows has found to remark on, by kind.
     """
 
-    frame: Any
+    source: Any
     rows: int
     place: str
-    form: str
-    name: str | None = None
-    several: bool = False
+    columns: frozenset[str] = frozenset()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    constants: Mapping[str, str] = field(default_factory=dict)
+    start: int = 0
+    stop: int | None = None
+    notes: dict[str, Note] = field(default_factory=dict)
+
+    def batches(self, columns: Sequence[str], *, numbered: bool = False) -> Iterator[pl.DataFrame]:
+        own = {name: self.aliases.get(name, name) for name in columns if name not in self.constants}
+        constants = [pl.lit(self.constants[name]).alias(name) for name in {*columns} - {*own}]
+        done, stop = 0, 1 << _BITS if self.stop is None else self.stop
+        with engine_errors(self.place):
+            for batch, kept in self._read([*own.values()]):
+                found = pl.DataFrame({name: batch[raw] for name, raw in own.items()})
+                found = found.with_columns(constants)[list(columns)]
+                if numbered:
+                    found = found.with_columns(pl.int_range(done, done + len(batch)).alias(ROW))
+                span = slice(max(self.start - done, 0), max(stop - done, 0))
+                found = found[span] if kept is None else found[span].filter(kept[span])
+                done += len(batch)
+                if len(found):
+                    yield found
+
+    def reduce(self, columns: Sequence[str], work: Work) -> Iterator[pl.DataFrame]:
+        """What `work` makes of each batch."""
+        return map(work, self.batches(columns))
+
+    def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
+        names = self.source.collect_schema().names()
+        own = self.source.select(pl.nth([*map(names.index, columns)]))
+        size = min(BATCH, MOST_CELLS // len(columns))
+        return ((batch, None) for batch in own.collect_batches(chunk_size=size))
+
+    def excerpt(self, start: int, size: int) -> pl.DataFrame:
+        """Some rows with all their columns. A negative `start` counts from the end."""
+        with engine_errors(self.place):
+            return self._excerpt(start, size)
+
+    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
+        found: pl.DataFrame = self.source.slice(start, size).collect(engine="streaming")
+        return found
+
+    def at(self, row: int) -> str:
+        return f"row {row + 1:,}"
 
 
-def is_lazy(source: Any) -> bool:
-    library = type(source).__module__.split(".")[0]
-    lazy = library in _LAZY_LIBRARIES and type(source).__name__ != "Series" and is_table(source)
-    return lazy or isinstance(source, pl.LazyFrame)
+class DaskScan(Scan):
+    def reduce(self, columns: Sequence[str], work: Work) -> Iterator[pl.DataFrame]:
+        """The work is done where the partitions are."""
+        from dask.base import compute
+        from dask.delayed import delayed
+
+        if self.start or self.stop is not None or self.aliases:
+            return super().reduce(columns, work)
+        parts = self.source[list(columns)].to_delayed()
+        with engine_errors(self.place):
+            found: Sequence[pl.DataFrame] = compute(
+                *(delayed(work)(delayed(pl.from_pandas)(p)) for p in parts)
+            )
+        return iter(found)
+
+    def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
+        parts = self.source[list(columns)].partitions
+        return ((pl.from_pandas(part.compute()), None) for part in parts)
+
+    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
+        parts, step = [], -1 if start < 0 else 1
+        for number in range(self.source.npartitions)[::step]:
+            parts.append(pl.from_pandas(self.source.partitions[number].compute()))
+            if sum(map(len, parts)) >= (-start if start < 0 else start + size):
+                break
+        return pl.concat(parts[::step], how="vertical_relaxed").slice(start, size)
 
 
-def scan(source: Any, *, joined: bool) -> Scan | None:
-    """The source as a lazy table, if it is one that is worth not loading.
+class DuckScan(Scan):
+    def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
+        import pyarrow as pa  # type: ignore[import-untyped]
 
-    `joined` is whether its rows will be paired with another table's.
-    """
-    if is_lazy(source):
-        import narwhals as nw
+        quoted = ", ".join('"' + name.replace('"', '""') + '"' for name in columns)
+        reader = pa.RecordBatchReader.from_stream(self.source.project(quoted))
+        return ((pl.DataFrame(batch), None) for batch in reader)
 
-        frame, library = nw.from_native(source).lazy(), type(source).__module__.split(".")[0]
-        with engine_errors("The table"):
-            rows = count(frame)
-        return Scan(frame, rows, "The table", library.strip("_")) if rows > HEAD else None
-    if not isinstance(source, str | PathLike):
-        return None
-    path = Path(source).expanduser()
-    if files.exists(source):
-        found = readers.within(path) if path.is_dir() else [File(path)] * path.is_file()
-    else:
-        found = [File(Path(name)) for name in sorted(glob.glob(str(source)))]  # noqa: PTH207
-    suffixes = {file.path.suffix.lower() for file in found}
-    opener = _parquet if suffixes == {".parquet"} else _text
-    if not (suffixes and (opener is _parquet or suffixes <= {".csv", ".tsv"})):
-        return None
-    fewest = FEWEST_JOINED if joined else FEWEST_ROWS
-    try:
-        native, rows = opener(found, fewest)
-    except (pl.exceptions.PolarsError, UnicodeDecodeError, csv.Error):
-        # The readers say what is wrong with it, or know how to read it.
-        return None
-    if native is None:
-        return None
-    import narwhals as nw
-
-    form = "Parquet" if opener is _parquet else "CSV"
-    name = path.stem.strip("*") or None
-    return Scan(nw.from_native(native), rows, str(source), form, name, several=len(found) > 1)
+    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
+        found: pl.DataFrame = self.source.limit(size, start % self.rows).pl()
+        return found
 
 
-def _parquet(found: list[File], fewest: int) -> tuple[pl.LazyFrame | None, int]:
-    paths = [file.path for file in found]
-    frame = pl.scan_parquet(paths, glob=False, hive_partitioning=len(paths) > 1)
-    rows = frame.select(pl.len()).collect().item()
-    return frame if rows >= fewest else None, rows
+def batches(table: Table, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """These columns in all the rows of a table, large or not, and each row's address."""
+    if not table.scans:
+        yield table.frame[list(columns)].with_columns(pl.int_range(pl.len()).alias(ROW))
+    for number, scan in enumerate(table.scans):
+        for batch in scan.batches(columns, numbered=True):
+            yield batch.with_columns(pl.col(ROW) + (number << _BITS))
 
 
-def _text(found: list[File], fewest: int) -> tuple[pl.LazyFrame | None, int]:
-    head = found[0].head
-    rows = sum(file.path.stat().st_size for file in found) * head.count(b"\n") // (len(head) or 1)
-    if rows < fewest:
-        return None, rows
-    lines = head.rpartition(b"\n")[0].decode().splitlines(keepends=True)
-    separator = delimited.separator_of(lines[: grid.TOP])
-    top = grid.find_top(list(csv.reader(lines, delimiter=separator))[: grid.TOP], found[0].place)
-    if top.start or not top.named or any(_ends_in_total(file, separator) for file in found):
-        return None, rows
-    parts = [
-        pl.scan_csv(file.path, infer_schema=False, separator=separator, glob=False)
-        for file in found
-    ]
-    frame = pl.concat(parts, how="diagonal")
-    if len(names := frame.collect_schema().names()) > 1:
-        # Blank rows, and the headers of files that were joined end to end.
-        frame = frame.filter(
-            pl.any_horizontal(pl.nth(i).fill_null(name) != name for i, name in enumerate(names))
+def reduce(table: Table, columns: Sequence[str], work: Work) -> Iterator[pl.DataFrame]:
+    """What `work` makes of each batch of a table, large or not."""
+    if not table.scans:
+        yield work(table.frame[list(columns)])
+    for scan in table.scans:
+        yield from scan.reduce(columns, work)
+
+
+def with_every(table: Table, column: str) -> Table:
+    """A large table whose first rows show every value of a column, such as every model."""
+    values = pl.concat(reduce(table, [column], pl.DataFrame.unique), how="vertical_relaxed")
+    unseen = {*values.to_series()} - {*table.frame[column]} - {None}
+    parts, size = [table.frame], max(2, HEAD // 10 // (len(unseen) + 1))
+    for batch in batches(table, table.frame.columns) if unseen else ():
+        own = batch.filter(batch[column].is_in([*unseen])).drop(ROW)
+        parts.append(own.group_by(column, maintain_order=True).head(size)[table.frame.columns])
+        if not (unseen := unseen - {*parts[-1][column]}):
+            break
+    return replace(table, frame=pl.concat(parts, how="vertical_relaxed"), index=None)
+
+
+def fetch(table: Table, row: int) -> pl.DataFrame:
+    """The row at an address, with all its columns."""
+    number, own = divmod(row, 1 << _BITS)
+    if not table.scans:
+        return table.frame[own].with_columns(pl.lit(row).alias(ROW))
+    scan = table.scans[number]
+    found = scan.excerpt(own, 1).rename({raw: name for name, raw in scan.aliases.items()})
+    constants = {name: pl.lit(value) for name, value in scan.constants.items()}
+    return found.with_columns(pl.lit(row, pl.Int64).alias(ROW), **constants)
+
+
+def announce(place: str, subject: str, rows: int) -> None:
+    """Say what it costs to load so many rows, or refuse to."""
+    need = f"{subject} needs all {rows:,} rows in memory, about {rows * 150 / 2**30:.2g} GiB"
+    if rows > MOST_LOADED:
+        raise InputError(
+            f"{place}: {need}, and the limit is {MOST_LOADED:,} rows. Give a random sample of the "
+            "items. Means and label metrics of one row per item have no limit."
         )
-    return frame, rows
+    if rows >= FEWEST_ROWS:
+        logging.getLogger("nofluke").warning("nofluke: %s.", need)
 
 
-def _ends_in_total(file: File, separator: str) -> bool:
-    with file.path.open("rb") as stream:
-        stream.seek(max(file.path.stat().st_size - 4096, 0))
-        last = stream.read().strip().rpartition(b"\n")[2].decode(errors="replace")
-    return any(map(grid.is_total, last.split(separator)))
+def length(table: Table) -> int:
+    return sum(scan.rows for scan in table.scans) or len(table.frame)
 
 
-def collect(frame: Any) -> pl.DataFrame:
-    """Run a query in its own engine."""
-    if frame.implementation.is_polars():
-        found: pl.DataFrame = frame.to_native().collect(engine="streaming")
-    else:
-        found = frame.collect(backend="polars").to_native()
-    return found
+def part(table: Table, frame: pl.DataFrame) -> Table:
+    """A table in memory of some of the rows, which messages place by their addresses, if any."""
 
+    def at(row: int) -> str:
+        if ROW not in frame:
+            return "a row"
+        number, own = divmod(frame[ROW][int(row)], 1 << _BITS)
+        if not table.scans:
+            return table.at(own)
+        scan = table.scans[number]
+        found = f"{scan.place}, {scan.at(own)}"
+        return found.removeprefix(table.origin.place).lstrip("/\\, ")
 
-def count(frame: Any) -> int:
-    import narwhals as nw
-
-    return int(collect(frame.select(nw.len())).item())
+    return replace(table, frame=frame, at=at, index=None, scans=())
 
 
 @contextmanager
@@ -150,11 +221,11 @@ def engine_errors(place: str) -> Iterator[None]:
     """A failure of the engine, as the bad input that it nearly always is."""
     try:
         yield
-    except InputError:
+    except (InputError, NeedsRowsError):
         raise
     except Exception as error:
-        library = type(error).__module__.split(".")[0]
-        if not (isinstance(error, OSError | ValueError) or library in ("polars", *_LAZY_LIBRARIES)):
+        library = type(error).__module__.split(".")[0].strip("_")
+        if not (isinstance(error, OSError | ValueError) or library in ("polars", "duckdb")):
             raise
         cause = str(error).strip().split("\n")[0][:300].rstrip(".")
         raise InputError(f"{place} cannot be read ({cause}). Correct it, and try again.") from error

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,12 @@ from nofluke.arrays import Floats
 from nofluke.data import cells
 from nofluke.data.rows import Origin
 from nofluke.data.settings import Setup
+
+if TYPE_CHECKING:
+    from nofluke.data.scan import Scan
+
+# Stands for `Table.index` where a column is named.
+INDEX = "the index"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +38,7 @@ class Table:
         comma: Whether decimal commas are likely.
         repeats: Whether rows that share an id are repeats.
         setup: How a harness ran the model, if this is its log.
+        scans: All the rows, a part for each file, if `frame` holds only the first of a large table.
     """
 
     frame: pl.DataFrame
@@ -44,6 +52,7 @@ class Table:
     comma: bool = False
     repeats: bool = False
     setup: Setup = field(default_factory=Setup)
+    scans: tuple[Scan, ...] = ()
 
     @staticmethod
     def stack(tables: Sequence[Table], place: str) -> Table:
@@ -70,7 +79,8 @@ class Table:
             ]
             frames = [f.with_columns(cells.text(f[c]) for c in mixed if c in f) for f in frames]
         frame = pl.concat(frames, how="diagonal")
-        return replace(tables[0], frame=frame, origin=origin, at=at, index=None)
+        scans = tuple(scan for table in tables for scan in table.scans)
+        return replace(tables[0], frame=frame, origin=origin, at=at, index=None, scans=scans)
 
     def locate(self, row: int) -> str:
         return f"{self.origin.place}, {self.at(row)}"

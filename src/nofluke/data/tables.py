@@ -13,10 +13,10 @@ import numpy as np
 import polars as pl
 
 from nofluke.data import cells, doubts, keys, roles
-from nofluke.data.observations import INDEX, Observations
+from nofluke.data.observations import Observations
 from nofluke.data.request import Request
 from nofluke.data.rows import VALUES, Basis
-from nofluke.data.table import Table
+from nofluke.data.table import INDEX, Table
 from nofluke.errors import InputError, listing
 
 _OUTPUTS = {"response", "output", "completion", "answer", "generation", "explanation", "reason"}

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
@@ -40,13 +41,21 @@ def classes(labels: Array) -> tuple[Array, Ints]:
         )
     labels = labels.ravel()
     if labels.dtype.kind not in "biuf":
-        labels = labels.astype(str)
+        labels = np.array([*map(_short, labels.tolist())]) if labels.dtype == object else labels
+        labels = labels.astype(str, copy=False)
     elif labels.dtype == bool and labels.any() and not labels.all():
         return np.array([False, True]), labels.view(np.int8)
     elif labels.min() == 0 and ((ones := labels == 1) | (labels == 0)).all() and ones.any():
         return np.array([0, 1], dtype=labels.dtype), ones.view(np.int8)
     names = np.unique(labels)
     return names, names.searchsorted(labels)
+
+
+def _short(label: object) -> str:
+    """In an array of text, one long label would make all as long. Its digest keeps it distinct."""
+    if len(text := str(label)) <= 100:
+        return text
+    return f"{text[:60]}… {blake2b(text.encode(errors='replace'), digest_size=16).hexdigest()}"
 
 
 def labels_of(rows: Rows) -> Labels:

@@ -17,7 +17,7 @@ from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.forks import claim_polars
-from nofluke.readers import scikit_learn
+from nofluke.readers import large, scikit_learn
 from nofluke.readers.files import File
 from nofluke.readers.folders import expand
 from nofluke.readers.registry import FORMATS, HARNESSES, Reader, reader_of
@@ -29,6 +29,8 @@ def read(source: Any, request: Request, title: str) -> list[Table]:
     claim_polars()
     if isinstance(source, str | PathLike):
         return [scikit_learn.folds(table, request) for table in _stored(source, request)]
+    if tables := large.frame(source, title, request):
+        return tables
     from nofluke.readers import stored
 
     if found := scikit_learn.in_memory(source, request, title):
@@ -72,7 +74,8 @@ def _stored(source: str | PathLike[str], request: Request) -> list[Table]:
         tables = [t for one, own in logs.items() if one for t in one.read(own, request, place)]
         left += [file.path for file in others]
     else:
-        tables = _stacked([table for file in found for table in _tables(file, request)], place)
+        tables = large.files(found, request) or [t for f in found for t in _tables(f, request)]
+        tables = _stacked(tables, place)
     if not left:
         return tables
     names = tuple(str(path).removeprefix(place).lstrip("/\\") for path in sorted(left))

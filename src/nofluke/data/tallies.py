@@ -1,0 +1,140 @@
+"""Rows reduced to cells, a batch at a time: their counts, and the spread of their scores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from nofluke.arrays import Array
+from nofluke.data.dataset import SPREAD
+from nofluke.data.scan import BATCH, ROW, NeedsRowsError
+
+COUNT = " count"
+# With more cells, little is gained over loading the rows.
+MOST_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How rows become cells.
+
+    Attributes:
+        keys: The columns in which the rows of a cell are equal.
+        scores: The columns of floats that are averaged. A cell has blanks only, or none.
+        paired: Whether the spread of each two scores' difference is wanted too.
+        skewed: Whether third moments are wanted.
+        examples: The columns in which a cell shows its first row, for a message to point at.
+    """
+
+    keys: Sequence[str]
+    scores: Sequence[str] = ()
+    paired: bool = False
+    skewed: bool = False
+    examples: Sequence[str] = ()
+
+    def cells(self, batch: pl.DataFrame) -> pl.DataFrame:
+        kinds = {f"{name} kind": self._kind(batch[name]) for name in self.scores}
+        # A key that is the same on every row would only slow the grouping.
+        plain = {name: pl.lit(0, pl.Int8) for name, kind in kinds.items() if kind is None}
+        query = batch.lazy().with_columns(**{n: k for n, k in kinds.items() if k is not None})
+        filled = {name: pl.col(name).fill_nan(0).fill_null(0) for name in self.scores}
+        if len(plain) < len(kinds):
+            query = query.with_columns(**filled)
+        totals = [pl.len().cast(pl.Int64).alias(COUNT), *self._examples()]
+        for name, x in self._series():
+            query = query.with_columns(x.alias(name))
+            totals += [total.alias(f"{name} {field}") for field, total in self._moments(name)]
+        keys = [*self.keys, *(name for name in kinds if name not in plain)]
+        query = query.group_by(keys).agg(totals) if keys else query.select(totals)
+        return query.with_columns(**plain).collect(engine="streaming")
+
+    def _kind(self, scores: pl.Series) -> pl.Expr | None:
+        """-1 for a blank. For messages, other scores differ by the limits that those name."""
+        x = pl.col(scores.name)
+        kind = (x < 0).cast(pl.Int8) + 2 * (x > 1).cast(pl.Int8) + 4 * x.is_infinite().cast(pl.Int8)
+        if self.examples:
+            return pl.when(x.is_not_nan()).then(kind).otherwise(-1).cast(pl.Int8)
+        if scores.has_nulls() or np.isnan(float(scores.sum())):
+            return -x.is_nan().fill_null(True).cast(pl.Int8)
+        return None
+
+    def _series(self) -> Iterator[tuple[str, pl.Expr]]:
+        for name in self.scores:
+            yield name, pl.col(name)
+        for old, new in combinations(self.scores, 2) if self.paired else ():
+            yield f"{new} - {old}", pl.col(new) - pl.col(old)
+
+    def _moments(self, name: str) -> Iterator[tuple[str, pl.Expr]]:
+        x = pl.col(name)
+        second = x.var(ddof=0)
+        yield from [("mean", x.mean()), ("second", second * pl.len()), ("size", x.abs().sum())]
+        yield "above", (x > 0).sum().cast(pl.Int64)
+        yield "below", (x < 0).sum().cast(pl.Int64)
+        if self.skewed:
+            yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
+        yield from [("least", x.min()), ("most", x.max())]
+        yield from [("at_low", (x == x.min()).sum()), ("at_high", (x == x.max()).sum())]
+
+    def _examples(self) -> list[pl.Expr]:
+        return [pl.col(name).get(pl.col(ROW).arg_min()) for name in self.examples]
+
+    def of(self, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        """One table from the `cells` of all the batches, with each score's mean under its name."""
+        held: list[pl.DataFrame] = []
+        for part in parts:
+            held.append(part)
+            if sum(map(len, held)) > max(BATCH, 2 * len(held[0])):
+                held = [self._merged(held)]
+            if len(held[0]) > MOST_CELLS:
+                raise NeedsRowsError(f"a table with over {MOST_CELLS:,} distinct kinds of row")
+        if not held:
+            return pl.DataFrame()
+        table = self._merged(held).sort(ROW if self.examples else self._keys())
+        for name in self.scores:
+            least, most = pl.col(f"{name} least"), pl.col(f"{name} most")
+            mean = pl.when(least == most).then(least).otherwise(f"{name} mean")
+            # Scores that overflow or are infinite must not cancel, but be refused as in memory.
+            largest = pl.max_horizontal(most, -least)
+            mean = pl.when(largest > 1e60).then(largest).otherwise(mean)
+            table = table.with_columns(pl.when(pl.col(f"{name} kind") >= 0).then(mean).alias(name))
+        return table
+
+    def _keys(self) -> list[str]:
+        return [*self.keys, *(f"{name} kind" for name in self.scores)]
+
+    def _merged(self, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+        """The moments are pooled as by Chan, Golub and LeVeque (1983)."""
+        n, keys = pl.col(COUNT), self._keys()
+        totals, steps = [n.sum(), *self._examples()], []
+        for name, _ in self._series():
+            mean, second, step = (pl.col(f"{name} {part}") for part in ("mean", "second", "step"))
+            pooled = mean.first() + ((mean - mean.first()) * n).sum() / n.sum()
+            steps.append((mean - pooled.over(keys)).alias(f"{name} step"))
+            totals += [pooled, (second + n * step**2).sum()]
+            totals += [pl.col(f"{name} {field}").sum() for field in ("size", "above", "below")]
+            if self.skewed:
+                totals.append((pl.col(f"{name} third") + 3 * step * second + n * step**3).sum())
+            least, most = pl.col(f"{name} least"), pl.col(f"{name} most")
+            totals += [least.min(), most.max()]
+            totals.append(pl.col(f"{name} at_low").filter(least == least.min()).sum())
+            totals.append(pl.col(f"{name} at_high").filter(most == most.max()).sum())
+        return (
+            pl.concat(parts, how="diagonal_relaxed").with_columns(steps).group_by(keys).agg(totals)
+        )
+
+
+def spread(cells: pl.DataFrame, score: str, less: str | None = None) -> Array:
+    """The SPREAD records of a score, or of its difference from an earlier one."""
+    name = score if less is None else f"{score} - {less}"
+    found = np.zeros(len(cells), dtype=SPREAD)
+    for field in SPREAD.names or ():
+        if f"{name} {field}" in cells:
+            found[field] = cells[f"{name} {field}"].to_numpy()
+    if less is None:
+        for power in ("second", "third"):
+            found[power][found["least"] == found["most"]] = 0
+    return found

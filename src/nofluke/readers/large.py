@@ -1,0 +1,197 @@
+"""The first rows of a table that is too large to load, with a `Scan` of all its rows."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from nofluke.data import scan
+from nofluke.data.request import Request
+from nofluke.data.scan import Batch, NeedsRowsError, Scan
+from nofluke.data.table import INDEX, Table
+from nofluke.errors import InputError
+from nofluke.readers import delimited, grid, stored
+from nofluke.readers.files import File
+from nofluke.results.records import Note
+
+_HEAD_BYTES, _BATCH_BYTES = 1 << 21, 1 << 25
+
+
+def frame(x: Any, title: str, request: Request) -> list[Table]:
+    """A long lazy frame's table, else nothing."""
+    library = type(x).__module__.split(".")[0].strip("_")
+    if not request.lazy or not (isinstance(x, pl.LazyFrame) or library in ("dask", "duckdb")):
+        return []
+    with scan.engine_errors(title):
+        if library == "polars":
+            rows, names = x.select(pl.len()).collect(engine="streaming").item(), x.collect_schema()
+        else:
+            x = x.reset_index() if library == "dask" and x.index.name else x
+            rows, names = len(x), x.columns
+    if rows <= scan.HEAD or not all(isinstance(name, str) for name in names):
+        return []
+    kind = {"polars": Scan, "dask": scan.DaskScan, "duckdb": scan.DuckScan}[library]
+    whole = kind(source=x, rows=rows, place=title)
+    head = whole.excerpt(0, min(scan.HEAD, scan.MOST_CELLS // len(names)))
+    return [_streamed(stored.frame(head, title), whole, head.columns, library)]
+
+
+def files(found: Sequence[File], request: Request) -> list[Table]:
+    """A table for each of these files if together they are large and regular, else nothing."""
+    if not request.lazy or not all(file.path.is_file() for file in found):
+        return []
+    if all(file.kind == "parquet" and _is_stored(file) for file in found):
+        sizes, opened = [*map(_parquet_rows, found)], _parquet
+    elif all(file.kind == "text" and file.suffix in (".csv", ".tsv") for file in found):
+        sizes, opened = [*map(_text_rows, found)], _text
+    else:
+        return []
+    if sum(sizes) < scan.FEWEST_ROWS or not all(sizes):
+        return []
+    parts = zip(found, sizes, strict=True)
+    tables = [opened(file, rows, max(scan.HEAD // len(found), 100)) for file, rows in parts]
+    if None in tables:
+        scan.announce(
+            found[0].place, "a file that is not plain UTF-8 CSV under one header", sum(sizes)
+        )
+        return []
+    return [table for table in tables if table]
+
+
+def _is_stored(file: File) -> bool:
+    with file.open() as stream:
+        return stream.read(2) != b"\x1f\x8b"
+
+
+def _streamed(head: Table, whole: Scan, names: Sequence[str], form: str) -> Table:
+    """`names` are the scan's own for the columns."""
+    aliases = {name.strip(): name for name in names if name != name.strip()}
+    if head.index is not None:
+        aliases[INDEX] = next(name for name in names if name.strip() not in head.frame)
+    folders = re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", whole.place)
+    constants = {name: value for name, value in folders if name not in names}
+    own = {*aliases, *names, *constants}
+    whole = replace(whole, columns=frozenset(own), aliases=aliases, constants=constants)
+    origin = replace(head.origin, sources=(f"{whole.place} ({form}, streamed)",), notes=())
+    return replace(head, origin=origin, scans=(whole,))
+
+
+def _parquet_rows(file: File) -> int:
+    try:
+        return int(pl.scan_parquet(file.path, glob=False).select(pl.len()).collect().item())
+    except pl.exceptions.PolarsError as error:
+        if "bigidx" not in str(error):
+            raise file.damaged(error) from None
+        raise InputError(
+            f"{file.place} has more than {2**32 - 1:,} rows, the limit for one Parquet file. Split "
+            "it into several in a folder, which has no limit."
+        ) from None
+
+
+def _parquet(file: File, rows: int, size: int) -> Table | None:
+    source = pl.scan_parquet(file.path, glob=False)
+    whole = Scan(source=source, rows=rows, place=file.place)
+    head = whole.excerpt(0, max(size // (1 + len(source.collect_schema()) // 100), 100))
+    table = replace(stored.frame(head, file.place), alias=file.alias)
+    return _streamed(table, whole, head.columns, "Parquet")
+
+
+def _text_rows(file: File) -> int:
+    lines = file.head.count(b"\n") if _is_stored(file) else 0
+    return file.path.stat().st_size * lines // max(len(file.head), 1)
+
+
+def _text(file: File, rows: int, size: int) -> Table | None:
+    """Polars splits the file, provided that it gives the cells that the ordinary reader gives."""
+    with file.open() as stream:
+        start = stream.read(max(_HEAD_BYTES * size // scan.HEAD, len(file.head)))
+    lines = start.splitlines(keepends=True)[:-1][: size + 1]
+    start = b"".join(lines)
+    while start.count(b'"') % 2:  # The last line ends within a cell.
+        start = start[: start.rfind(b"\n", 0, start.rfind(b'"')) + 1]
+    with file.open() as stream:
+        stream.seek(max(file.path.stat().st_size - 4096, 0))
+        last = stream.read().strip().rpartition(b"\n")[2].decode(errors="replace")
+    if any(map(grid.is_total, re.split("[,;\t]", last))):
+        return None
+    excerpt = File(file.path)
+    try:
+        excerpt.utf8 = start.decode("utf-8-sig").encode()
+        (head,) = delimited.read([excerpt], Request({}), file.place)
+        separator = delimited.separator_of(start.decode().splitlines(keepends=True)[:60])
+        source = pl.scan_csv(file.path, infer_schema=False, separator=separator, glob=False)
+        width = len(start) // len(lines)
+        whole = TextScan(
+            source=source, rows=rows, place=file.place, file=file, separator=separator, width=width
+        )
+        cells = whole.excerpt(0, len(lines))
+    except (UnicodeDecodeError, InputError, NeedsRowsError):
+        return None
+    names, blank, again = cells.columns, *_skipped(cells)
+    cells = cells.filter(~(blank | again)).rename(str.strip).head(len(head.frame))
+    bare = pl.all().str.strip_chars().fill_null("")
+    if not {*head.frame.columns} <= {*cells.columns}:
+        return None
+    if not cells[head.frame.columns].select(bare).equals(head.frame.select(bare)):
+        return None
+    return _streamed(head, whole, names, head.origin.sources[0].rpartition(" (")[2][:-1])
+
+
+def _skipped(cells: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """Which rows are blank, and which repeat the header, as in files that were joined."""
+    blank, again = (pl.repeat(cells.width > 1, len(cells), eager=True) for _ in range(2))
+    for column in reversed(cells.get_columns()):
+        if blank.any():
+            blank &= column.str.strip_chars().fill_null("") == ""
+        if again.any():
+            again &= column.fill_null("").is_in([column.name, f"\ufeff{column.name}"])
+    return blank, again
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextScan(Scan):
+    """A CSV file, with lines of about `width` bytes. The reader says what is wrong in one."""
+
+    file: File
+    separator: str
+    width: int
+
+    def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
+        found: Counter[str] = Counter()
+        try:
+            size = min(scan.BATCH, max(_BATCH_BYTES // self.width, 1))
+            for batch in self.source.collect_batches(chunk_size=size):
+                blank, again = _skipped(batch)
+                found.update(blank_rows=int(blank.sum()), repeated_header=int(again.sum()))
+                found.update(open_ends=int((batch[:, -1].is_null() & ~blank).sum()))
+                yield batch, ~(blank | again)
+        except pl.exceptions.PolarsError:
+            raise NeedsRowsError("a file with irregular rows") from None
+        # Polars pads a short row, whose cells may then be under the wrong names.
+        if (ends := found.pop("open_ends", 0)) and ends > self._blank_ends():
+            raise NeedsRowsError("a file with irregular rows")
+        for kind, count in (+found).items():
+            self.notes[kind] = Note(f"files.{kind}", place=self.place, count=count)
+
+    def _blank_ends(self) -> int:
+        """How many lines end in a separator."""
+        end, last, count = self.separator.encode() + b"\n", b"", 0
+        for block in self.file.blocks():
+            text = last + block.replace(b"\r", b"")
+            last, count = text[-1:], count + text.count(end)
+        return count + (last + b"\n" == end)
+
+    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
+        try:
+            return super()._excerpt(start, size)
+        except pl.exceptions.PolarsError:
+            raise NeedsRowsError("a file with irregular rows") from None
+
+    def at(self, row: int) -> str:
+        breaks = self.source.head(row).select(pl.all().str.count_matches("\n").sum())
+        return f"line {2 + row + sum(breaks.collect(engine='streaming').row(0)):,}"

@@ -20,7 +20,7 @@ from nofluke.results.description import Description
 from nofluke.results.inputs import Counts, Summary
 from nofluke.results.records import Method, Note
 from nofluke.saving import paths_among
-from nofluke.toolbox.inputs import TIES, check_roles, column_for, link, refusal, role_among_rows
+from nofluke.toolbox.inputs import TIES, check_roles, link, refusal, role_among_rows
 from nofluke.toolbox.moments import spread_of
 
 
@@ -28,34 +28,32 @@ def describe(
     x: Any = None,
     *,
     weights: Any = None,
-    weight: Any = None,
     by: Any = None,
     ddof: int = 1,
     data: Any = None,
     score: str | None = None,
-    human: Any = None,
     missing: Missing | None = None,
+    **roles: Any,
 ) -> Description:
     """The centre, spread and shape of some values.
 
     Args:
         x: Values, a file, `Counts` or `Summary`. With `data`, the name of a column or a model.
         weights: How much each value matters, as a column or an array. Only their ratios count.
-            By default a column called weight or sample_weight, unless this is "none".
-        weight: The same as `weights`.
         by: A column or array of labels. Each group is then described too, in `groups`.
         ddof: The variance divides by n − `ddof`: 1 for a sample, 0 for a whole population.
         data: A table or path.
         score: The column to describe, where a file has several.
-        human: "none" sets aside a column of human labels, which a description cannot use.
         missing: What to do with a missing value.
+        **roles: `weight=` is the same as `weights`. Any other role can be set aside by "none".
     """
     if (ddof := check_count("ddof", ddof)) > 1:
         raise InputError(f"`ddof=` got {ddof}, but takes 1 (divide by n − 1) or 0 (by n).")
-    if weight is not None and weights is not None:
-        raise InputError("`weight=` and `weights=` are the same option. Give one of them.")
-    weights = weights if weight is None else weight
-    check_roles({"human": human})
+    check_roles(roles, ["weight"])
+    if (weight := roles.get("weight")) is not None and not is_off(weight):
+        if weights is not None:
+            raise InputError("`weight=` and `weights=` are the same option. Give one of them.")
+        weights = weight
     if isinstance(x, Counts | Summary):
         if any(option is not None for option in (weights, by, data, score)):
             raise InputError("A summary has no columns, `weights=` or `by=`. Give it alone.")
@@ -74,19 +72,21 @@ def describe(
         notes.append(Note("toolbox.averaged"))
     name, numbers = values.values(x, data=data, score=score, missing="keep" if drop else missing)
     if table is not None:
-        given = {"score": score, "human": human, "weight": False}
-        if found_role := role_among_rows(x, data, given, TIES):
-            raise refusal(*found_role)
+        given = {"score": score, **roles} | ({} if weights is None else {"weight": False})
+        if unused := role_among_rows(x, data, given, TIES):
+            error = refusal(*unused)
+            if unused[0] == "weight":
+                hints = {"weights": unused[1]}, {"weight": "none"}
+                error = InputError(f"Does the column {quote(unused[1])} weight the values?", hints)
+            raise error
         tie = role_among_rows(x, data, given)
         # A source of several tables has no one column to look in.
         with suppress(InputError):
-            shared = link(table, (x, by, score, name))
-            if weights is None and (weights := column_for("weight", table, (x, by, score, name))):
-                notes.append(Note("toolbox.weighted", column=weights))
+            shared = None if "cluster" in roles else link(table, (x, by, score, name))
     elif score is not None:
         raise InputError("`score=` names a column, but there is no table.", [{"score": None}])
     kept, shares = ~np.isnan(numbers), None
-    if weights is not None and not is_off(weights):
+    if weights is not None:
         shares = _weights(_beside(weights, "weights", table, len(numbers)), drop=drop)
         kept &= shares > 0
     if not kept.any():

@@ -121,10 +121,15 @@ def read_values(
     return "" if name == "x" else name, found, notes
 
 
-def check_rows(x: Any, data: Any, given: Mapping[str, Any], independent: bool) -> None:
-    """For a verb of one plain sample: refuse what its options or its table hold besides."""
+def check_rows(x: Any, data: Any, given: Mapping[str, Any], independent: bool | None) -> None:
+    """For a verb of one plain sample: refuse what its options or its table hold besides.
+
+    `independent` is None if the verb has no such option.
+    """
     check_roles(given, ["score"])
-    if given["score"] is not None and data is None and not is_table(x):
+    if given.get("score") is not None and data is None and not is_table(x):
         raise InputError("`score=` names a column, but there is no table.", [{"score": None}])
     if found := role_among_rows(x, data, given, TIES if independent else ()):
-        raise refusal(*found, {"independent": True} if found[0] in TIES else None)
+        raise refusal(
+            *found, {"independent": True} if found[0] in TIES and independent is False else None
+        )

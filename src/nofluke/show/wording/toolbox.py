@@ -25,9 +25,6 @@ WORDS: Words = {
     "The default method allows for that.",
     "undefined": "The statistic is undefined on {undefined:,} of {total:,} relabellings. "
     "The test is among the others.",
-    "weighted": lambda column: (
-        f'The values are weighted by {quote(column)}. To count all alike, pass `weights="none"`.'
-    ),
     "weightless": "{lost:,} values were left out, being missing or without weight.",
     "linked": lambda column: f"The standard error allows for rows that share {quote(column)}.",
     "dependent": "The values come in {groups}. For the standard error, use estimate.",

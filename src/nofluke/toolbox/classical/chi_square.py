@@ -18,7 +18,7 @@ from nofluke.toolbox.classical import contingency
 from nofluke.toolbox.classical.count_tables import read_counts
 from nofluke.toolbox.classical.effect_sizes import omnibus_test
 from nofluke.toolbox.hypothesis import Claims, Question, claims
-from nofluke.toolbox.inputs import check_roles, column_for, link, refusal
+from nofluke.toolbox.inputs import TIES, check_roles, column_for, link, refusal
 
 _MOST_EXACT, _MOST_CELLS_DRAWN = 10**9, 2 * 10**8
 
@@ -66,9 +66,8 @@ def chi_square_test(
     counts = read_counts(table, data, by, missing)
     check_roles(roles)
     if data is not None:
-        _check_rows(
-            data, (*table, by), {role for role in roles if roles[role] is not None}, independent
-        )
+        aside = {role for role, given in roles.items() if given is not None}
+        _check_rows(data, (*table, by), aside | {*TIES} if independent else aside)
     question.notes += counts.notes
     observed, shares = counts.observed, null if expected is None else expected
     if expected is not None and null is not None:
@@ -86,16 +85,12 @@ def chi_square_test(
     return independence(question, about, observed, counts.rows, counts.columns, method)
 
 
-def _check_rows(data: Any, studied: Sequence[Any], off: Collection[str], independent: bool) -> None:
-    """Each row must be one independent count."""
-    for role in ("weight", "human", "time"):
-        if (
-            role not in off
-            and not (independent and role == "time")
-            and (column := column_for(role, data, studied))
-        ):
+def _check_rows(data: Any, studied: Sequence[Any], aside: Collection[str]) -> None:
+    """Each row must be one independent count, but for the roles that are set `aside`."""
+    for role in ("weight", "human", "denominator", "time", "fold"):
+        if role not in aside and (column := column_for(role, data, studied)):
             raise refusal(role, column)
-    if not independent and "cluster" not in off and (shared := link(data, studied)):
+    if "cluster" not in aside and (shared := link(data, studied)):
         raise refusal("cluster", shared[0], {"independent": True})
 
 

@@ -104,7 +104,7 @@ def read_samples(
         parts = values.split(whole, by, data=data, score=score, missing=missing)
         if lost := len(by) - sum(map(len, parts.values())):
             question.note("dropped", lost=lost, total=len(by))
-        check_rows(whole, data, {"score": None, **roles}, independent=False)
+        check_rows(whole, data, roles, independent=None)
         samples, data, roles, by = [parts], None, {}, None
     read = _reader(samples, data, by, roles, question)
     dataset = read(paired=bool(paired))

@@ -41,8 +41,7 @@ def fit(
     score: Any = None,
     missing: Missing | None = None,
     independent: bool = False,
-    weight: Any = None,
-    human: Any = None,
+    **roles: Any,
 ) -> Fit:
     """Which parameters best explain the data, and how sure is that?
 
@@ -67,8 +66,7 @@ def fit(
         score: The column to take from a table.
         missing: What to do with a missing value: "error", "drop" or "zero".
         independent: Fit a table's rows even though it shows clusters, repeats or dates.
-        weight: "none" sets aside a column of weights, which a fit cannot use.
-        human: The same for a column of human labels.
+        **roles: Only to set aside a column with a role's name, as in `weight="none"`.
     """
     tail = (1 - check_number("level", level, 0, 1)) / 2
     check_choice("method", method, ("auto", *_METHODS))
@@ -77,7 +75,7 @@ def fit(
         raise InputError('`method="map"` needs a `prior=`, such as "beta(2,2)".')
     if method in ("mle", "moments") and prior is not None:
         raise InputError(f'`method="{method}"` takes no `prior=`. Use `method="map"`.')
-    given = {"score": score, "weight": weight, "human": human}
+    given = {"score": score, **roles}
     if callable(family) and not hasattr(family, "rvs"):
         if trials is not None or sigma is not None:
             raise InputError("`trials=` and `sigma=` are for named families. Leave them out.")

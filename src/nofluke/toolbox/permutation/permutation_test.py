@@ -99,6 +99,8 @@ def permutation_test(
     question = Question(study.options, notes=[*study.data.notes], sources=study.data.sources)
     if assumed and first.n == second.n:
         question.note("separate")
+    if study.data.unit == "item" and (tasks := len(first.task or ())) > 1:
+        question.note("pooled", tasks=tasks)
     about = exchangeable = claims("interchangeable", a=first.name, b=second.name)
     title = Method("paired permutation test" if paired else "permutation test", "pitman1937")
     if first.cluster is not None:

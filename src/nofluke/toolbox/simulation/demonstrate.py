@@ -16,6 +16,7 @@ from nofluke.inference import student
 from nofluke.inference.family import any_of
 from nofluke.options import Options
 from nofluke.resampling.chunks import fixed_seed
+from nofluke.results.records import Note
 from nofluke.results.simulation import (
     DEMONSTRATIONS,
     Demonstration,
@@ -67,7 +68,7 @@ def demonstrate(
     if effect is not None and run is not _errors:
         raise InputError('`effect=` is for the demonstration "errors".', [{"effect": None}])
     source, notes = find_population(usual_population if population is None else population)
-    check_rows(population if source.read else None, None, {"score": None}, independent=True)
+    check_rows(population if source.read else None, None, {}, independent=True)
     if not 0 < source.variance < math.inf:
         raise InputError(
             f"This demonstration needs a finite variance above 0, which {source.name} lacks. "
@@ -77,6 +78,8 @@ def demonstrate(
     check_work([size * (_TRIES if run is _p_hacking else 1)], options.resamples)
     effect = 0.5 if effect is None else check_number("effect", effect)
     lab = _Lab(source, size, effect, options, fixed_seed(options.rng))
+    facts, figures, picture = run(lab)
+    topic = DEMONSTRATIONS[name].replace("-", "_")
     return Demonstration(
         method=METHOD,
         notes=notes,
@@ -85,13 +88,17 @@ def demonstrate(
         level=level,
         resamples=options.resamples,
         rng=options.rng if isinstance(options.rng, int) else None,
-        **run(lab)._asdict(),
+        title=Note(f"demonstrations.{topic}_title", percent=100 * level),
+        lesson=Note(f"demonstrations.{topic}", n=size, **facts),
+        figures=figures,
+        picture=picture,
     )
 
 
 class _Shown(NamedTuple):
-    title: str
-    lesson: str
+    """`facts` are what the lesson is worded from."""
+
+    facts: dict[str, Any]
     figures: dict[str, Figure]
     picture: RunningMeans | Histograms | Intervals
 
@@ -150,9 +157,7 @@ def _large_numbers(lab: _Lab) -> _Shown:
     least, most = lab.population.quantile(0), lab.population.quantile(1)
     low, high = np.maximum(truth - reach, least), np.minimum(truth + reach, most)
     return _Shown(
-        "The law of large numbers",
-        f"The mean settles on the true {truth:.4g}: its typical error falls from {typical[0]:.2g} "
-        f"after one draw to {typical[-1]:.2g} after {lab.n:,}.",
+        {"truth": truth, "first": typical[0], "last": typical[-1]},
         {
             f"typical error, n = {size:,}": Figure(simulated=error, theory=lab.sd / math.sqrt(size))
             for size, error in zip(shown, typical, strict=True)
@@ -170,9 +175,7 @@ def _central_limit(lab: _Lab) -> _Shown:
         figures[f"over {z:.3g} se too low, n = {n:,}"] = low = _share(scores < -z, lab.alpha / 2)
         figures[f"over {z:.3g} se too high, n = {n:,}"] = high = _share(scores > z, lab.alpha / 2)
     return _Shown(
-        "The central limit theorem",
-        f"Means become normal as n grows: at n = {lab.n:,}, the tails hold {low.simulated:.1%} and "
-        f"{high.simulated:.1%}, where a normal curve's hold {low.theory:.1%}.",
+        {"low": low.simulated, "high": high.simulated, "tail": low.theory},
         figures,
         Histograms(quantity="error of the mean, in standard errors", parts=tuple(parts), marks={}),
     )
@@ -186,9 +189,7 @@ def _variance(lab: _Lab) -> _Shown:
     span = 0.0, max(float(np.quantile(squares, 0.99)) / (n - 1), 1.5 * truth)
     biased, unbiased = average.values()
     return _Shown(
-        "Why the variance divides by n − 1",
-        f"In samples of {n:,}, dividing by n gives {biased:.3g} on average and dividing by n − 1 "
-        f"gives {unbiased:.3g}. The true variance is {truth:.3g}.",
+        {"biased": biased, "unbiased": unbiased, "truth": truth},
         {
             f"average, {label}": Figure(simulated=average[label], theory=truth * (n - 1) / by)
             for label, by in divisors.items()
@@ -206,9 +207,7 @@ def _coverage(lab: _Lab) -> _Shown:
     reach = student.critical(lab.alpha / 2, lab.n - 1) * se
     missed, value = np.abs(error) > reach, truth + error[:100]
     return _Shown(
-        f"What {100 * lab.options.level:g}% coverage means",
-        f"{1 - missed.mean():.1%} of the t intervals from {lab.n:,} values held the true mean. "
-        f"Of the first {len(value)}, {missed[:100].sum()} missed, and none could tell that it had.",
+        {"held": 1 - missed.mean(), "shown": len(value), "missed": missed[:100].sum()},
         {
             "held the true mean": _share(~missed, lab.options.level),
             "lay below it": _share(error < -reach, lab.alpha / 2),
@@ -235,9 +234,7 @@ def _errors(lab: _Lab) -> _Shown:
     span = min(1.5 * shift, 0) - 4.5, max(1.5 * shift, 0) + 4.5
     label = f"an effect of {lab.effect:g} sd"
     return _Shown(
-        "Type I and type II errors",
-        f"With {lab.n:,} values, a t test raised a false alarm in {first.simulated:.1%} of studies "
-        f"with no effect, and missed {label} in {second.simulated:.1%}.",
+        {"alarms": first.simulated, "effect": lab.effect, "misses": second.simulated},
         {
             "type I: a false alarm": first,
             "type II: a real effect missed": second,
@@ -258,9 +255,7 @@ def _p_hacking(lab: _Lab) -> _Shown:
     hacked = _share(best < lab.alpha, any_of(lab.alpha, _TRIES))
     label = f"the best of {_TRIES}"
     return _Shown(
-        "P-hacking",
-        f"With no effect at all, {label} tries was significant in {hacked.simulated:.1%} of "
-        "studies. Adjust for every try, not only the one reported.",
+        {"tries": _TRIES, "hacked": hacked.simulated},
         {
             "false alarms, one try": _share(p[:, 0] < lab.alpha, lab.alpha),
             f"false alarms, {label}": hacked,

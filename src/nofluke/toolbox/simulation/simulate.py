@@ -55,8 +55,7 @@ def simulate(
     score: Any = None,
     missing: Missing | None = None,
     independent: bool = False,
-    weight: Any = None,
-    human: Any = None,
+    **roles: Any,
 ) -> Simulation:
     """How far from the truth does a statistic fall, in samples of size `n`?
 
@@ -76,17 +75,13 @@ def simulate(
         score: The column to take from a table.
         missing: What to do with a missing value: "error", "drop" or "zero".
         independent: Draw a table's rows one by one, though it shows clusters, repeats or dates.
-        weight: "none" sets aside a column of weights, which the draws cannot use.
-        human: The same for a column of human labels.
+        **roles: Only to set aside a column with a role's name, as in `weight="none"`.
     """
     options = Options(level=level, resamples=resamples, rng=rng, missing=missing)
     source, notes = find_population(population, data, score, missing)
-    check_rows(
-        population if source.read else None,
-        data,
-        {"score": score, "weight": weight, "human": human},
-        independent,
-    )
+    check_rows(population if source.read else None, data, {"score": score, **roles}, independent)
+    if not source.read and (missing or independent or roles or data is not None):
+        raise InputError(f"{source.name} has no rows. Leave out the options for reading them.")
     function: Any = statistic
     metric = _metric(statistic)
     several = np.iterable(n) and not isinstance(n, str)

@@ -152,3 +152,16 @@ def test_bad_usage(words, message, cli):
     run = cli("simulate", *words.split())
     assert run.status == 2
     assert message in run.err
+
+
+@pytest.mark.parametrize(
+    ("statistic", "function", "truth"),
+    [("iqm", lambda x: stats.trim_mean(x, 0.25), 0.73838), ("skewness", stats.skew, 2)],
+)
+def test_any_metric_of_plain_values(statistic, function, truth):
+    named, own = (
+        nf.simulate("exponential", n=12, statistic=one, resamples=200)
+        for one in (statistic, function)
+    )
+    assert named.sizes[0].values == pytest.approx(own.sizes[0].values)
+    assert named.truth == pytest.approx(truth, rel=0.002)

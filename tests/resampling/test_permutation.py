@@ -140,7 +140,13 @@ def test_separate_means_are_judged_by_welchs_t(a, alternative, scale, shift):
     a, b = np.array(a, float), np.array([1.0, 2, 0, 1, 3, 2, 1])
     moved = a * scale + shift, b * scale + shift
     result = nf.permutation_test(*moved, alternative=alternative)
-    assert result.p_value == pytest.approx(enumerated(a, b, welch, False, alternative))
+    size = enumerated(a, b, lambda x, y, axis: abs(welch(x, y, axis)), False, "greater")
+    if alternative == "two-sided":
+        assert result.p_value == pytest.approx(size)
+    else:
+        toward = (a.mean() > b.mean()) == (alternative == "greater")
+        own = enumerated(a, b, welch, False, alternative)
+        assert result.p_value == pytest.approx(max(own, size / 2 if toward else 0.5))
     assert result.statistic == pytest.approx((a.mean() - b.mean()) * scale, rel=1e-9, abs=0)
     plain = nf.permutation_test(*moved, alternative=alternative, method="plain")
     gap = enumerated(a, b, lambda x, y, axis: x.sum(axis), False, alternative)

@@ -48,9 +48,9 @@ def test(
             For chi-square: a file of counts, its rows, or one or two columns of labels.
         null: The value under the null hypothesis.
         method: For mean: t, z, welch, student, anova. For variance: bonett, chi-square, f,
-            brown-forsythe, bartlett. For rank: exact, asymptotic. For proportion: z, exact, mid-p,
-            chi-square, anom. For chi-square: exact. For correlation: pearson, spearman, kendall.
-            For permutation: plain. A named method is the textbook's, and the default is robust.
+            brown-forsythe, bartlett. For rank: exact, asymptotic, brunner-munzel.
+            For proportion: z, exact, mid-p, chi-square, anom. For chi-square: exact.
+            For correlation: pearson, spearman, kendall. For permutation: plain.
         by: A column of labels that splits one input into groups.
         sigma: The known standard deviation, or one for each sample, for a z test.
         expected: The shares for goodness of fit, such as 9,3,3,1. Default: all equal.

@@ -23,7 +23,11 @@ _FAR = 100.0
 
 def excess_variance(sample: Spread, d: float) -> float:
     """What skewness and kurtosis add to n·var(d̂), which is 1 − γd + (κ − 1)d²/4 in general."""
-    return not_normal(sample) * ((sample.kurtosis - 3) * d * d / 4 - sample.skewness * d)
+    if (n := sample.n) < 4:
+        return 0.0
+    skewness = sample.skewness * math.sqrt(n * (n - 1)) / (n - 2)
+    kurtosis = ((n + 1) * (sample.kurtosis - 3) + 6) * (n - 1) / ((n - 2) * (n - 3))
+    return not_normal(sample) * (kurtosis * d * d / 4 - skewness * d)
 
 
 @dataclass(frozen=True, kw_only=True)

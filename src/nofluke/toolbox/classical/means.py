@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Floats
 from nofluke.errors import InputError, check_number, quote
 from nofluke.inference import laws, student
 from nofluke.inference.evidence import UNBOUNDED, Evidence, Student
@@ -16,11 +15,10 @@ from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
 from nofluke.stats.mean import SkewedStudent, constant
-from nofluke.toolbox.classical import pretests
+from nofluke.toolbox.classical import anova, pretests
 from nofluke.toolbox.classical.effect_sizes import (
     cohens_d,
     eta_squared,
-    excess_variance,
     omnibus_test,
 )
 from nofluke.toolbox.classical.samples import Group, read_samples
@@ -189,7 +187,7 @@ def _several(question: Question, groups: Sequence[Group]) -> HypothesisTest:
     spreads = [group.spread(1 if classic else 2, varied=not classic) for group in groups]
     if not any(spread.squares for spread in spreads):
         raise InputError("Every sample is constant, so there is no spread to judge the means by.")
-    f, law = (anova if classic else _welch_anova)(spreads)
+    f, law = (anova.fisher_anova if classic else anova.welch_anova)(spreads)
     n = sum(spread.n for spread in spreads)
     return omnibus_test(
         question,
@@ -198,46 +196,11 @@ def _several(question: Question, groups: Sequence[Group]) -> HypothesisTest:
         f,
         ("η²", eta_squared(n - len(groups))),
         n,
-        inflation=_inflation(spreads) if method == "auto" else 1,
+        inflation=anova.inflation(spreads) if method == "auto" else 1,
         symbol="F",
         method=_FISHER if classic else _WELCH,
         groups=_means(question, groups, spreads),
     )
-
-
-def _gaps(samples: Sequence[Spread], weights: Sequence[float]) -> Floats:
-    """Each mean less the weighted average of all."""
-    gaps = np.array([sample.minus(samples[0]) for sample in samples])
-    return np.asarray(gaps - np.average(gaps, weights=weights))
-
-
-def anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
-    """Fisher's one-way analysis of variance. It holds when the variances are equal."""
-    k, sizes = len(samples), [sample.n for sample in samples]
-    within = math.fsum(sample.squares for sample in samples) / (sum(sizes) - k)
-    return math.fsum(_gaps(samples, sizes) ** 2 * sizes) / (k - 1) / within, laws.F(
-        k - 1, sum(sizes) - k
-    )
-
-
-def _welch_anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
-    """Welch (1951): each mean is weighted by its own precision."""
-    k, weights = len(samples), [sample.n / sample.variance for sample in samples]
-    shares, df = np.divide(weights, sum(weights)), [sample.n - 1 for sample in samples]
-    doubt = math.fsum((1 - shares) ** 2 / df) / (k * k - 1)
-    between = math.fsum(_gaps(samples, weights) ** 2 * weights) / (k - 1)
-    return between / (1 + 2 * (k - 2) * doubt), laws.F(k - 1, 1 / (3 * doubt))
-
-
-def _inflation(samples: Sequence[Spread]) -> float:
-    """The variance of Welch's Σ n·d², over what it would be for normal data."""
-    normal = excess = 0.0
-    gaps = _gaps(samples, [sample.n / sample.variance for sample in samples]).tolist()
-    for sample, gap in zip(samples, gaps, strict=True):
-        d = gap / math.sqrt(sample.variance)
-        normal += sample.n * d * d * (1 + d * d / 2)
-        excess += sample.n * d * d * excess_variance(sample, d)
-    return 1 + excess / normal if normal else 1
 
 
 def _means(

@@ -15,14 +15,14 @@ from nofluke.options import Alternative, Missing, Options
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
 from nofluke.toolbox.classical import pretests
+from nofluke.toolbox.classical.anova import BOX, box_law
 from nofluke.toolbox.classical.effect_sizes import omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
 from nofluke.toolbox.hypothesis import Claims, Question, claims, exact_or_refuse
 
-_MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum")
+_MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum", "brunner-munzel")
 _KRUSKAL_WALLIS = ("kruskal-wallis", "kruskal")
 _BRUNNER_MUNZEL = " with Brunner and Munzel's variance", "brunner2000", "bancroft1944"
-_BOX = " with Box's correction for unequal spreads", "box1954", "bancroft1944"
 
 
 def rank_test(
@@ -46,8 +46,8 @@ def rank_test(
         *samples: Values or files; or one dict of them by name.
         null: The centre, or the shift of first − second, under the null hypothesis. Default 0.
         method: "exact", which allows for ties, or "asymptotic". By default, exact when small.
-            A test's name, such as "mann-whitney", is checked against the samples. Unlike those,
-            the default allows for unequal spreads once the samples show them.
+            A test's name, such as "mann-whitney", is checked against the samples. The default
+            allows for unequal spreads once the samples show them, and "brunner-munzel" always.
         paired: Whether two samples hold the same items. By default, only if they share ids.
         alternative: The side or sides to test.
         level: The confidence level.
@@ -116,16 +116,19 @@ def _mann_whitney(question: Question, groups: Sequence[Group], method: str) -> H
     variance = pairs * ranked.squares / (n * (n - 1))
     law: laws.Law = laws.T(centre=pairs / 2, scale=math.sqrt(variance), continuity=0.5)
     # A few values decide the sum if a sample expects under 10 outside the largest tie.
-    sparse = min(m, len(b)) * (1 - ranked.ties.max() / n) < 10
+    sparse = min(m, len(b)) * (1 - (ranked.ties.max() - 1) / n) < 10
     if method == "exact":
         law = exact_or_refuse(ranks.rank_sum_law(ranked, m), n)
     elif method == "auto" and (max(m, len(b)) < 50 or sparse):
         law = ranks.rank_sum_law(ranked, m, ranks.MOST_WORK / 10) or law
     title, share = _titled("Mann–Whitney test", "mann1947", law), _share(u, pairs, variance**0.5)
-    if question.asked == "auto" and (weight := pretests.unequal_spreads(parts, ranked)):
+    weight = pretests.unequal_spreads(parts, ranked) if question.asked == "auto" else 0.0
+    if named := question.asked == "brunner-munzel":
+        weight = 1.0 if min(m, len(b)) > 1 else 0.0
+    if weight:
         robust = _brunner_munzel(parts, variance, weight)
         # Its variance cannot be trusted to be the smaller one when it rests on a few values.
-        if robust.scale and (not sparse or _is_stricter(robust, law, u)):
+        if robust.scale and (named or not sparse or _is_stricter(robust, law, u)):
             law, title = robust, Method("Mann–Whitney test", "mann1947").plus(*_BRUNNER_MUNZEL)
             share = _share(u, pairs, max(robust.scale, variance**0.5) if sparse else robust.scale)
     effect = f"chance that {groups[0].name} is higher"
@@ -204,20 +207,9 @@ def _kruskal_wallis(question: Question, groups: Sequence[Group], method: str) ->
         "exact Kruskal–Wallis test" if law.discrete else "Kruskal–Wallis test", "kruskal1952"
     )
     if question.asked == "auto" and (weight := pretests.unequal_spreads(parts, ranked)):
-        robust = _box(parts, ranked, weight)
-        if robust and robust.p_value(h, "greater") > law.p_value(h, "greater"):
-            law, title = robust, Method("Kruskal–Wallis test", "kruskal1952").plus(*_BOX)
+        own = np.array([part.var(ddof=1) for part in parts]) * (n - 1) / ranked.squares
+        robust = box_law(sizes, own, weight)
+        if robust.p_value(h, "greater") > law.p_value(h, "greater"):
+            law, title = robust, Method("Kruskal–Wallis test", "kruskal1952").plus(*BOX)
     about, effect = claims("any_higher", groups=len(groups)), ("ε²", lambda h: min(h / (n - 1), 1))
     return omnibus_test(question, about, textbook, h, effect, n, law, symbol="H", method=title)
-
-
-def _box(parts: Sequence[Floats], pooled: ranks.Ranks, weight: float) -> laws.F | None:
-    """The scaled F with the first two moments of H, when each sample's ranks vary by their own."""
-    n, total = np.array([*map(len, parts)]), len(pooled.values)
-    own = np.array([part.var(ddof=1) for part in parts]) * (total - 1) / pooled.squares
-    v, shares = 1 + weight * (own - 1), n / total
-    if not (mean := float((1 - shares) @ v)):
-        return None
-    between = mean**2 / ((1 - 2 * shares) @ v**2 + (shares @ v) ** 2)
-    within = mean**2 / np.sum(((1 - shares) * v) ** 2 / (n - 1)) / weight
-    return laws.F(float(between), float(within), mean)

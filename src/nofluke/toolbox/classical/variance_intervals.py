@@ -9,7 +9,7 @@ from nofluke.arrays import Floats
 from nofluke.inference import student
 from nofluke.inference.evidence import UPPER, Evidence
 from nofluke.inference.laws import ChiSquare, Continuous, F, T
-from nofluke.inference.roots import root_outward
+from nofluke.inference.roots import root, root_outward
 from nofluke.results.records import Method
 from nofluke.stats.mean import SkewedStudent
 from nofluke.toolbox.classical.pretests import not_normal
@@ -17,6 +17,7 @@ from nofluke.toolbox.moments import Spread, spread_of
 
 # The logarithm of the largest factor between an estimate and its bound.
 _FURTHEST = 200
+FOR_SHAPES = " for unequal shapes", "zou2008", "bancroft1944"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,10 @@ class Variance(Evidence):
 
     def statistic(self, null: float) -> float:
         return self.factor * self.value / null
+
+    def log_reach(self, z: float) -> float:
+        """The log of the bound at the normal quantile z, over the value."""
+        return math.log(self.bound(student.upper_tail(z), UPPER) / self.value)
 
     def tail(self, null: float, side: int) -> float:
         return self.law.tail(self.statistic(null), -side)
@@ -70,7 +75,7 @@ class _OneVariance(Variance):
 
     long_tail: Evidence
 
-    def _log_reach(self, z: float) -> float:
+    def log_reach(self, z: float) -> float:
         if abs(z) >= self.n:
             return math.copysign(_FURTHEST, z)
         c = self.n / (self.n - abs(z))
@@ -80,10 +85,10 @@ class _OneVariance(Variance):
 
     def statistic(self, null: float) -> float:
         gap = math.log(null) - math.log(self.value)
-        return -root_outward(lambda z: self._log_reach(z) - gap, 0, 2, math.copysign(self.n, gap))
+        return -root_outward(lambda z: self.log_reach(z) - gap, 0, 2, math.copysign(self.n, gap))
 
     def bound(self, tail: float, side: int) -> float:
-        return self.value * math.exp(self._log_reach(side * student.critical(tail)))
+        return self.value * math.exp(self.log_reach(side * student.critical(tail)))
 
 
 def robust_variance(x: Floats, spread: Spread) -> Variance:
@@ -116,33 +121,43 @@ def robust_variance(x: Floats, spread: Spread) -> Variance:
 class _RobustRatio(Variance):
     first: Variance
     second: Variance
+    weight: float
 
     def _z(self, gap: float) -> float:
-        """The statistic for a null that the estimate is e^gap times."""
+        """Bonett's statistic for a null that the estimate is e^gap times."""
         a, b = self.first, self.second
         share = 1 / (1 + (b.n - 1) / (a.n - 1) * math.exp(min(-gap, _FURTHEST)))
         kurtosis = self.n * (a.kurtosis * share**2 / a.n + b.kurtosis * (1 - share) ** 2 / b.n)
-        pooled = math.sqrt(_log_variance(kurtosis, a.n) + _log_variance(kurtosis, b.n))
-        return gap / (
-            max(pooled, self.se / self.value) - (1 / a.n - 1 / b.n) * math.copysign(1, gap)
-        )
+        se = math.sqrt(_log_variance(kurtosis, a.n) + _log_variance(kurtosis, b.n))
+        return gap / (se - (1 / a.n - 1 / b.n) * math.copysign(1, gap))
+
+    def _apart(self, z: float) -> float:
+        """The gap at which the samples' own intervals, added in squares, reach the null."""
+        own = math.hypot(self.first.log_reach(-z), self.second.log_reach(z))
+        return self.weight * math.copysign(own, z)
 
     def statistic(self, null: float) -> float:
-        return self._z(math.log(self.value) - math.log(null))
+        z = self._z(gap := math.log(self.value) - math.log(null))
+        return root(lambda z: self._apart(z) - gap, 0, z) if self.weight else z
 
     def bound(self, tail: float, side: int) -> float:
         if not (z := -side * student.critical(tail)):
             return self.value
         gap = root_outward(lambda gap: self._z(gap) - z, 0, 0.3, math.copysign(_FURTHEST, z))
-        return self.value * math.exp(-gap)
+        return self.value * math.exp(-max(gap, self._apart(z), key=abs))
 
 
-def robust_ratio(first: Variance, second: Variance) -> Variance:
+def robust_ratio(first: Variance, second: Variance, weight: float) -> Variance:
     """Bonett's (2006) test of two variances, with the kurtosis pooled under each null.
 
-    Where each sample's own kurtosis gives the larger standard error, that is taken, so the shapes
-    may differ. The smaller sample's log s² is the more biased, which is allowed for to first order.
+    The smaller sample's log s² is the more biased, which is allowed for to first order. Pooling
+    needs samples of one shape. So by `weight`, the interval also reaches as far as the one that
+    Zou and Donner (2008) make from the samples' own.
     """
     value, se = _ratio(first, second)
     method, n = Method("Bonett's interval", "bonett2006ratio"), first.n + second.n
-    return _RobustRatio(value=value, se=se, method=method, law=T(), n=n, first=first, second=second)
+    if weight:
+        method = method.plus(*FOR_SHAPES)
+    return _RobustRatio(
+        value=value, se=se, method=method, law=T(), n=n, first=first, second=second, weight=weight
+    )

@@ -14,8 +14,9 @@ from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
 from nofluke.toolbox.classical import variance_intervals as intervals
+from nofluke.toolbox.classical.anova import BOX, box_law, fisher_anova
 from nofluke.toolbox.classical.effect_sizes import eta_squared, omnibus_test
-from nofluke.toolbox.classical.means import anova
+from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.classical.samples import Group, read_samples
 from nofluke.toolbox.hypothesis import Question, claims
 from nofluke.toolbox.moments import Spread, spread_of
@@ -51,7 +52,8 @@ def variance_test(
         *samples: Values, files or `Summary`; or one dict of them by name.
         null: The variance or the ratio under the null hypothesis. Default 1.
         method: "bonett" or "chi-square" for one sample; "bonett" or "f" for two;
-            "brown-forsythe" or "bartlett" for two or more. The default is the first of each pair.
+            "brown-forsythe" or "bartlett" for two or more. The default is the first of each pair,
+            and also allows for samples of unequal shape once they depart from the normal.
             The second needs normal data, and is all that a `Summary` allows.
         paired: Must not be True. Samples count as separate, which is cautious if they are paired.
         alternative: The side or sides to test.
@@ -91,21 +93,30 @@ def variance_test(
         evidence.estimate(level, name=group.name, n=int(evidence.n))
         for evidence, group in zip(each, groups, strict=True)
     )
+    weight = max(map(not_normal, spreads)) if question.asked == "auto" else 0.0
     if method in several:
         question.require_omnibus("several variances", neutral=1)
-        test = _brown_forsythe(question, groups) if robust else _bartlett(question, groups, spreads)
+        test = (
+            _brown_forsythe(question, groups, weight)
+            if robust
+            else _bartlett(question, groups, spreads)
+        )
         return replace(test, groups=shown)
     null, names = question.null(1, above=0), [group.name for group in groups]
     if len(groups) == 1:
         name, evidence, root = f"variance of {names[0]}", each[0], "sd over null sd"
         about = claims("value", quantity="variance", names=names, value=null)
     else:
-        evidence = (intervals.robust_ratio if robust else intervals.normal_ratio)(*each)
+        evidence = intervals.normal_ratio(*each)
+        if robust:
+            evidence = intervals.robust_ratio(each[0], each[1], weight)
         name, root = "ratio of variances", "ratio of sds"
         about = claims("value", quantity="variance ratio", names=names, value=null)
         if null == 1:
             about = claims("same", quantity="variance", names=names)
     symbol, title = _TITLES[method, len(groups)]
+    if weight and len(groups) == 2 and robust:
+        title = title.plus(*intervals.FOR_SHAPES)
     fields: dict[str, Any] = {
         "name": name,
         "n": evidence.n,
@@ -124,7 +135,7 @@ def _root(variance: Estimate, unit: float, name: str) -> Estimate:
     return replace(variance, name=name, value=value, low=low, high=high, se=se)
 
 
-def _brown_forsythe(question: Question, groups: Sequence[Group]) -> HypothesisTest:
+def _brown_forsythe(question: Question, groups: Sequence[Group], weight: float) -> HypothesisTest:
     """The analysis of variance of each value's distance from its sample's median."""
     distances = [spread_of(np.abs(x - np.median(x))) for x in map(Group.raw, groups)]
     if all(d.squares <= 1e-24 * d.mean**2 for d in distances):
@@ -132,11 +143,22 @@ def _brown_forsythe(question: Question, groups: Sequence[Group]) -> HypothesisTe
             "In every sample all values are equally far from the median, so there is nothing "
             "to judge the spreads by. Test two samples at a time."
         )
-    (f, law), n = anova(distances), sum(d.n for d in distances)
+    (f, law), n = fisher_anova(distances), sum(d.n for d in distances)
     about = claims("same", quantity="spread about the median", names=[g.name for g in groups])
     effect = "η² of distances from the median", eta_squared(law.within)
     method = Method("Brown–Forsythe test", "brown1974")
-    return omnibus_test(question, about, law, f, effect, n, symbol="F", method=method)
+    used = law
+    if weight:
+        own = (
+            np.array([d.variance for d in distances])
+            * law.within
+            / sum(d.squares for d in distances)
+        )
+        robust = box_law([d.n for d in distances], own, weight)
+        robust = replace(robust, scale=robust.scale / law.between)
+        if robust.p_value(f, "greater") > law.p_value(f, "greater"):
+            used, method = robust, method.plus(*BOX)
+    return omnibus_test(question, about, law, f, effect, n, used, symbol="F", method=method)
 
 
 def _bartlett(

@@ -27,10 +27,11 @@ class Exchange(NamedTuple):
     observed: float
     outcomes: Outcomes
     noise: float
+    studentized: bool = False
 
     def mirrored(self) -> "Exchange":
         values, chances = self.outcomes
-        return Exchange(-self.observed, Outcomes(-values, chances), self.noise)
+        return self._replace(observed=-self.observed, outcomes=Outcomes(-values, chances))
 
 
 def of_paired_means(study: Study) -> Exchange:
@@ -70,19 +71,17 @@ def of_separate_means(study: Study, *, studentize: bool) -> Exchange:
     own = [np.sort((scores[0] - origin) ** k * counts(study.samples[0])).sum() for k in (1, 2)]
     first = np.vstack([sums if m <= n else total - sums, own])
     gaps, noise = first[:, 0] / m - (total[0] - first[:, 0]) / n, 2 * step + 1e-14 * total[0] / n
-    if studentize and total[1]:
+    # Samples of one size, or of two values, order the relabellings alike with or without it.
+    if studentize := studentize and m != n and len(values) > 2:
         variance = sum(
             (s[:, 1] - s[:, 0] ** 2 / k) / (k * (k - 1))
             for s, k in ((first, m), (total - first, n))
         )
-        # Two constant samples have no spread. They then get less than any other relabelling has.
-        varied = variance > 1e-12 * total[1] / (m + n) ** 2
-        variance = np.where(varied, variance, np.min(variance, where=varied, initial=total[1]) / 2)
         gaps *= np.sqrt(variance[-1] / variance)
         noise += (
             abs(gaps[-1]) * (1e-14 * total[1] + step * total[0]) / (variance[-1] * min(m, n) ** 2)
         )
-    return Exchange(float(gaps[-1]), Outcomes(gaps[:-1], chances), noise)
+    return Exchange(float(gaps[-1]), Outcomes(gaps[:-1], chances), noise, studentize)
 
 
 def of_metric(study: Study) -> Exchange:

@@ -15,15 +15,22 @@ _MOST_BARS, _QUANTILES = 200, 10_000
 
 @dataclass(frozen=True, eq=False)
 class PermutationLaw(Discrete):
-    """The two-sided p-value is twice the smaller tail, as in SciPy."""
+    """The two-sided p-value is twice the smaller tail, as in SciPy.
+
+    A studentized statistic has the `centre` 0, and is judged by its size (Janssen 1997). Its own
+    tail is then no guide, since a shift between the samples skews the pooled values.
+    """
 
     draws: Floats | None = None
 
     def _p_values(self, alternative: str) -> Floats:
-        if alternative == "two-sided":
+        if alternative == "two-sided" and self.centre is None:
             return 2 * np.minimum(self._p_values("less"), self._p_values("greater"))
-        # Exact chances are built from logarithms. This restores such fractions as 9/64 or 1/20.
         tails = super()._p_values(alternative)
+        if alternative != "two-sided" and self.centre is not None:
+            toward = self.values > 0 if alternative == "greater" else self.values < 0
+            tails = np.maximum(tails, np.where(toward, self._two_sided, 1) / 2)
+        # Exact chances are built from logarithms. This restores such fractions as 9/64 or 1/20.
         return np.where(tails > 1e-4, tails.round(14), tails)
 
     def _p(self, x: float, alternative: str) -> float:
@@ -42,8 +49,10 @@ def permutation_law(found: Exchange) -> PermutationLaw:
 
     Among random ones the observed one counts too, so that p is never 0 (Phipson and Smyth 2010).
     """
-    observed, (values, chances), noise = found
-    values, draws = np.where(np.abs(values - observed) <= noise, observed, values), None
+    observed, (values, chances), noise, studentized = found
+    for tied in (-observed, observed):
+        values = np.where(np.abs(values - tied) <= noise, tied, values)
+    draws = None
     if chances is None:
         values, draws = np.append(values, observed), values
     points, place = np.unique(values, return_inverse=True)
@@ -51,4 +60,6 @@ def permutation_law(found: Exchange) -> PermutationLaw:
     first = np.flatnonzero(np.diff(points, prepend=-np.inf) > noise)
     if len(first) <= _MOST_BARS:
         points, mass = points[first], np.add.reduceat(mass, first)
-    return PermutationLaw(points, mass, label="permutation", draws=draws)
+    return PermutationLaw(
+        points, mass, 0.0 if studentized else None, label="permutation", draws=draws
+    )

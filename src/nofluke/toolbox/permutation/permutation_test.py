@@ -129,7 +129,7 @@ def permutation_test(
     }
     pointed = p < 1 - level and alternative == "two-sided" and not joint
     return question.result(
-        exchangeable if method == "plain" and not paired else about,
+        lambda side: (exchangeable if side == "null" else about)(side=side),
         law,
         found.observed,
         alternative,
@@ -162,10 +162,10 @@ def _of_difference(
         ), title
     loose = first.cluster is None and second.cluster is None
     if study.metric.scores and loose:
-        # Samples of one size order the relabellings alike with or without their spreads.
-        if studentize := studentize and first.n != second.n:
+        found = exchange.of_separate_means(study, studentize=studentize)
+        if found.studentized:
             title = Method(f"studentized {title}", *title.sources, "janssen1997")
-        return exchange.of_separate_means(study, studentize=studentize), title
+        return found, title
     found = exchange.of_metric(study)
     values, chances = found.outcomes
     if not studentize or chances is not None or not 0 < (sd := float(np.nanstd(values))) < se:

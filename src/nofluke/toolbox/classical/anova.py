@@ -1,0 +1,61 @@
+"""The one-way analysis of variance, for equal and for unequal variances."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nofluke.arrays import Floats
+from nofluke.inference import laws
+from nofluke.toolbox.classical.effect_sizes import excess_variance
+from nofluke.toolbox.moments import Spread
+
+BOX = " with Box's correction for unequal spreads", "box1954", "bancroft1944"
+
+
+def _gaps(samples: Sequence[Spread], weights: Sequence[float]) -> Floats:
+    """Each mean less the weighted average of all."""
+    gaps = np.array([sample.minus(samples[0]) for sample in samples])
+    return np.asarray(gaps - np.average(gaps, weights=weights))
+
+
+def fisher_anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
+    """Fisher's one-way analysis of variance. It holds when the variances are equal."""
+    k, sizes = len(samples), [sample.n for sample in samples]
+    within = math.fsum(sample.squares for sample in samples) / (sum(sizes) - k)
+    return math.fsum(_gaps(samples, sizes) ** 2 * sizes) / (k - 1) / within, laws.F(
+        k - 1, sum(sizes) - k
+    )
+
+
+def welch_anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
+    """Welch (1951): each mean is weighted by its own precision."""
+    k, weights = len(samples), [sample.n / sample.variance for sample in samples]
+    shares, df = np.divide(weights, sum(weights)), [sample.n - 1 for sample in samples]
+    doubt = math.fsum((1 - shares) ** 2 / df) / (k * k - 1)
+    between = math.fsum(_gaps(samples, weights) ** 2 * weights) / (k - 1)
+    return between / (1 + 2 * (k - 2) * doubt), laws.F(k - 1, 1 / (3 * doubt))
+
+
+def inflation(samples: Sequence[Spread]) -> float:
+    """The variance of Welch's Σ n·d², over what it would be for normal data."""
+    normal = excess = 0.0
+    gaps = _gaps(samples, [sample.n / sample.variance for sample in samples]).tolist()
+    for sample, gap in zip(samples, gaps, strict=True):
+        d = gap / math.sqrt(sample.variance)
+        normal += sample.n * d * d * (1 + d * d / 2)
+        excess += sample.n * d * d * excess_variance(sample, d)
+    return 1 + excess / normal if normal else 1
+
+
+def box_law(sizes: Sequence[float], variances: Floats, weight: float) -> laws.F:
+    """Box's (1954) scaled F for Σ n·gap², where each sample has a variance of its own.
+
+    The `variances` are relative to the pooled one, and their departures from 1 count by `weight`.
+    """
+    n, v = np.array(sizes), np.maximum(1 + weight * (variances - 1), 1e-12)
+    shares = n / n.sum()
+    mean = float((1 - shares) @ v)
+    between = mean**2 / ((1 - 2 * shares) @ v**2 + (shares @ v) ** 2)
+    within = mean**2 / np.sum(((1 - shares) * v) ** 2 / (n - 1)) / weight
+    return laws.F(float(between), float(within), mean)

@@ -17,6 +17,7 @@ from nofluke.show import numbers
 from nofluke.show.numbers import Scale, number, plural
 from nofluke.show.view import view
 from nofluke.show.views.common import extent
+from nofluke.show.wording.sources import SOURCES
 from nofluke.version import __version__
 
 
@@ -28,7 +29,20 @@ def paragraph(result: Result) -> str:
         sentences.append(f"We drew {plural(design.resamples, 'resample')}.")
     if (seed := getattr(design or result, "rng", None)) is not None:
         sentences.append(f"The random seed was rng={seed}.")
+    if cited := _sources(result):
+        sentences.append(f"The methods follow {'; '.join(cited)}.")
     return " ".join([*sentences, f"We used nofluke {__version__}."])
+
+
+def _sources(result: Result) -> list[str]:
+    """Where the result's method and those of its intervals were published."""
+    parts: list[Result | None] = [result]
+    if isinstance(result, HypothesisTest):
+        parts += [result.estimate, result.effect]
+    elif isinstance(result, Fit):
+        parts += result.parameters.values()
+    keys = (key for part in parts if part for key in getattr(part.method, "sources", ()))
+    return [SOURCES[key] for key in dict.fromkeys(keys)]
 
 
 def _data(design: Design, n: int, other: int | None = None) -> str:
@@ -114,29 +128,31 @@ def _leaderboard(board: Leaderboard) -> list[str]:
 
 
 def _hypothesis(test: HypothesisTest) -> list[str]:
-    found, scale, draws = test.estimate, Scale.of(test.estimate), test.distribution.draws
-    drawn = "" if draws is None else plural(len(draws), "resample")
-    dfs = () if test.df is None else test.df if isinstance(test.df, tuple) else (test.df,)
-    symbol = test.symbol + f"({', '.join(map(number, dfs))})" * bool(dfs)
-    sided = f", {_sided(test.alternative)}" * (test.alternative != "two-sided")
+    found, scale, symbol = test.estimate, Scale.of(test.estimate), test.symbol
+    if test.df is not None:
+        dfs = test.df if isinstance(test.df, tuple) else (test.df,)
+        symbol += f"({', '.join(map(number, dfs))})"
+    sided = "" if test.alternative == "two-sided" else f", {_sided(test.alternative)}"
     return [
         f"We tested the null hypothesis that {test.null_hypothesis} ({test.method}{sided}, "
         f"n = {found.n:,}), and it was {'' if test.reject else 'not '}rejected at the "
         f"{number(100 * (1 - test.level))}% level: {symbol} = {number(test.statistic, 4)}, "
         f"{numbers.p_value(test.p_value, test.level)}.",
         f"The estimate ({found.name}) was {scale.value(found.value)} ({_interval(found, scale)}).",
-        *[f"The null distribution rests on {drawn}."] * (drawn not in test.method),
     ]
 
 
 def _fit(fit: Fit) -> list[str]:
-    first = next(iter(fit.parameters.values()))
-    priors = "; ".join(f"{name} ~ {prior}" for name, prior in fit.priors.items())
-    return [
-        f"We fitted the {fit.family} model{f' to {fit.n:,} values' * bool(fit.n)} ({fit.method}), "
-        f"at a level of {numbers.level(first.level)} ({first.method}).",
-        *[f"We took {priors} a priori."] * bool(priors),
+    estimates = list(fit.parameters.values())
+    intervals = " and ".join(dict.fromkeys(estimate.method for estimate in estimates))
+    values = f" to {fit.n:,} values" if fit.n else ""
+    sentences = [
+        f"We fitted the {fit.family} model{values} ({fit.method}), "
+        f"at a level of {numbers.level(estimates[0].level)} ({intervals})."
     ]
+    if priors := "; ".join(f"{name} ~ {prior}" for name, prior in fit.priors.items()):
+        sentences.append(f"We took {priors} a priori.")
+    return sentences
 
 
 def _chance(result: Chance) -> list[str]:

@@ -12,6 +12,7 @@ from nofluke.errors import InputError
 class Spread(NamedTuple):
     """A sample's size, mean, sum of squared deviations, skewness and kurtosis (3 if normal).
 
+    By default its shape is one that asks for no correction.
     `residue` is the part of the mean that rounding left out. It matters when means that agree in
     a dozen digits are subtracted.
     """
@@ -20,7 +21,7 @@ class Spread(NamedTuple):
     mean: float
     squares: float
     skewness: float = 0.0
-    kurtosis: float = 3.0
+    kurtosis: float = 1.0
     residue: float = 0.0
 
     @property

@@ -116,18 +116,16 @@ def _estimate(
 
 def _right_or_wrong(study: Study) -> list[Floats]:
     way_out = "The posterior needs one score of 0 or 1 for each independent item. Use compare."
+    check_dataset(study.data, ["repeat", *study.metric.needs])
     for sample in study.samples:
         faults = {
             "is only a summary": sample.summary is not None,
-            "has several runs or folds": study.has("run") or study.has("fold"),
+            "has several runs or folds": study.has("run"),
             "has several answers to an item": sample.rows > sample.size,
-            "has clusters": sample.cluster is not None and len(sample.cluster) < sample.n,
-            "has a judge's scores beside human labels": "human" in sample.values,
             f"is scored by {study.metric.name}": study.metric.scores is None,
         }
         if fault := next((text for text, found in faults.items() if found), None):
             raise InputError(f"{study.place(sample)} {fault}. {way_out}")
-    check_dataset(study.data)
     scores = []
     for sample, rows in zip(study.samples, row_scores(study), strict=True):
         if len(odd := rows[(rows != 0) & (rows != 1)]):

@@ -54,4 +54,5 @@ SOURCES: dict[str, str] = {
     "wilson1927": "Wilson (1927), Journal of the American Statistical Association 22, 209-212",
     "wilson1931": "Wilson and Hilferty (1931), PNAS 17, 684-688",
     "yates1934": "Yates (1934), Supplement to the J. Royal Statistical Society 1, 217-235",
+    "zou2008": "Zou and Donner (2008), Statistics in Medicine 27, 1693-1702",
 }

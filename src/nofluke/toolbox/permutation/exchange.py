@@ -73,10 +73,11 @@ def of_separate_means(study: Study, *, studentize: bool) -> Exchange:
     gaps, noise = first[:, 0] / m - (total[0] - first[:, 0]) / n, 2 * step + 1e-14 * total[0] / n
     # Samples of one size, or of two values, order the relabellings alike with or without it.
     if studentize := studentize and m != n and len(values) > 2:
-        variance = sum(
+        ours, theirs = (
             (s[:, 1] - s[:, 0] ** 2 / k) / (k * (k - 1))
             for s, k in ((first, m), (total - first, n))
         )
+        variance = np.maximum(ours + theirs, 1e-16 * total[1] / (m + n) ** 2)
         gaps *= np.sqrt(variance[-1] / variance)
         noise += (
             abs(gaps[-1]) * (1e-14 * total[1] + step * total[0]) / (variance[-1] * min(m, n) ** 2)

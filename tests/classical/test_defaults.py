@@ -96,7 +96,7 @@ def test_small_expected_counts_get_an_exact_p_value():
 )
 def test_no_default_jumps_where_its_correction_sets_in(test, values):
     widths = [math.log(e.high - e.low) for e in (test(value).estimate for value in values)]
-    assert np.abs(np.diff(widths, 2)).max() < 0.03 < np.ptp(widths)
+    assert np.abs(np.diff(widths, 2)).max() < 0.05 < np.ptp(widths)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ COLUMNS = {
     "human": [1, 0, 1] * 4 + [None] * 12,
     "date": pd.date_range("2020-01-01", periods=N).astype(str),
     "cluster": np.arange(N) // 4,
-    "patient_id": np.arange(N) // 4,
     "fold": np.arange(N) % 3,
 }
 ARMS = ["a"] * 12 + ["b"] * 12

@@ -89,7 +89,7 @@ def test_swapping_the_models_mirrors_the_result(counts, paired):
     ("old", "options", "message"),
     [
         ([0.5, 1, 0, 1], {}, "has the score 0.5"),
-        ([0, 1, 0, 1], {"cluster": [1, 1, 2, 2]}, "has clusters"),
+        ([0, 1, 0, 1], {"cluster": [1, 1, 2, 2]}, "come in clusters"),
         ([[0, 1], [1, 1], [0, 0], [1, 0]], {}, "several answers"),
         (nf.Summary(0.5, 0.1, 4), {}, "summary"),
         ([0, 1, 0, 1], {"prior": "normal(0,1)"}, "beta"),

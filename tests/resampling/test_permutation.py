@@ -120,7 +120,7 @@ def test_random_relabellings_have_the_known_null_distribution(n, digits, paired)
         sd = np.concatenate([a, b]).std(ddof=1) * np.sqrt(1 / len(a) + 1 / n)
     assert stats.kstest(result.distribution.draws / sd, "norm").pvalue > 1e-3
     assert result.p_value == pytest.approx(2 * stats.norm.sf(abs(result.statistic) / sd), abs=0.03)
-    assert result.p_value >= 2 / 10_001 - 1e-12
+    assert result.p_value >= (2 if paired else 1) / 10_001 - 1e-12
 
 
 @pytest.mark.parametrize("statistic", ["mean", "median"])

@@ -19,26 +19,28 @@ from nofluke.errors import InputError
 PART = 2_000_000
 
 
-def by_key(
-    batches: Iterable[pl.DataFrame], keys: Sequence[str], rows: int
-) -> Iterator[pl.DataFrame]:
-    """The same `rows` rows in other batches, with all that share their keys in one."""
+def by_key(batches: Iterable[pl.DataFrame], key: str, rows: int) -> Iterator[pl.DataFrame]:
+    """The rows in other batches, by their key alone. Tables with equal `rows` are cut alike."""
     places: list[list[tuple[int, int]]] = [[] for _ in range(1 + rows // PART)]
+    empty = pl.DataFrame()
     try:
         with tempfile.TemporaryFile() if len(places) > 1 else io.BytesIO() as file:
             for batch in batches:
-                batch = batch.with_columns(part=batch[list(keys)].hash_rows() % len(places))
-                parts = batch.partition_by("part", as_dict=True, include_key=False)
+                empty, numbered = (
+                    batch.clear(),
+                    batch.with_columns(part=batch[key].hash() % len(places)),
+                )
+                parts = numbered.partition_by("part", as_dict=True, include_key=False)
                 for (number,), part in parts.items():
                     # The older layout of text holds only these rows' cells, not their batch's.
                     packed = part.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
                     places[number].append((file.tell(), file.write(packed.getvalue())))
-            for own in filter(None, places):
-                pieces = []
+            for own in places:
+                pieces = [empty]
                 for start, size in own:
                     file.seek(start)
                     pieces.append(pl.read_ipc_stream(file.read(size)))
-                yield pl.concat(pieces, how="diagonal_relaxed")
+                yield pl.concat(pieces, how="vertical_relaxed")
     except OSError as error:
         raise InputError(
             f"Ids that are not in order need a temporary file in {tempfile.gettempdir()}, which "
@@ -53,11 +55,11 @@ def are_in_order(batches: Iterable[pl.Series]) -> bool:
         if ids.has_nulls():
             return False
         if ids.dtype != pl.String:
-            rising = all((x[1:] > x[:-1]).all() for x in [ids.to_numpy()])
+            rising = (ids[1:] > ids[:-1]).all()
             spans.append((ids[0], ids[-1]))
         else:  # Shorter first, so that q9 is before q10.
             steps = ids.str.len_bytes().cast(pl.Int64).diff()[1:]
-            rising = ids[0] != "" and ((steps > 0) | ((steps == 0) & (ids[1:] > ids[:-1]))).all()
+            rising = ((steps > 0) | ((steps == 0) & (ids[1:] > ids[:-1]))).all()
             spans.append(((len(ids[0].encode()), ids[0]), (len(ids[-1].encode()), ids[-1])))
         if not rising:
             return False

@@ -22,7 +22,7 @@ HEAD = 100_000
 # Files with fewer rows in all are loaded too.
 FEWEST_ROWS = 2_000_000
 MOST_LOADED = 250_000_000
-BATCH = 2_000_000
+BATCH = 1_000_000
 # Wide tables get shorter heads and batches.
 MOST_CELLS = 10_000_000
 # A row's address: the number of its scan above these bits, and its number within that below.
@@ -39,7 +39,7 @@ class NeedsRowsError(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Scan:
-    """A Polars LazyFrame, or a Parquet file as one.
+    """A table in a Polars LazyFrame.
 
     Attributes:
         source: The lazy table.
@@ -84,10 +84,21 @@ class Scan:
         return map(work, self.batches(columns))
 
     def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
+        rows = 0
+        for batch in self._pieces(columns, min(BATCH, MOST_CELLS // len(columns))):
+            rows += len(batch)
+            yield batch, None
+        # Polars 1.35 ends its batches in silence at an error.
+        if rows != self.rows:
+            raise ValueError(f"it gave {rows:,} of its {self.rows:,} rows")
+
+    def _pieces(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
+        return iter(self._only(columns).collect_batches(chunk_size=size))
+
+    def _only(self, columns: Sequence[str]) -> pl.LazyFrame:
         names = self.source.collect_schema().names()
-        own = self.source.select(pl.nth([*map(names.index, columns)]))
-        size = min(BATCH, MOST_CELLS // len(columns))
-        return ((batch, None) for batch in own.collect_batches(chunk_size=size))
+        found: pl.LazyFrame = self.source.select(pl.nth([*map(names.index, columns)]))
+        return found
 
     def excerpt(self, start: int, size: int) -> pl.DataFrame:
         """Some rows with all their columns. A negative `start` counts from the end."""
@@ -100,6 +111,12 @@ class Scan:
 
     def at(self, row: int) -> str:
         return f"row {row + 1:,}"
+
+
+class ParquetScan(Scan):
+    def _pieces(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
+        own = self._only(columns)
+        return (own.slice(start, size).collect() for start in range(0, self.rows, size))
 
 
 class DaskScan(Scan):
@@ -117,9 +134,8 @@ class DaskScan(Scan):
             )
         return iter(found)
 
-    def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
-        parts = self.source[list(columns)].partitions
-        return ((pl.from_pandas(part.compute()), None) for part in parts)
+    def _pieces(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
+        return (pl.from_pandas(part.compute()) for part in self.source[list(columns)].partitions)
 
     def _excerpt(self, start: int, size: int) -> pl.DataFrame:
         parts, step = [], -1 if start < 0 else 1
@@ -131,25 +147,24 @@ class DaskScan(Scan):
 
 
 class DuckScan(Scan):
-    def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
-        import pyarrow as pa  # type: ignore[import-untyped]
-
+    def _pieces(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
         quoted = ", ".join('"' + name.replace('"', '""') + '"' for name in columns)
-        reader = pa.RecordBatchReader.from_stream(self.source.project(quoted))
-        return ((pl.DataFrame(batch), None) for batch in reader)
+        own = self.source.project(quoted)
+        reader = own.to_arrow_reader if hasattr(own, "to_arrow_reader") else own.fetch_arrow_reader
+        return map(pl.DataFrame, reader(size))
 
     def _excerpt(self, start: int, size: int) -> pl.DataFrame:
         found: pl.DataFrame = self.source.limit(size, start % self.rows).pl()
         return found
 
 
-def batches(table: Table, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """These columns in all the rows of a table, large or not, and each row's address."""
+def batches(table: Table, columns: Sequence[str], numbered: bool = True) -> Iterator[pl.DataFrame]:
+    """These columns in all the rows of a table, large or not. `numbered` adds their addresses."""
     if not table.scans:
         yield table.frame[list(columns)].with_columns(pl.int_range(pl.len()).alias(ROW))
     for number, scan in enumerate(table.scans):
-        for batch in scan.batches(columns, numbered=True):
-            yield batch.with_columns(pl.col(ROW) + (number << _BITS))
+        for batch in scan.batches(columns, numbered=numbered):
+            yield batch.with_columns(pl.col(ROW) + (number << _BITS)) if numbered else batch
 
 
 def reduce(table: Table, columns: Sequence[str], work: Work) -> Iterator[pl.DataFrame]:

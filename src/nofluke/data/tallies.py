@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import reduce
+from itertools import combinations, product
+from operator import and_
 
 import numpy as np
 import polars as pl
@@ -30,13 +32,15 @@ class Tally:
         examples: The columns in which a cell shows its first row, for a message to point at.
     """
 
-    keys: Sequence[str]
+    keys: Sequence[str] = ()
     scores: Sequence[str] = ()
     paired: bool = False
     skewed: bool = False
     examples: Sequence[str] = ()
 
     def cells(self, batch: pl.DataFrame) -> pl.DataFrame:
+        if not (self.scores or self.examples) and _are_few_flags(batch[list(self.keys)]):
+            return _flags_tallied(batch[list(self.keys)])
         kinds = {f"{name} kind": self._kind(batch[name]) for name in self.scores}
         # A key that is the same on every row would only slow the grouping.
         plain = {name: pl.lit(0, pl.Int8) for name, kind in kinds.items() if kind is None}
@@ -91,8 +95,6 @@ class Tally:
                 held = [self._merged(held)]
             if len(held[0]) > MOST_CELLS:
                 raise NeedsRowsError(f"a table with over {MOST_CELLS:,} distinct kinds of row")
-        if not held:
-            return pl.DataFrame()
         table = self._merged(held).sort(ROW if self.examples else self._keys())
         for name in self.scores:
             least, most = pl.col(f"{name} least"), pl.col(f"{name} most")
@@ -125,6 +127,19 @@ class Tally:
         return (
             pl.concat(parts, how="diagonal_relaxed").with_columns(steps).group_by(keys).agg(totals)
         )
+
+
+def _are_few_flags(keys: pl.DataFrame) -> bool:
+    return keys.width <= 4 and all(key.dtype == pl.Boolean and not key.has_nulls() for key in keys)
+
+
+def _flags_tallied(keys: pl.DataFrame) -> pl.DataFrame:
+    """Counting bits is many times as quick as grouping."""
+    rows = []
+    for flags in product([False, True], repeat=keys.width):
+        matches = (key if flag else ~key for key, flag in zip(keys, flags, strict=True))
+        rows.append([*flags, reduce(and_, matches).sum()])
+    return pl.DataFrame(rows, [*keys.columns, COUNT], orient="row")
 
 
 def spread(cells: pl.DataFrame, score: str, less: str | None = None) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,7 +19,8 @@ from nofluke.readers import delimited, grid, stored
 from nofluke.readers.files import File
 from nofluke.results.records import Note
 
-_HEAD_BYTES, _BATCH_BYTES = 1 << 21, 1 << 25
+_HEAD_BYTES, _BATCH_BYTES = 1 << 21, 1 << 23
+_IRREGULAR = "a file with irregular rows"
 
 
 def frame(x: Any, title: str, request: Request) -> list[Table]:
@@ -95,7 +96,7 @@ def _parquet_rows(file: File) -> int:
 
 def _parquet(file: File, rows: int, size: int) -> Table | None:
     source = pl.scan_parquet(file.path, glob=False)
-    whole = Scan(source=source, rows=rows, place=file.place)
+    whole = scan.ParquetScan(source=source, rows=rows, place=file.place)
     head = whole.excerpt(0, max(size // (1 + len(source.collect_schema()) // 100), 100))
     table = replace(stored.frame(head, file.place), alias=file.alias)
     return _streamed(table, whole, head.columns, "Parquet")
@@ -124,12 +125,8 @@ def _text(file: File, rows: int, size: int) -> Table | None:
         excerpt.utf8 = start.decode("utf-8-sig").encode()
         (head,) = delimited.read([excerpt], Request({}), file.place)
         separator = delimited.separator_of(start.decode().splitlines(keepends=True)[:60])
-        source = pl.scan_csv(file.path, infer_schema=False, separator=separator, glob=False)
-        width = len(start) // len(lines)
-        whole = TextScan(
-            source=source, rows=rows, place=file.place, file=file, separator=separator, width=width
-        )
-        cells = whole.excerpt(0, len(lines))
+        whole = TextScan(source=file, rows=rows, place=file.place, separator=separator)
+        cells = whole.parsed(start)
     except (UnicodeDecodeError, InputError, NeedsRowsError):
         return None
     names, blank, again = cells.columns, *_skipped(cells)
@@ -155,43 +152,57 @@ def _skipped(cells: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
 
 @dataclass(frozen=True, kw_only=True)
 class TextScan(Scan):
-    """A CSV file, with lines of about `width` bytes. The reader says what is wrong in one."""
+    """A CSV file. If Polars finds anything odd in it, the ordinary reader must say what it is."""
 
-    file: File
     separator: str
-    width: int
+
+    def _blocks(self) -> Iterator[bytes]:
+        """The file in parts that end with a row, each under the header."""
+        with self.source.open() as stream:
+            header = stream.readline()
+            while block := stream.read(_BATCH_BYTES) + stream.readline():
+                lines, within_cell = [], block.count(b'"') % 2
+                while within_cell and (line := stream.readline()):
+                    lines.append(line)
+                    within_cell = (within_cell + line.count(b'"')) % 2
+                    if len(lines) > scan.BATCH:
+                        raise NeedsRowsError(_IRREGULAR)
+                yield b"".join([header, block, *lines])
+
+    def parsed(self, block: bytes) -> pl.DataFrame:
+        try:
+            cells = pl.read_csv(block, infer_schema=False, separator=self.separator)
+        except pl.exceptions.PolarsError:
+            raise NeedsRowsError(_IRREGULAR) from None
+        # Polars pads a short row, whose cells may then be under the wrong names.
+        if cells.width > 1 and cells[:, -1].has_nulls():
+            ends = (block.replace(b"\r", b"") + b"\n").count(self.separator.encode() + b"\n")
+            if (cells[:, -1].is_null() & ~_skipped(cells)[0]).sum() > ends:
+                raise NeedsRowsError(_IRREGULAR)
+        return cells
 
     def _read(self, columns: Sequence[str]) -> Iterator[Batch]:
         found: Counter[str] = Counter()
-        try:
-            size = min(scan.BATCH, max(_BATCH_BYTES // self.width, 1))
-            for batch in self.source.collect_batches(chunk_size=size):
-                blank, again = _skipped(batch)
-                found.update(blank_rows=int(blank.sum()), repeated_header=int(again.sum()))
-                found.update(open_ends=int((batch[:, -1].is_null() & ~blank).sum()))
-                yield batch, ~(blank | again)
-        except pl.exceptions.PolarsError:
-            raise NeedsRowsError("a file with irregular rows") from None
-        # Polars pads a short row, whose cells may then be under the wrong names.
-        if (ends := found.pop("open_ends", 0)) and ends > self._blank_ends():
-            raise NeedsRowsError("a file with irregular rows")
+        for batch in map(self.parsed, self._blocks()):
+            blank, again = _skipped(batch)
+            found.update(blank_rows=int(blank.sum()), repeated_header=int(again.sum()))
+            yield batch, ~(blank | again)
         for kind, count in (+found).items():
             self.notes[kind] = Note(f"files.{kind}", place=self.place, count=count)
 
-    def _blank_ends(self) -> int:
-        """How many lines end in a separator."""
-        end, last, count = self.separator.encode() + b"\n", b"", 0
-        for block in self.file.blocks():
-            text = last + block.replace(b"\r", b"")
-            last, count = text[-1:], count + text.count(end)
-        return count + (last + b"\n" == end)
-
     def _excerpt(self, start: int, size: int) -> pl.DataFrame:
-        try:
-            return super()._excerpt(start, size)
-        except pl.exceptions.PolarsError:
-            raise NeedsRowsError("a file with irregular rows") from None
+        if start < 0:
+            return pl.concat(map(self.parsed, deque(self._blocks(), 2))).slice(start, size)
+        for batch in map(self.parsed, self._blocks()):
+            if start < len(batch):
+                break
+            start -= len(batch)
+        return batch.slice(start, size)
 
     def at(self, row: int) -> str:
-        breaks = self.source.head(row).select(pl.all().str.count_matches("\n").sum())
-        return f"line {2 + row + sum(breaks.collect(engine='streaming').row(0)):,}"
+        line = 2 + row
+        for batch in map(self.parsed, self._blocks()):
+            line += sum(int(column.str.count_matches("\n").sum()) for column in batch[:row])
+            if (row := row - len(batch)) <= 0:
+                break
+        return f"line {line:,}"

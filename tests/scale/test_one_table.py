@@ -1,0 +1,217 @@
+"""One table gives one result and one error, however it is stored and whatever its size."""
+
+import re
+from contextlib import contextmanager
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nofluke as nf
+from nofluke.data.load import load
+
+N = 240
+
+
+@contextmanager
+def streaming():
+    limits = {"scan.HEAD": 100, "scan.FEWEST_ROWS": 50, "scan.BATCH": 70, "partitions.PART": 150}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in limits.items():
+            patch.setattr(f"nofluke.data.{name}", value)
+        patch.setattr("nofluke.readers.large._BATCH_BYTES", 900)
+        yield
+
+
+def figures(found):
+    parts = (found.old, found.new, found.difference)
+    own = [x for part in parts for x in (part.value, part.low, part.high, part.n)]
+    return [*own, found.p_value, *(x for task in found.tasks for x in figures(task))]
+
+
+SPELLINGS = {
+    "plain": (np.random.Generator.random, str),
+    "marks": (lambda rng, n: rng.random(n) < 0.7, lambda x: str(int(x))),
+    "words": (lambda rng, n: rng.random(n) < 0.7, lambda x: "Yes" if x else "no"),
+    "percent": (lambda rng, n: rng.integers(0, 101, n) / 100, lambda x: f"{100 * x:.0f}%"),
+    "commas": (
+        lambda rng, n: rng.integers(0, 900, n) / 100,
+        lambda x: f"{x:.2f}".replace(".", ","),
+    ),
+}
+
+
+@given(
+    seed=st.integers(0, 99),
+    spelling=st.sampled_from([*SPELLINGS]),
+    blank=st.sampled_from([None, "NA", "#DIV/0!", " "]),
+    missing=st.sampled_from([None, "drop", "zero"]),
+    groups=st.sets(st.sampled_from(["cluster", "task"])),
+    shape=st.sampled_from(["wide", "long"]),
+    paired=st.sampled_from([None, None, False]),
+)
+def test_one_table_many_ways(
+    tmp_path_factory, seed, spelling, blank, missing, groups, shape, paired
+):
+    rng, folder = np.random.default_rng(seed), tmp_path_factory.mktemp("ways")
+    draw, spell = SPELLINGS[spelling]
+    labels = {role: rng.integers(0, 20 if role == "cluster" else 3, N) for role in sorted(groups)}
+    labels["id"] = [f"q{i}" for i in (rng.permutation(N) if seed % 2 else range(N))]
+    scores = {name: draw(rng, N) * 1.0 for name in "ab"}
+    gaps = {name: rng.random(N) < (0.05 if missing else 0) for name in "ab"}
+    clean = pl.DataFrame(labels | {m: np.where(gaps[m], np.nan, scores[m]) for m in "ab"})
+    written = pl.DataFrame(
+        labels
+        | {
+            m: [blank if g else spell(x) for x, g in zip(scores[m], gaps[m], strict=True)]
+            for m in "ab"
+        }
+    )
+    if shape == "long":
+        clean, written = (
+            table.unpivot(["a", "b"], index=[*labels], variable_name="model", value_name="score")
+            for table in (clean, written)
+        )
+        written = written.sample(fraction=1, shuffle=seed % 3 == 0, seed=seed)
+
+    def compare(data):
+        return nf.compare("a", "b", data=data, missing=missing, paired=paired)
+
+    expected = compare(clean)
+    written.write_csv(csv := folder / "table.csv")
+    written.write_parquet(parquet := folder / "table.parquet")
+    nf.read(csv).write_parquet(saved := folder / "saved.parquet")
+    found = [compare(data) for data in (written, written.lazy(), csv, parquet, saved)]
+    with streaming():
+        streamed = [compare(data) for data in (clean.lazy(), written.lazy(), csv, parquet, saved)]
+    assert all("streamed" in result.design.sources[0] for result in streamed)
+    for result in found + streamed:
+        assert result.method == expected.method
+        assert figures(result) == pytest.approx(figures(expected), rel=1e-7, abs=1e-12)
+
+
+def table(kind):
+    rng = np.random.default_rng(0)
+    scores = rng.random((2, N)).round(4) if kind == "continuous" else rng.integers(0, 2, (2, N))
+    columns = {"id": range(N), "cluster": rng.integers(0, 9, N), "a": scores[0], "b": scores[1]}
+    return pl.DataFrame(columns).cast(pl.String)
+
+
+def changed(column, cell, *rows):
+    def change(frame):
+        return frame.with_columns(frame[column].clone().scatter(rows or [200], cell))
+
+    return change
+
+
+def long(frame):
+    return frame.unpivot(
+        ["a", "b"], index=["id", "cluster"], variable_name="model", value_name="score"
+    )
+
+
+FAULTS = {
+    "a late duplicate": changed("id", "150", 230),
+    "a padded duplicate": changed("id", " 199"),
+    "a copied shard": lambda frame: pl.concat([frame, frame[120:]]),
+    "a blank id": changed("id", None),
+    "a blank cluster": changed("cluster", None),
+    "blank scores": changed("b", "NA", 170, 210),
+    "a word": changed("b", "oops"),
+    "an infinity": changed("a", "inf"),
+    "a huge score": changed("a", "1e200"),
+    "one percentage": changed("a", "85%"),
+    "a long table's duplicate": lambda frame: changed("id", "3", 400)(long(frame)),
+    "a long table's word": lambda frame: changed("score", "oops", 400)(long(frame)),
+    "a long table's blanks": lambda frame: changed("score", None, 400, 450)(long(frame)),
+    "unmatched items": lambda frame: long(frame)[2:-9],
+    "another cluster": lambda frame: changed("cluster", "77", 400)(long(frame)),
+}
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+@pytest.mark.parametrize("kind", ["binary", "continuous"])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_same_error(tmp_path, monkeypatch, fault, kind, form):
+    path = tmp_path / f"table.{form}"
+    getattr(FAULTS[fault](table(kind)), f"write_{form}")(path)
+    with pytest.raises(nf.InputError) as loaded:
+        nf.compare("a", "b", data=path)
+    monkeypatch.setattr("nofluke.data.scan.MOST_LOADED", 0)
+    with streaming(), pytest.raises(nf.InputError) as streamed:
+        nf.compare("a", "b", data=path)
+    assert str(streamed.value) == str(loaded.value)
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_copied_file_is_refused(tmp_path, form):
+    frame = table("binary").cast(pl.Int64)
+    for name, part in {"p0": frame[:120], "p1": frame[120:], "p1 copy": frame[120:]}.items():
+        getattr(part, f"write_{form}")(tmp_path / f"{name}.{form}")
+    with pytest.raises(nf.InputError, match="120 of the ids") as loaded:
+        nf.compare("a", "b", data=tmp_path)
+    with streaming(), pytest.raises(nf.InputError, match=re.escape(str(loaded.value))):
+        nf.compare("a", "b", data=tmp_path)
+
+
+@pytest.mark.parametrize("row", ["300,1,0", "300,1,0,1,1", '300,1,"0,1'])
+def test_a_late_irregular_row_gets_the_readers_error(tmp_path, row):
+    frame = table("binary")
+    path = tmp_path / "table.csv"
+    path.write_text(
+        f"{frame[:200].write_csv()}{row}\n{frame[200:].write_csv(include_header=False)}"
+    )
+    with streaming(), pytest.raises(nf.InputError, match="line 202"):
+        nf.compare("a", "b", data=path, missing="drop")
+
+
+def test_blank_rows_and_repeated_headers_are_skipped_and_told(tmp_path):
+    frame, path = table("binary"), tmp_path / "table.csv"
+    path.write_text(f"{frame[:200].write_csv()}\n,,,\n{frame[200:].write_csv()}")
+    loaded = nf.compare("a", "b", data=path)
+    with streaming():
+        streamed = nf.compare("a", "b", data=path)
+    assert "streamed" in streamed.design.sources[0]
+    assert (figures(streamed), streamed.notes) == (pytest.approx(figures(loaded)), loaded.notes)
+
+
+@pytest.mark.parametrize("kind", ["binary", "continuous"])
+@pytest.mark.parametrize("missing", ["drop", "zero"])
+def test_ids_of_two_columns_pair_two_files(tmp_path, kind, missing):
+    frame = table(kind).with_columns(id=pl.int_range(N) // 3, turn=pl.int_range(N) % 3)
+    frame.select("id", "turn", score="a")[4:].write_csv(old := tmp_path / "old.csv")
+    frame.select("id", "turn", score="b").reverse()[7:].write_parquet(new := tmp_path / "b.parquet")
+    loaded = nf.compare(old, new, item="id,turn", missing=missing)
+    with streaming():
+        streamed = nf.compare(old, new, item="id,turn", missing=missing)
+    assert "streamed" in streamed.design.sources[0]
+    assert figures(streamed) == pytest.approx(figures(loaded))
+    assert streamed.design.roles == loaded.design.roles
+
+
+def test_the_spread_of_each_cell():
+    frame = table("continuous").cast(pl.Float64).rename({"cluster": "task"})
+    frame = frame.with_columns(pl.col("a", "b") + 1e6)
+    with streaming():
+        new = load({"old": "a", "new": "b"}, data=frame.lazy(), roles={}, reducible="sums").samples[
+            1
+        ]
+    for cell, task in enumerate(new.task.codes):
+        a, b = frame.filter(task=task).select("a", "b").to_numpy().T
+        assert (new.count[cell], new.values["score"][cell]) == pytest.approx((len(b), b.mean()))
+        for name, x in {"": b, "a": b - a}.items():
+            moments = [((x - x.mean()) ** power).sum() for power in (2, 3)]
+            expected = [*moments, abs(x).sum(), (x > 0).sum(), (x < 0).sum()]
+            assert [*new.spread[name][cell]][:5] == pytest.approx(expected, abs=1e-6)
+        assert [*new.spread[""][cell]][5:] == [b.min(), b.max()]
+
+
+def test_few_weights_are_tallied():
+    frame = table("binary").with_columns(weight=pl.int_range(N) % 3)
+    with streaming():
+        sample = load({"x": "a"}, data=frame.lazy(), roles={}, reducible="sums").samples[0]
+    earned = frame.select((pl.col("a").cast(int) * pl.col("weight")).sum()).item()
+    assert sample.n == N > sample.rows
+    assert (sample.values["score"] * sample.weight * sample.count).sum() == earned

@@ -100,7 +100,7 @@ ROWS = [
         "Paired permutation test, false alarms, 30 items",
         rejects(True, 30),
         ceiling=0.05,
-        quick=200,
+        quick=2000,
     ),
     Row("Permutation test, false alarms, 15 and 45 items", rejects(False, 15), ceiling=0.05),
 ]

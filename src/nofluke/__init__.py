@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from nofluke.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from nofluke.analysis.leaderboard import leaderboard as leaderboard
     from nofluke.errors import InputError as InputError
     from nofluke.metrics.custom import define_metric as define_metric
     from nofluke.metrics.metric import Metric as Metric
@@ -49,6 +48,7 @@ if TYPE_CHECKING:
     from nofluke.verbs.cross_compare import cross_compare as cross_compare
     from nofluke.verbs.draw import draw as draw
     from nofluke.verbs.estimate import estimate as estimate
+    from nofluke.verbs.leaderboard import leaderboard as leaderboard
     from nofluke.verbs.ledger import ledger as ledger
     from nofluke.verbs.plan import plan as plan
     from nofluke.verbs.read import read as read
@@ -84,7 +84,7 @@ _HOMES = {
     "draw": "verbs.draw",
     "estimate": "verbs.estimate",
     "fit": "toolbox.fitting.fit",
-    "leaderboard": "analysis.leaderboard",
+    "leaderboard": "verbs.leaderboard",
     "ledger": "verbs.ledger",
     "mean_test": "toolbox.classical.means",
     "multiplicity": "verbs.adjust",

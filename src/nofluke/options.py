@@ -90,9 +90,11 @@ class Options(Roles):
         missing: What to do with an item that has no score: "error", "drop" or "zero".
         method: A named method in place of the one that suits the design.
         sigma: For "z", the known standard deviation of a score, or of a paired difference.
-        task_weights: Whether tasks count in the overall score by "size" or are "equal".
+        task_weights: Whether tasks count in the overall score by "size" or are "equal". By
+            default as a log averages them, and else by size.
         test_share: In cross-validation, the share of the data in each test fold.
-        resamples: The number of random draws, where a method makes any.
+        resamples: The number of random draws, where a method makes any. By default 10,000, and 500
+            for a function of your own.
         rng: Their seed, or a NumPy generator.
         executor: Runs the draws, in place of local threads. It changes no result.
         sequential: Give an answer that holds however often one looks.
@@ -105,19 +107,23 @@ class Options(Roles):
     level: float = 0.95
     alternative: Alternative = "two-sided"
     paired: bool | None = None
-    margin: Any = None
+    margin: float | str | None = None
     bounds: tuple[float, float] | None = None
     lower_is_better: bool | None = None
     missing: Missing | None = None
     method: str = "auto"
     sigma: float | None = None
-    task_weights: TaskWeights = "size"
+    task_weights: TaskWeights | None = None
     test_share: float | None = None
-    resamples: int = 10_000
+    resamples: int | None = None
     rng: Seed = 0
     executor: Executor | None = None
     sequential: bool = False
     ledger: str | PathLike[str] | None = None
+
+    @property
+    def draws(self) -> int:
+        return self.resamples or 10_000
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Options:
@@ -129,8 +135,10 @@ class Options(Roles):
     def __post_init__(self) -> None:
         check_number("level", self.level, 0, 1)
         check_choice("alternative", self.alternative, ("two-sided", "greater", "less"))
-        check_choice("task_weights", self.task_weights, ("size", "equal"))
-        object.__setattr__(self, "resamples", check_count("resamples", self.resamples, 1))
+        if self.task_weights is not None:
+            check_choice("task_weights", self.task_weights, ("size", "equal"))
+        if self.resamples is not None:
+            object.__setattr__(self, "resamples", check_count("resamples", self.resamples, 1))
         if self.missing is not None:
             check_choice("missing", self.missing, ("error", "drop", "zero"))
         if self.margin not in (None, 0) and not isinstance(self.margin, str):

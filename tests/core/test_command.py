@@ -44,7 +44,7 @@ def test_exit_status(cli, arguments, status):
 
 
 def test_our_own_fault_has_its_own_status(cli, monkeypatch):
-    monkeypatch.setattr("nofluke.analysis.conclude.infer", lambda study: 1 / 0)
+    monkeypatch.setattr("nofluke.verbs.conclusions.analyse", lambda study: 1 / 0)
     assert cli("compare", "1/5", "2/5").status == 3
 
 

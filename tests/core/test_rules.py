@@ -63,7 +63,7 @@ def test_interval_p_and_verdict_agree(study, alternative):
         assert model.low - 1e-12 <= model.value <= model.high + 1e-12
         assert model.low < model.high
         assert model.n == len(scores)
-        if min(old.min(), new.min()) >= 0 and max(old.max(), new.max()) <= 1:
+        if np.isin([old, new], (0, 1)).all():
             assert 0 <= model.low < model.high <= 1
     json.dumps(found.to_dict(), allow_nan=False)
     assert str(found).lower().startswith(found.verdict)

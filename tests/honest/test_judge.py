@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nofluke as nf
+from nofluke.inference.prediction_powered import BoundedScore
 from nofluke.inference.proportion import tango, wilson
-from nofluke.stats.honest.judge import BoundedScore
 
 
 def bounded(values, counts, least, most):

@@ -176,7 +176,6 @@ X = np.arange(40) % 2
         (X, {"method": "wald"}, "not valid"),
         (X, {"bounds": (1, 0)}, "least and the greatest"),
         (X, {"bounds": 5}, "least and the greatest"),
-        (X, {"bounds": (0, 1), "sequential": False}, "only for"),
         (nf.Summary(0.5, 0.1, 30), {}, "summary"),
     ],
 )

@@ -60,9 +60,9 @@ def test_interval_and_p_agree_and_mirror(gains, level):
         assert found.p_value == pytest.approx(nf.rank_test(new, old, paired=True).p_value)
 
 
-def test_runs_within_data_sets_are_averaged(from_r):
+def test_folds_within_data_sets_are_averaged(from_r):
     scores = table(**from_r["datasets"])
-    seeds = pd.concat([scores.assign(seed=s, score=scores.score + s) for s in (-1, 1)])
+    seeds = pd.concat([scores.assign(fold=s, score=scores.score + s) for s in (-1, 1)])
     assert nf.compare("old", "new", data=seeds).p_value == pytest.approx(from_r["signed_rank"][0])
 
 

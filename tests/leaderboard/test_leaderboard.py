@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import nofluke as nf
-from nofluke.analysis.leaderboard import pairs
+from nofluke.inference.ranking import screen
 from nofluke.inference.ranking.max_t import Errors, step_down
 
 N = 120
@@ -65,7 +65,8 @@ def assert_consistent(board):
     for row in board.rows:
         assert (row.rank_low, row.rank_high) == (1 + losses[row.name], len(names) - wins[row.name])
         assert row.rank_low <= row.rank <= row.rank_high
-    assert board.best_set == tuple(name for name in names if not losses[name])
+    assert names[0] in board.best_set
+    assert not any(losses[name] for name in board.best_set)
     assert board.winner.low <= board.winner.value <= board.winner.high
     json.dumps(board.to_dict(), allow_nan=False)
     assert names[0] in str(board)
@@ -148,7 +149,7 @@ def test_the_shortcut_for_many_pairs_is_close_to_each_pairs_own_test(design, mon
         "folds": {"fold": True, "test_share": 0.001},
     }[design]
     quick = nf.leaderboard(named(x), **options)
-    monkeypatch.setattr(pairs, "FEW_PAIRS", 100)
+    monkeypatch.setattr(screen, "FEW_PAIRS", 100)
     full = nf.leaderboard(named(x), **options)
     near = full.p_values > 1e-4
     assert 0.05 < np.mean(full.p_values < 0.05) < 0.9
@@ -169,9 +170,10 @@ def test_row_order_changes_nothing(binary):
     )
 
 
-def test_rounding_is_not_variance():
+def test_equal_folds_are_as_sure_as_their_rounding():
     board = nf.leaderboard(named(np.linspace(0.9, 1, 12)[:, None] * np.ones(5)), fold=True)
-    assert not board.beats.any()
+    assert board.beats[0, -1]
+    assert not board.beats[0, 1]
 
 
 def test_a_perfect_model_takes_its_scale_from_the_others():

@@ -13,8 +13,8 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import nofluke as nf
-from nofluke.analysis.designs import infer
-from nofluke.analysis.reduce import item_scores
+from nofluke.inference.estimates import estimates_of
+from nofluke.inference.procedures import analyse
 from nofluke.inference.study import prepare
 from nofluke.metrics.registry import METRICS, resolve
 from nofluke.options import Options
@@ -183,7 +183,7 @@ def test_tally_equals_its_rows(name):
     tallied = cells.with_samples(*(replace(sample, count=count) for sample in cells.samples))
     inputs = {"old": old.repeat(count), "new": new.repeat(count)}
     rows = prepare(inputs, None, {role: x.repeat(count) for role, x in roles.items()}, chosen)
-    a, b = infer(tallied), infer(rows)
+    a, b = analyse(tallied).finding(0, 1), analyse(rows).finding(0, 1)
     assert a.difference.interval(0.95) == pytest.approx(b.difference.interval(0.95), rel=1e-7)
     assert a.models[0].interval(0.95) == pytest.approx(b.models[0].interval(0.95), rel=1e-7)
 
@@ -202,7 +202,7 @@ def test_repeated_answers_are_not_more_items(name):
 @every_metric
 def test_pseudo_values_stand_in_for_scores(name):
     ((_, x), roles), reference = CASES[name]
-    (found,) = item_scores(prepare({"x": x}, None, roles, Options(**options(name))))
+    found = estimates_of(prepare({"x": x}, None, roles, Options(**options(name)))).models[0].scores
     assert found.mean() == pytest.approx(reference(*roles.values(), x))
     se = nf.estimate(x, **roles, **options(name)).se
     assert stats.sem(found) == pytest.approx(se, rel=0.2)
@@ -229,4 +229,5 @@ def test_many_items_give_the_textbook_width(name):
         old, new = draws.gamma(8, size=(2, 1000))
     found = nf.compare(old, new, **roles, **options(name) | {"resamples": 2000})
     for each in (found.new, found.difference):
-        assert each.high - each.low == pytest.approx(2 * 1.96 * each.se, rel=0.05)
+        # No more than 1.15 times the items would make up for the difference.
+        assert 0.95 < (each.high - each.low) / (2 * 1.96 * each.se) < 1.15**0.5

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics as sk
+from statsmodels.stats.proportion import proportion_confint
 
 import nofluke as nf
-from nofluke.analysis.influence import pseudo_values
+from nofluke.inference.estimates import estimates_of
 from nofluke.inference.study import prepare
 from nofluke.options import Options
 from nofluke.resampling import rank, rank_correlation
@@ -28,12 +29,14 @@ def test_precision_has_wilsons_interval(tp, fp):
     assert (found.low, found.high) == pytest.approx(wilson(tp, tp + fp), abs=0.003)
 
 
-def test_f1_has_wilsons_interval_on_the_jaccard_index():
+def test_f1_has_wilsons_interval_on_its_effective_sample_size():
     prediction, truth = confusion(30, 8, 10, 150)
-    found = nf.estimate(prediction, truth=truth, metric="f1")
-    assert [found.low, found.high] == pytest.approx(
-        [2 * j / (1 + j) for j in wilson(30, 48)], abs=0.003
-    )
+    found, n = nf.estimate(prediction, truth=truth, metric="f1"), len(truth)
+    left = np.array([sk.f1_score(np.delete(truth, i), np.delete(prediction, i)) for i in range(n)])
+    size = found.value * (1 - found.value) / ((n - 1) * left.var())
+    low, high = proportion_confint(found.value * size, size, method="wilson")
+    bias = (n - 1) * (left.mean() - found.value)
+    assert (found.low, found.high) == pytest.approx((low - max(bias, 0), high - min(bias, 0)))
 
 
 def test_precision_of_no_positive_prediction_is_unknown():
@@ -146,8 +149,9 @@ def test_function_of_many_items_is_called_a_bounded_number_of_times(clusters):
     new = old + rng.normal(0, 0.1, 3000)
     cluster = np.arange(3000) % (clusters or 3000)
     roles = {"cluster": cluster} if clusters else {}
-    a, b = pseudo_values(prepare({"old": old, "new": new}, None, roles, Options(metric=spread)))
-    assert len(calls) < 1100
+    study = prepare({"old": old, "new": new}, None, roles, Options(metric=spread))
+    a, b = (model.scores for model in estimates_of(study).models)
+    assert len(calls) < 2100
     exact = new**2 / (2 * spread(new)) - old**2 / (2 * spread(old))
     sums = (np.bincount(cluster, d - d.mean()) for d in (b - a, exact))
     assert next(sums).std() == pytest.approx(next(sums).std(), rel=0.12)

@@ -14,6 +14,7 @@ import numpy as np
 from nofluke.arrays import Floats
 from nofluke.inference import student
 from nofluke.inference.evidence import LOWER, UNBOUNDED, UPPER, Evidence
+from nofluke.results.records import Method
 
 
 class Replicates(NamedTuple):
@@ -85,12 +86,12 @@ class Drawn(Evidence):
 
 def percentile(r: Replicates) -> Drawn:
     """Quantiles of the draws. It covers too seldom where a small sample is skewed or bounded."""
-    return _drawn(r, "percentile bootstrap", r.draws)
+    return _drawn(r, Method("percentile bootstrap", "efron1979"), r.draws)
 
 
 def basic(r: Replicates) -> Drawn:
     """The percentile interval reflected about the value."""
-    return _drawn(r, "basic bootstrap", 2 * r.value - r.draws)
+    return _drawn(r, Method("basic bootstrap", "davison1997"), 2 * r.value - r.draws)
 
 
 def bca(r: Replicates, **widening: float) -> Drawn:
@@ -101,7 +102,14 @@ def bca(r: Replicates, **widening: float) -> Drawn:
     lean = np.count_nonzero(r.draws < r.value) - np.count_nonzero(r.draws > r.value)
     bias = math.copysign(student.critical((1 - abs(lean) / (len(r.draws) + 1)) / 2), lean)
     acceleration = r.third / r.second / math.sqrt(r.second) / 6 if r.second else 0.0
-    return _drawn(r, "BCa bootstrap", r.draws, bias=bias, acceleration=acceleration, **widening)
+    return _drawn(
+        r,
+        Method("BCa bootstrap", "efron1987"),
+        r.draws,
+        bias=bias,
+        acceleration=acceleration,
+        **widening,
+    )
 
 
 def studentized(r: Replicates) -> Drawn:
@@ -110,13 +118,13 @@ def studentized(r: Replicates) -> Drawn:
     gap = r.draws - r.value
     with np.errstate(divide="ignore", invalid="ignore"):
         reach = np.where((gap == 0) | (r.error == 0), 0.0, r.error * gap / r.errors)
-    return _drawn(r, "studentized bootstrap", r.value - reach)
+    return _drawn(r, Method("studentized bootstrap", "davison1997"), r.value - reach)
 
 
 METHODS = {"percentile": percentile, "basic": basic, "bca": bca, "studentized": studentized}
 
 
-def _drawn(r: Replicates, method: str, candidates: Floats, **fields: Any) -> Drawn:
+def _drawn(r: Replicates, method: Method, candidates: Floats, **fields: Any) -> Drawn:
     # Sorted by size, the sums are the same for a quantity and for its negative.
     gap = r.draws - r.value
     mean = (np.sort(gap[gap > 0]).sum() - np.sort(-gap[gap < 0]).sum()) / len(gap)

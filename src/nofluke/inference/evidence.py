@@ -5,12 +5,14 @@ inherits the rest. Multiplicity and the ledger only ask it for another level.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from nofluke.inference import student
 from nofluke.inference.roots import root_outward
 from nofluke.results.estimate import Estimate
+from nofluke.results.records import Method
 
 LOWER, UPPER = -1, 1
 UNBOUNDED = (-math.inf, math.inf)
@@ -32,9 +34,13 @@ class Evidence:
 
     value: float
     se: float
-    method: str
+    method: Method
     limits: tuple[float, float] = UNBOUNDED
     df: float = math.inf
+
+    def traits(self) -> dict[str, Any]:
+        """The fields that evidence built on this one starts from."""
+        return {name: getattr(self, name) for name in ("value", "se", "method", "limits", "df")}
 
     def tail(self, null: float, side: int) -> float:
         """The one-sided p-value at which the bound on `side` reaches `null`.
@@ -130,3 +136,36 @@ class Rescaled(Evidence):
 
     def bound(self, tail: float, side: int) -> float:
         return self.origin + self.scale * self.inner.bound(tail, side)
+
+
+def on_scale(inner: Evidence, origin: float, scale: float) -> Evidence:
+    """The evidence on origin + scale·θ, from `inner` on θ."""
+    if origin == 0 and scale == 1:
+        return inner
+    least, most = inner.limits
+    return Rescaled(
+        value=origin + scale * inner.value,
+        se=scale * inner.se,
+        method=inner.method,
+        limits=(origin + scale * least, origin + scale * most),
+        df=inner.df,
+        inner=inner,
+        origin=origin,
+        scale=scale,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sum(Evidence):
+    """A signed sum of independent parts, whose reaches add in squares (Zou and Donner 2008)."""
+
+    parts: Sequence[tuple[int, Evidence]]
+
+    def bound(self, tail: float, side: int) -> float:
+        reaches = (part.bound(tail, sign * side) - part.value for sign, part in self.parts)
+        return self.value + math.copysign(math.hypot(*reaches), side * (0.5 - tail))
+
+
+def between(limits: tuple[float, float]) -> tuple[float, float]:
+    """The range of a difference of two values with these limits."""
+    return limits[0] - limits[1], limits[1] - limits[0]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from nofluke.inference.evidence import Evidence
 
@@ -29,18 +30,14 @@ class Adjusted(Evidence):
 
 
 def adjusted(
-    inner: Evidence, how: str, adjust: Callable[[float], float], allow: Callable[[float], float]
+    inner: Evidence,
+    how: tuple[str, str],
+    adjust: Callable[[float], float],
+    allow: Callable[[float], float],
 ) -> Evidence:
-    return Adjusted(
-        value=inner.value,
-        se=inner.se,
-        method=f"{inner.method}, {how}",
-        limits=inner.limits,
-        df=inner.df,
-        inner=inner,
-        adjust=adjust,
-        allow=allow,
-    )
+    """`how` is the adjustment's name and its source."""
+    traits: dict[str, Any] = inner.traits() | {"method": inner.method.plus(f", {how[0]}", how[1])}
+    return Adjusted(**traits, inner=inner, adjust=adjust, allow=allow)
 
 
 def any_of(p: float, tests: float) -> float:
@@ -52,7 +49,7 @@ def sidak(inner: Evidence, family: int, sides: int = 2) -> Evidence:
     """Šidák's adjustment. Unlike Holm's, it has intervals that agree with its p-values."""
     return adjusted(
         inner,
-        f"Šidák-adjusted for {family:,}",
+        (f"Šidák-adjusted for {family:,}", "sidak1967"),
         lambda tail: any_of(sides * tail, family) / sides,
         lambda tail: any_of(sides * tail, 1 / family) / sides,
     )

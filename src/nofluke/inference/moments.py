@@ -1,53 +1,81 @@
-"""A mean with all that inference needs to know of the scores behind it."""
+"""The moments of a mean, from sums that do not depend on the order of the rows."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats, Ints
-from nofluke.inference.student import satterthwaite
+from nofluke.arrays import Floats, Ints
 
+# Up to so many values, sorting is the quickest way to a sum that ignores their order.
 _FEW = 2000
 
 
-class Mean(NamedTuple):
-    """The mean of per-item scores, or of paired differences.
+class Moments(NamedTuple):
+    """All that an interval needs to know of one model's scores, or of the differences of two.
 
     Attributes:
-        value: The mean.
-        variance: The unbiased variance of the mean, allowing for clusters.
-        df: Its degrees of freedom.
+        value: The estimate.
+        variance: Its variance under the design.
+        df: The degrees of freedom of that variance.
         n: The number of items.
-        skew: The skewness of the mean: that of the scores over the root of the effective n.
-        least: The smallest score.
-        most: The largest score.
-        magnitude: For differences, their mean size.
-        ends: How many scores are `least` or `most`.
-        usual: Whichever of `least`, `most` and (for differences) 0 most scores equal.
-        ties: How many scores equal it.
-        units: The sample size if every cluster were only one observation: 1 / Σ weight².
-        informative: How many clusters, or else items, hold a score other than `usual`.
-        quiet: How many do not.
-        errors: Each cluster's part of the error. Their squares add up to `variance`.
+        units: How many independent items that would be if each cluster were one: 1 / Σ share².
+        skew: The skewness of the estimate.
+        spread: The variance of one item.
+        magnitude: The items' mean size.
+        above: How many of them are positive.
+        below: How many are negative.
     """
 
     value: float
     variance: float
     df: float
     n: int
+    units: float
     skew: float = 0.0
-    least: float = -math.inf
-    most: float = math.inf
-    magnitude: float = math.inf
-    ends: int = 0
-    usual: float = 0.0
-    ties: int = 0
-    units: float = math.inf
-    informative: float = math.inf
-    quiet: float = 0.0
-    errors: Floats | None = None
+    spread: float = 0.0
+    magnitude: float = 0.0
+    above: int = 0
+    below: int = 0
+
+    @property
+    def effective(self) -> float:
+        """How many independent, equal items are as precise. It is never more than n."""
+        if not self.variance:
+            return self.units
+        return self.n * min(self.spread / (self.n - 1) / self.variance, 1.0)
+
+    @property
+    def size(self) -> float:
+        """Σx² / Σ|x|: the typical size of the items that are not 0."""
+        return (self.spread + self.value**2) / self.magnitude if self.magnitude else 0.0
+
+
+def skewness(second: float, third: float, units: float, cubes: float) -> float:
+    """That of an estimate, from the sums of the squared and cubed errors of its `units`.
+
+    It is Fisher's G₁ for a mean, shrunk by the share of its square that chance gives symmetric
+    errors: 6·`cubes`, where those are the sum of the units' cubed shares.
+    """
+    if units <= 2 or not second or not third:
+        return 0.0
+    skew = third / second / math.sqrt(second) * math.sqrt(units * (units - 1)) / (units - 2)
+    return skew * max(1 - 6 * cubes / skew**2, 0.0)
+
+
+def total(x: Floats) -> float:
+    """The sum, the same to the last bit in any order."""
+    if len(x) <= _FEW:
+        return float(np.add.reduce(np.sort(x)))
+    return exact_sum(x, max(float(x.max()), -float(x.min())))
+
+
+def exact_sum(x: Floats, largest: float) -> float:
+    """The sum as whole multiples of a unit about as fine as a float's last digit at `largest`."""
+    unit = math.ldexp(1.0, max(math.frexp(largest)[1] - 50, -1000))
+    # 4,096 whole numbers of 50 bits cannot overflow, and Python's integers add those sums.
+    whole = np.multiply(x, 1 / unit, out=np.empty(len(x), dtype=np.int64), casting="unsafe")
+    return float(sum(np.add.reduceat(whole, np.arange(0, len(x), 4096)).tolist())) * unit
 
 
 def group_sums(codes: Ints, x: Floats) -> Floats:
@@ -71,15 +99,14 @@ def item_means(item: Ints | None, x: Floats) -> Floats:
     return means
 
 
-def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) -> Mean:
-    """The Mean of independent scores, where `x[i]` occurs `count[i]` times."""
+def mean_of(x: Floats, count: Ints | None = None) -> Moments:
+    """The Moments of independent, equal items, where `x[i]` occurs `count[i]` times."""
     if count is None:
         x, count = _tallied(x)
     else:
         x, position = np.unique(x, return_inverse=True)
         count = np.bincount(position, count).astype(np.int64)
     n = len(x) if count is None else int(count.sum())
-    # No sum may depend on the order of the rows. Few scores are sorted, and many summed exactly.
     unsorted = count is None and n > _FEW
     least, most = (float(x.min()), float(x.max())) if unsorted else (float(x[0]), float(x[-1]))
 
@@ -94,67 +121,21 @@ def mean_of(x: Floats, count: Ints | None = None, *, differences: bool = False) 
     powers = centred * centred
     second = average(powers, reach**2)
     powers *= centred
-    marks = (x == mark for mark in (least, most, 0.0)[: 2 + differences])
-    tied = [int(np.count_nonzero(at) if count is None else count[at].sum()) for at in marks]
-    magnitude = average(np.abs(x, out=centred), size) if differences else math.inf
-    return _mean(n, (value, second, average(powers, reach**3)), least, most, magnitude, tied)
-
-
-def exact_sum(x: Floats, largest: float) -> float:
-    """The sum as whole multiples of a unit about as fine as a float's last digit at `largest`."""
-    unit = math.ldexp(1.0, max(math.frexp(largest)[1] - 50, -1000))
-    # 4,096 whole numbers of 50 bits cannot overflow, and Python's integers add those sums.
-    whole = np.multiply(x, 1 / unit, out=np.empty(len(x), dtype=np.int64), casting="unsafe")
-    return float(sum(np.add.reduceat(whole, np.arange(0, len(x), 4096)).tolist())) * unit
-
-
-def pooled(sums: Array, *, differences: bool = False) -> Mean:
-    """The Mean of independent scores, from rows of `results.sums.SUMS`."""
-    sums = sums[sums["n"] > 0]
-    n = int(sums["n"].sum())
-    shift, second, third = (float(sums[power].sum()) / n for power in ("first", "second", "third"))
-    least, most = float(sums["least"].min()), float(sums["most"].max())
-    value, spread = float(sums["pivot"][0]) + shift, max(second - shift * shift, 0)
-    if most - least <= 1e-12 * abs(value):
-        least, most, spread = value, value, 0.0
-    tied = [
-        n if least == most else int(sums[f"at_{end}"].sum()) * int(sums[end][0] == extreme)
-        for end, extreme in (("low", least), ("high", most))
-    ]
-    tied += [n - int(sums["above"].sum() + sums["below"].sum())] * differences
-    third -= shift * (3 * second - 2 * shift * shift)
-    magnitude = float(sums["size"].sum()) / n
-    return _mean(n, (value, spread, third), least, most, magnitude, tied)
-
-
-def _mean(
-    n: int,
-    moments: tuple[float, float, float],
-    least: float,
-    most: float,
-    magnitude: float,
-    tied: list[int],
-) -> Mean:
-    """From the mean and central moments, and how many scores are least, most and perhaps 0."""
-    value, second, third = moments
-    ties, usual = max(zip(tied, (least, most, 0.0), strict=False))
-    # Hazen's factor, since a sample understates its population's skewness.
-    skew = (1 + 8.5 / max(n, 30)) * third / second / math.sqrt(second * n) if second else 0.0
-    return Mean(
+    above, below = (
+        int(np.count_nonzero(side) if count is None else count[side].sum())
+        for side in (x > 0, x < 0)
+    )
+    return Moments(
         value=value,
         variance=second / max(n - 1, 1),
         df=n - 1,
         n=n,
-        skew=skew,
-        least=least,
-        most=most,
-        magnitude=magnitude,
-        ends=min(tied[0] + tied[1], n),
-        usual=usual,
-        ties=ties,
         units=n,
-        informative=n - ties,
-        quiet=ties,
+        skew=skewness(n * second, n * average(powers, reach**3), n, 1 / n**2),
+        spread=second,
+        magnitude=average(np.abs(x, out=centred), size) if above and below else abs(value),
+        above=above,
+        below=below,
     )
 
 
@@ -169,89 +150,20 @@ def _tallied(x: Floats) -> tuple[Floats, Ints | None]:
     return x, None
 
 
-def clustered(mean: Mean, sizes: Floats, residuals: Floats, informative: int) -> Mean:
-    """The same mean when only clusters are independent, from each one's size and residual sum.
-
-    The variance is the bias-reduced sandwich, CR2.
-    """
-    shares = sizes / mean.n
-    errors = residuals / mean.n / np.sqrt(1 - shares)
-    variance = float(np.sum(errors * errors))
-    return mean._replace(
-        variance=variance,
-        df=bell_mccaffrey(sizes),
-        skew=mean.skew * math.sqrt(max(variance / mean.variance, 1)) if mean.variance else 0.0,
-        units=1 / float(np.sum(shares * shares)),
-        informative=informative,
-        quiet=len(sizes) - informative,
-        errors=errors,
-    )
+def differences(old: Floats, new: Floats, size: float) -> Floats:
+    """New − old for scores up to `size`, without rounding noise that would pass for variance."""
+    d = new - old
+    noise = 4 * np.finfo(float).eps * size
+    least, most = float(d.min()), float(d.max())
+    if noise < most - least <= noise * 2**29 and _was_single(old) and _was_single(new):
+        noise *= 2**29
+    if most - least <= noise:
+        middle = (least + most) / 2
+        return np.full_like(d, middle if abs(middle) > noise else 0)
+    d[np.abs(d) <= noise] = 0
+    return d
 
 
-def bell_mccaffrey(sizes: Any) -> float:
-    """The degrees of freedom of CR2 for a mean over clusters of these sizes.
-
-    Bell and McCaffrey (2002): one less than their number if they are equal, and fewer if not.
-    """
-    shares = sizes / np.sum(sizes)
-    u = shares * shares / (1 - shares)
-    return 1 / float(np.sum(shares * shares) + np.sum(u) ** 2 - np.sum(u * u))
-
-
-def summarise(
-    x: Array, count: Ints | None = None, cluster: Ints | None = None, *, differences: bool = False
-) -> Mean:
-    """The Mean of item scores, which may fall in two or more clusters.
-
-    `x` holds a score per item, a tally's scores, or rows of `results.sums.SUMS`.
-    """
-    summed = x.dtype.names is not None
-    mean = (
-        pooled(x, differences=differences) if summed else mean_of(x, count, differences=differences)
-    )
-    if cluster is None:
-        return mean
-    if summed:
-        residuals = x["first"] + x["n"] * (x["pivot"] - mean.value)
-        unusual = (x["least"] != mean.usual) | (x["most"] != mean.usual)
-    else:
-        residuals, unusual = (x - mean.value) * (1 if count is None else count), x != mean.usual
-    sizes = np.bincount(cluster, count).astype(float)
-    informative = int(np.count_nonzero(np.bincount(cluster, unusual)))
-    return clustered(mean, sizes, group_sums(cluster, residuals), informative)
-
-
-def equally_weighted(means: Sequence[Mean], clusters: Sequence[Ints] = ()) -> Mean:
-    """The plain average of several tasks' means.
-
-    `clusters` numbers each task's clusters across all tasks, since one cluster can span several.
-    """
-    k = len(means)
-    variance = sum(mean.variance for mean in means) / k**2
-    df = satterthwaite((mean.variance, mean.df) for mean in means)
-    # A task without spread must not lend the others its degrees of freedom.
-    df = min(df, satterthwaite((1 / mean.units, mean.df) for mean in means))
-    informative = sum(mean.informative for mean in means)
-    units = k**2 / sum(1 / mean.units for mean in means)
-    if clusters:
-        parts = np.concatenate([mean.errors for mean in means if mean.errors is not None])
-        errors = np.bincount(np.concatenate(clusters), parts) / k
-        variance, df = float(np.sum(errors * errors)), min(df, len(errors) - 1)
-        informative, units = min(informative, len(errors)), min(units, len(errors))
-    third = sum(mean.skew * mean.variance**1.5 for mean in means) / k**3
-    least, most = min(mean.least for mean in means), max(mean.most for mean in means)
-    return Mean(
-        value=math.fsum(mean.value for mean in means) / k,
-        variance=variance,
-        df=df,
-        n=sum(mean.n for mean in means),
-        skew=third / variance**1.5 if variance else 0.0,
-        least=least,
-        most=most,
-        magnitude=sum(mean.magnitude for mean in means) / k,
-        usual=max(means, key=lambda mean: mean.ties).usual,
-        ties=sum(mean.ties for mean in means),
-        units=units,
-        informative=informative,
-        quiet=sum(mean.quiet for mean in means),
-    )
+def _was_single(x: Floats) -> bool:
+    """Whether these were float32 fractions, as scores from a tensor are."""
+    return bool((x == x.astype(np.float32)).all() and (x != np.rint(x)).any())

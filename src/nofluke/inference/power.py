@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from nofluke.inference import student
 from nofluke.inference.proportion import QUARTER_COUNT, paired_variance, unpaired_variance
 from nofluke.inference.roots import root_outward
+from nofluke.inference.runs import own_quantile
+from nofluke.inference.small_samples import PAIRED_EXTRA, Unseen, reach
 from nofluke.results.comparison import Noise
-from nofluke.stats.variance_components import crossed_df
 
 MOST_ITEMS = 1e12
 
@@ -56,7 +57,9 @@ class Test:
         df = max(n / noise.items_per_unit - 1 - (noise.items_per_unit < 1), 1)
         if noise.run:
             between = (noise.run + noise.answer / n) / noise.runs
-            df = crossed_df([(between, 2 * noise.runs - 2)], (noise.item / n, df))
+            run_df = (noise.runs - 1) * (1 if noise.paired_runs else 2)
+            parts = [(between, run_df), (noise.item / n, df)]
+            df = run_df if own_quantile(run_df) else min(student.satterthwaite(parts), run_df + df)
         return math.sqrt(items + noise.run / noise.runs), math.inf if self.normal else df
 
     def probit(self, effect: float, n: float) -> float:
@@ -78,8 +81,20 @@ class Test:
             new = min(noise.baseline + effect, 1)
             hurdle = t * math.sqrt(unpaired_variance(new, n, noise.baseline, n, self.null))
             return (gap - hurdle) / max(se, 1e-12)
-        # A normal approximation to the noncentral t (Abramowitz and Stegun 26.7.10).
-        return (gap / se - t * (1 - 1 / (4 * df))) / math.sqrt(1 + t * t / (2 * df))
+        # A normal approximation to the noncentral t (Abramowitz and Stegun 26.7.10). With skewness,
+        # the standard error rises and falls with the mean, and a long tail toward the null counts.
+        skew = 0.0 if noise.run else max(min(noise.skew / math.sqrt(n), 0.5), -0.5)
+        hurdle = reach(t, max(-skew, 0)) * (1 - 1 / (4 * df))
+        spread = math.sqrt(
+            max(1 + t * t / (2 * df) - hurdle * skew + (hurdle * skew) ** 2 / 4, 0.01)
+        )
+        probit = (gap / se - hurdle) / spread
+        if not self.null:
+            return float(probit)
+        z = student.critical(self.tail)
+        unseen = Unseen.among(n, noise.unseen).by(z * z + PAIRED_EXTRA)
+        # A shown gain is no harm, whatever may be unseen.
+        return float(min(probit, max((gap - unseen) / se, (effect / se - hurdle) / spread)))
 
     def detectable(self, n: float, power: float) -> float | None:
         """The smallest effect that `n` items show with this power; None if none does."""

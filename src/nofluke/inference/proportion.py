@@ -14,10 +14,13 @@ import numpy as np
 from nofluke.inference import student
 from nofluke.inference.evidence import LOWER, UPPER, Evidence
 from nofluke.inference.roots import root_outward
+from nofluke.results.records import Method
 
 UNIT, SIGNED_UNIT = (0.0, 1.0), (-1.0, 1.0)
 # Subtracted from |wins − losses|. With it Tango's p-value follows McNemar's mid-p.
 QUARTER_COUNT = 0.25
+_TANGO = Method("Tango score interval", "tango1998")
+_UNBIASED = Method("Miettinen–Nurminen score interval", "miettinen1985")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +71,7 @@ def wilson(correct: float, n: float, df: float = math.inf) -> Evidence:
     return Wilson(
         value=p,
         se=math.sqrt(p * (1 - p) / n),
-        method="Wilson score interval",
+        method=Method("Wilson score interval", "wilson1927"),
         limits=UNIT,
         df=df,
         variance=lambda null: null * (1 - null) / n,
@@ -95,7 +98,7 @@ def tango(
     return Score(
         value=(wins - losses) / n,
         se=math.sqrt(max(up + down - (up - down) ** 2, 0) / n),
-        method="Tango score interval" + " with a quarter-count adjustment" * bool(continuity),
+        method=_TANGO.plus(" with a quarter-count adjustment") if continuity else _TANGO,
         limits=SIGNED_UNIT,
         df=df,
         variance=lambda null: paired_variance(up, down, null) / n,
@@ -137,7 +140,7 @@ def miettinen_nurminen(
     return Score(
         value=p1 - p2,
         se=math.sqrt(max(p1 * (1 - p1) / n1 + p2 * (1 - p2) / n2, 0)),
-        method="Miettinen–Nurminen score interval" if unbiased else "pooled z score interval",
+        method=_UNBIASED if unbiased else Method("pooled z score interval", "mee1984"),
         limits=SIGNED_UNIT,
         df=df,
         variance=lambda null: factor * unpaired_variance(p1, n1, p2, n2, null),
@@ -178,7 +181,7 @@ class _Exact(Evidence):
         return min(float(self.p(null, side)), 1.0)
 
 
-def _exact(like: Evidence, method: str, p: Callable[[float, int], float]) -> Evidence:
+def _exact(like: Evidence, method: Method, p: Callable[[float, int], float]) -> Evidence:
     return _Exact(value=like.value, se=like.se, limits=like.limits, method=method, p=p)
 
 
@@ -189,7 +192,7 @@ def clopper_pearson(correct: int, n: int) -> Evidence:
         k, share = (correct, null) if side == LOWER else (n - correct, 1 - null)
         return float(_at_least(k, n, share))
 
-    return _exact(wilson(correct, n), "Clopper–Pearson exact interval", p)
+    return _exact(wilson(correct, n), Method("Clopper–Pearson exact interval", "clopper1934"), p)
 
 
 def exact_mcnemar(wins: int, losses: int, n: int, *, mid: bool = False) -> Evidence:
@@ -210,7 +213,11 @@ def exact_mcnemar(wins: int, losses: int, n: int, *, mid: bool = False) -> Evide
         return float(weights @ tail)
 
     name = "mid-p" if mid else "exact"
-    return _exact(tango(wins, losses, n), f"{name} McNemar test with its melded interval", p)
+    return _exact(
+        tango(wins, losses, n),
+        Method(f"{name} McNemar test with its melded interval", "fay2021"),
+        p,
+    )
 
 
 def central_fisher(k1: int, n1: int, k2: int, n2: int) -> Evidence:
@@ -232,4 +239,4 @@ def central_fisher(k1: int, n1: int, k2: int, n2: int) -> Evidence:
         return float(weights @ np.where(share < 0, 0, _at_least(k, n1, share)))
 
     like = miettinen_nurminen(k1, n1, k2, n2)
-    return _exact(like, "Fisher's exact test with its melded interval", p)
+    return _exact(like, Method("Fisher's exact test with its melded interval", "fay2015"), p)

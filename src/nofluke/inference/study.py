@@ -1,23 +1,30 @@
-"""What a design is given, and what it gives back."""
+"""The data, the metric and the options of one analysis, and the design that they amount to."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
-from nofluke.arrays import Floats
-from nofluke.data.dataset import Dataset, Sample
+import numpy as np
+
+from nofluke.arrays import Floats, Ints
+from nofluke.data.dataset import Dataset, Groups, Sample
 from nofluke.data.load import load
+from nofluke.data.roles import lower_is_better as direction
 from nofluke.errors import InputError, quote
-from nofluke.inference.evidence import Evidence
-from nofluke.metrics.metric import Metric, Rows
+from nofluke.inference.moments import item_means
+from nofluke.metrics.metric import NONNEGATIVE, Metric, Rows
 from nofluke.metrics.registry import resolve, takes
 from nofluke.options import Options
 from nofluke.resampling.statistic import Statistic
+from nofluke.results.design import Design
 
 
 @dataclass(frozen=True)
 class Study:
-    """The data, the metric and the options of one analysis."""
+    """One model or several. The metric's limits allow for `bounds=`."""
 
     data: Dataset
     metric: Metric
@@ -29,22 +36,74 @@ class Study:
 
     @property
     def lower_is_better(self) -> bool | None:
-        """The user's word, else the metric's, else the input's; None if nothing says."""
-        voices = (
-            self.options.lower_is_better,
-            self.metric.lower_is_better,
-            self.data.lower_is_better,
+        """The user's word, else the metric's, else the input's. None if it is not known."""
+        for voice in (self.options, self.metric):
+            if voice.lower_is_better is not None:
+                return bool(voice.lower_is_better)
+        if "prediction" in self.metric.needs:
+            return direction(self.metric.name)
+        if self.data.lower_is_better is None and not self.data.named:
+            return False
+        return self.data.lower_is_better
+
+    @cached_property
+    def design(self) -> Design:
+        data, first = self.data, self.samples[0]
+        tasks, folds = _several(first.task), len(first.fold) if first.fold else None
+        runs = min((len(s.run) for s in self.samples if s.run), default=None)
+        unit = data.unit
+        if unit != "item" and tasks and (folds or first.rows == tasks):
+            unit = "task"
+        # The rows of an item that are neither its runs nor its folds are its repeats.
+        passes = [s.rows / s.size / len(s.run or "1") for s in self.samples if s.rows]
+        clusters = [s.cluster for s in self.samples if s.cluster and len(s.cluster) < s.n]
+        times = [len(np.unique(s.time)) for s in self.samples if s.time is not None]
+        return Design(
+            metric=self.metric.name,
+            percent=self.metric.percent,
+            lower_is_better=self.lower_is_better,
+            paired=data.paired,
+            roles=data.roles,
+            sources=data.sources,
+            unit=unit,
+            clusters=min(map(len, clusters), default=None),
+            times=min((count for count in times if count > 1), default=None),
+            weighted=any(s.weight is not None for s in self.samples),
+            tasks=tasks,
+            task_weights=self._task_weighting(unit) if tasks else "size",
+            repeats=max(passes, default=1.0) if unit == "item" and not folds else 1.0,
+            runs=runs,
+            paired_runs=bool(runs and self.options.paired and self._share_seeds()),
+            folds=folds,
+            judged="human" in first.values,
+            sequential=bool(self.options.sequential),
         )
-        return next((bool(voice) for voice in voices if voice is not None), None)
 
-    @property
-    def has_one_score_per_task(self) -> bool:
-        """Whether several data sets have a score each, or a score per fold or run, and no items."""
-        task = self.samples[0].task
-        return self.data.unit != "item" and task is not None and len(task) > 1
+    def _task_weighting(self, unit: str) -> str:
+        if unit == "run" or self.options.task_weights == "equal":
+            return "equal"
+        stated = self.options.task_weights is None and self.data.task_weights
+        return "stated" if stated else "size"
 
-    def has(self, role: Literal["run", "fold"]) -> bool:
-        return any(getattr(sample, role) is not None for sample in self.samples)
+    def _share_seeds(self) -> bool:
+        seeds = [set(s.run.names if s.run else ()) for s in self.samples]
+        if len(seeds) < 2 or not set.intersection(*seeds):
+            return False
+        if any(own != seeds[0] for own in seeds):
+            raise InputError(
+                "The models share only some of their seeds, so `paired=True` cannot pair the runs. "
+                "Keep the shared seeds, or leave the option out to take the runs as independent.",
+                [{"paired": None}],
+            )
+        return True
+
+    def task_shares(self, sample: Sample) -> Floats | None:
+        """Each task's share of the overall score. None where its items decide that."""
+        if sample.task is None or self.design.task_weights == "size":
+            return None
+        stated = self.data.task_weights if self.design.task_weights == "stated" else None
+        shares = np.array([stated[name] if stated else 1.0 for name in sample.task.names])
+        return np.asarray(shares / shares.sum())
 
     def place(self, sample: Sample) -> str:
         """The model and its files, for a message."""
@@ -53,34 +112,51 @@ class Study:
 
     def statistics(self) -> list[Statistic]:
         """The metric on each model's items."""
-        return self.metric.bind([Rows(sample.values, sample.item) for sample in self.samples])
+        return self.metric.bind([_rows(sample) for sample in self.samples])
 
-    def with_samples(self, *samples: Sample) -> "Study":
+    def with_samples(self, *samples: Sample) -> Study:
         paired = self.data.paired and len(samples) > 1
         return replace(self, data=replace(self.data, samples=samples, paired=paired))
 
+    def with_options(self, **options: Any) -> Study:
+        return replace(self, options=replace(self.options, **options))
 
-@dataclass(frozen=True, kw_only=True)
-class Finding:
-    """A design's answer for one model or two, before a level is chosen.
 
-    Attributes:
-        models: The evidence on each model's score.
-        difference: The evidence on new − old, for two models.
-        reason: Why the method suits the design, as the end of a sentence "Method: …, because".
-        notes: Anything else that the user should know.
-        resamples: The draws behind each model and then the difference, if any were made.
-        percent: Whether the scores turned out to be shares, whatever the metric says.
-        sections: Further fields of the Estimate or Comparison, such as `runs`.
-    """
+def _several(groups: Groups | None) -> int | None:
+    return len(groups) if groups is not None and len(groups) > 1 else None
 
-    models: tuple[Evidence, ...]
-    difference: Evidence | None = None
-    reason: str
-    notes: tuple[str, ...] = ()
-    resamples: tuple[Floats, ...] = ()
-    percent: bool = False
-    sections: Mapping[str, Any] = field(default_factory=dict)
+
+def _rows(sample: Sample) -> Rows:
+    return Rows(sample.values, sample.item, sample.weight, sample.extra)
+
+
+def members(groups: Groups) -> list[Ints]:
+    """The positions in each group, rising."""
+    order = np.argsort(groups.codes, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(groups.codes))[:-1])
+
+
+def by_task(study: Study) -> dict[str, Study]:
+    """The study of each task that every model has."""
+    parts = []
+    for sample in study.samples:
+        assert sample.task is not None
+        rows = members(Groups(sample.per_row(sample.task.codes), sample.task.names))
+        parts.append(dict(zip(sample.task.names, map(sample.take, rows), strict=True)))
+    shared = (name for name in parts[0] if all(name in part for part in parts))
+    return {name: study.with_samples(*(part[name] for part in parts)) for name in shared}
+
+
+def row_scores(study: Study) -> list[Floats]:
+    """Each model's score in each row, for a metric that is a plain mean."""
+    assert study.metric.scores is not None
+    return [study.metric.scores(_rows(sample)) for sample in study.samples]
+
+
+def item_scores(study: Study) -> list[Floats]:
+    """The same, averaged over each item's rows."""
+    pairs = zip(study.samples, row_scores(study), strict=True)
+    return [item_means(sample.item, scores) for sample, scores in pairs]
 
 
 def prepare(
@@ -91,21 +167,81 @@ def prepare(
     read: Callable[..., Dataset] = load,
 ) -> Study:
     """Read the inputs, and settle the metric: the user's, the input's own, or the obvious one."""
-    named = None if options.metric is None else resolve(options.metric, positive=options.positive)
+    named, columns = None, roles.get("columns") or ()
+    if options.metric is not None:
+        named = resolve(options.metric, positive=options.positive, columns=columns)
     dataset = read(
         inputs,
         data=data,
         roles=roles,
         needs=named.needs if named else None,
         metric=named.name if named else None,
+        takes=takes,
         paired=options.paired,
         missing=options.missing,
-        takes=takes,
     )
+    dataset = replace(dataset, samples=tuple(map(_without_equal_weights, dataset.samples)))
     obvious = "accuracy" if "prediction" in dataset.samples[0].values else "mean"
     metric = named or resolve(dataset.metric or obvious, positive=options.positive)
     if not any(sample.summary for sample in dataset.samples):
-        metric = metric.suited_to([Rows(sample.values, sample.item) for sample in dataset.samples])
+        metric = metric.suited_to([_rows(sample) for sample in dataset.samples])
     elif metric.name != "mean":
         raise InputError(f"A summary tells only the mean. For {metric.name}, give the scores.")
-    return Study(dataset, metric, options)
+    if dataset.samples[0].extra and not metric.foreign:
+        raise InputError(
+            f"`columns=` hands arguments to a function of your own, and {metric.name} takes none.",
+            [{"columns": None}],
+        )
+    if dataset.lower_is_better and metric.in_score_units and score_range(dataset)[0] >= 0:
+        # The score is known by its name as a loss, a time or a cost, which has no negative values.
+        metric = replace(metric, limits=NONNEGATIVE)
+    study = Study(dataset, metric, options)
+    return study if options.bounds is None else _bounded(study, *options.bounds)
+
+
+def score_range(data: Dataset) -> tuple[float, float]:
+    """The least and the greatest score that was seen."""
+    if any(sample.summary for sample in data.samples):
+        return -np.inf, np.inf
+    ends = [
+        (own["least"].min(), own["most"].max()) if own is not None else (x.min(), x.max())
+        for own, x in ((s.spread.get(""), s.values["score"]) for s in data.samples)
+    ]
+    return float(np.min(ends)), float(np.max(ends))
+
+
+def _without_equal_weights(sample: Sample) -> Sample:
+    equal = sample.weight is not None and sample.weight.min() == sample.weight.max()
+    return replace(sample, weight=None) if equal else sample
+
+
+def _bounded(study: Study, low: float, high: float) -> Study:
+    """The study whose metric has this range, which its scores, or else its values, must keep."""
+    metric = study.metric
+    if any(sample.summary for sample in study.samples):
+        seen = [
+            np.array([s.summary.mean]) if s.summary else s.values["score"] for s in study.samples
+        ]
+    elif metric.scores is not None:
+        seen = row_scores(study)
+    elif metric.in_score_units:
+        seen = [sample.values["score"] for sample in study.samples]
+    else:
+        pairs = zip(study.statistics(), study.samples, strict=True)
+        seen = [np.array([statistic.value(sample.count)]) for statistic, sample in pairs]
+    for sample, x in zip(study.samples, seen, strict=True):
+        own = sample.spread.get("")
+        least, most = (x, x) if own is None else (own["least"], own["most"])
+        if least.min() < low or most.max() > high:
+            row = int(np.argmax((least < low) | (most > high)))
+            where = study.place(sample)
+            if len(x) > 1 and sample.count is None:
+                item = row if sample.item is None else int(sample.item[row])
+                name = f"{item + 1:,}" if sample.ids is None else quote(sample.ids[item])
+                where = f"Item {name} of {where}"
+            raise InputError(
+                f"{where} scores {least[row] if least[row] < low else most[row]:.10g}, outside "
+                f"{low:g} to {high:g}. `bounds=` must hold every score that can occur."
+            )
+    limits = max(low, metric.limits[0]), min(high, metric.limits[1])
+    return replace(study, metric=replace(metric, limits=limits))

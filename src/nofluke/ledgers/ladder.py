@@ -13,9 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.analysis.conclude import judge
-from nofluke.analysis.reduce import item_scores
 from nofluke.arrays import Array, Floats
+from nofluke.inference.estimates import estimates_of
 from nofluke.inference.student import upper_tail
 from nofluke.inference.study import Study
 from nofluke.ledgers.identity import mix
@@ -23,6 +22,7 @@ from nofluke.ledgers.store import Book, Model, Page, address
 from nofluke.metrics.registry import resolve
 from nofluke.results.comparison import Comparison
 from nofluke.results.records import Note
+from nofluke.verbs.conclusions import judge
 
 
 class Ladder:
@@ -42,7 +42,7 @@ class Ladder:
             s.summary or s.count is not None for s in study.samples
         ):
             return []
-        return [x + 0.0 for x in item_scores(study)]
+        return [model.scores + 0.0 for model in estimates_of(study).models]
 
     def knows_a_model(self, page: Page) -> bool:
         """Whether one of the models is on this page already, on fewer items."""
@@ -168,7 +168,7 @@ class Ladder:
     def _plain(self, scores: tuple[Floats, Floats], level: float) -> Study:
         """The study's design, with these scores for its items."""
         study, options = self._study, self._study.options
-        weighs_tasks = options.task_weights != "size" or study.data.task_weights
+        weighs_tasks = study.design.task_weights != "size"
         samples = tuple(
             replace(
                 sample,

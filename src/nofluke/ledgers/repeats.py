@@ -119,10 +119,11 @@ def _settings(study: Study, keys: list[Array]) -> dict[str, Any]:
         "bounds": None if options.bounds is None else [*options.bounds],
         "rng": options.rng if isinstance(options.rng, int) else None,
     }
-    for name in ("level", "sigma", "test_share", "resamples"):
+    for name in ("level", "sigma", "test_share"):
         settings[name] = float(getattr(options, name) or 0)
-    for name in ("alternative", "method", "task_weights"):
+    for name in ("alternative", "method"):
         settings[name] = getattr(options, name)
+    settings |= {"resamples": float(options.draws), "task_weights": options.task_weights or "size"}
     for role in ("weight", "time"):
         columns = [(own, getattr(s, role)) for s, own in zip(study.samples, keys, strict=True)]
         settings[role] = sorted(digest(*pair) for pair in columns if pair[1] is not None) or None

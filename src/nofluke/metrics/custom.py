@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -95,25 +95,55 @@ def _attempt(name: str, option: str, function: Callable[..., Any], *arrays: Any)
         ) from error
 
 
-def _roles_of(function: Callable[..., Any]) -> tuple[str, ...]:
-    """Truth and prediction, unless the function has exactly one required argument."""
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter] | None:
     try:
-        parameters = inspect.signature(function).parameters.values()
+        return list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
-        return ("score",)  # Only built-ins such as `max` have no signature.
-    required = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
-    return ("score",) if len(required) == 1 else ("truth", "prediction")
+        return None  # Only built-ins such as `max` have no signature.
 
 
-def of_function(function: Callable[..., Any], needs: tuple[str, ...] = (), **traits: Any) -> Metric:
-    """The metric `function(truth, prediction)`, or `function(score)`."""
+def _roles_of(function: Callable[..., Any], columns: Collection[str] = ()) -> tuple[str, ...]:
+    """Truth and prediction, unless one required argument is left besides the `columns`."""
+    parameters = _parameters(function)
+    required = [
+        p
+        for p in parameters or ()
+        if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD and p.name not in columns
+    ]
+    return ("score",) if parameters is None or len(required) == 1 else ("truth", "prediction")
+
+
+def of_function(
+    function: Callable[..., Any],
+    needs: tuple[str, ...] = (),
+    columns: Collection[str] = (),
+    **traits: Any,
+) -> Metric:
+    """The metric `function(truth, prediction)` or `function(score)`, and then `columns` by name."""
     from nofluke.resampling.function import Function
 
-    roles = needs or _roles_of(function)
+    roles = needs or _roles_of(function, columns)
     name = getattr(getattr(function, "func", function), "__name__", "<lambda>")
-    return row_metric(
-        "custom metric" if name == "<lambda>" else name,
-        lambda rows: Function(function, [rows.values[role] for role in roles]),
-        needs=roles,
-        **traits,
+    name = "custom metric" if name == "<lambda>" else name
+
+    def statistic(rows: Rows) -> Statistic:
+        named = dict(rows.extra)
+        if rows.weight is not None:
+            weight = rows.weight if rows.item is None else rows.weight[rows.item]
+            named[_weight_argument(function, name)] = weight
+        arrays = [*(rows.values[role] for role in roles), *named.values()]
+        return Function(function, arrays, tuple(named))
+
+    return row_metric(name, statistic, needs=roles, foreign=True, **traits)
+
+
+def _weight_argument(function: Callable[..., Any], name: str) -> str:
+    known = {parameter.name for parameter in _parameters(function) or ()}
+    for argument in ("sample_weight", "weights", "weight"):
+        if argument in known:
+            return argument
+    raise InputError(
+        f"{name} has no argument `sample_weight`, so it cannot be given the weights. Add one, or "
+        "use a built-in metric or `define_metric`.",
+        [{"weight": False}],
     )

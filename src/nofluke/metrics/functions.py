@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,7 +23,7 @@ _AS_BUILT_IN = {("average", "binary"), ("zero_division", 0), ("multi_class", "ov
 _SAME_RANGE = {"average", "labels", "multi_class", "multioutput", "pos_label", "zero_division"}
 
 
-def of_callable(function: Callable[..., Any], named: Lookup) -> Metric:
+def of_callable(function: Callable[..., Any], named: Lookup, columns: Collection[str]) -> Metric:
     """The metric for a function. `named` finds a built-in metric by its name."""
     bare, options = (
         (function.func, function.keywords) if isinstance(function, partial) else (function, {})
@@ -37,7 +37,7 @@ def of_callable(function: Callable[..., Any], named: Lookup) -> Metric:
     if module.startswith("jiwer.") and bare is function and (same := named(str(name))):
         return same  # jiwer's own takes no arrays.
     if not module.startswith("sklearn.metrics"):
-        return _without_fixed_columns(of_function(function), function)
+        return _without_fixed_columns(of_function(function, (), columns), function)
     if name is None:
         raise InputError(
             "`metric=` got a scikit-learn scorer, which needs a fitted model. Give the metric's "
@@ -45,7 +45,7 @@ def of_callable(function: Callable[..., Any], named: Lookup) -> Metric:
         )
     # `auc` is the area under any curve, and takes no truth.
     takes_truth = next(iter(inspect.signature(bare).parameters)) in ("y_true", "labels_true", "y1")
-    if takes_truth and (same := named(name)):
+    if takes_truth and not columns and (same := named(name)):
         return _like_built_in(function, same, named)
     # scikit-learn's manual gives these endings a direction. It gives none to any other function.
     if takes_truth and name.endswith(("_loss", "_error", "_deviance")):

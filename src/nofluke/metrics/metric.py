@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -31,11 +31,13 @@ class Rows:
         item: Each row's item, where items have several rows.
         weight: Each item's sampling weight. Statistics are then given `weight_counts(weight)` as
             their counts, and those that depend on the number of items must not take them for it.
+        extra: Further arrays for a user's function, by the name of its argument.
     """
 
     values: Mapping[str, Array]
     item: Ints | None = None
     weight: Floats | None = None
+    extra: Mapping[str, Array] = field(default_factory=dict)
 
     @property
     def per_count(self) -> float:
@@ -96,6 +98,7 @@ class Metric:
         quantile: For a quantile of the scores, the share of them that lies below it.
         limits: The range of its values.
         in_score_units: Whether its value lies within the range of the scores, as a mean's does.
+        foreign: Whether it calls a user's function.
         extreme: Whether it rests on the least or greatest score, which no sample bounds.
         lower_is_better: Its direction; None if that depends on what the scores are.
         percent: Whether it is a share that reads best as a percentage.
@@ -112,6 +115,7 @@ class Metric:
     quantile: float | None = None
     limits: tuple[float, float] = (-math.inf, math.inf)
     in_score_units: bool = False
+    foreign: bool = False
     extreme: bool = False
     lower_is_better: bool | None = None
     percent: bool = False

@@ -1,7 +1,7 @@
 """From what the user typed to a metric. Each module of metrics lists its own in METRICS."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from nofluke.errors import InputError, nearest, quote
@@ -25,18 +25,29 @@ _BY_NAME = {name: metric for metric in METRICS for name in (metric.name, *metric
 _PARAMETERS = {int: r"(\d{1,9})", float: r"(\d*\.?\d+)", str: r"(\w+)"}
 
 
-def resolve(metric: object, *, positive: object = None, extremes: bool = False) -> Metric:
+def resolve(
+    metric: object,
+    *,
+    positive: object = None,
+    extremes: bool = False,
+    columns: Collection[str] = (),
+) -> Metric:
     """The metric for a name, a function or a Metric.
 
     Args:
         metric: What the user gave.
         positive: The positive label. A metric that has none refuses it.
         extremes: Whether "min", "max" and "range" will do, as they do where no interval is made.
+        columns: The further arguments that a function will be given.
     """
     if isinstance(metric, Metric):
         found = metric
     else:
-        found = _of_function(metric) if callable(metric) else named(str(metric)) or _unknown(metric)
+        found = (
+            _of_function(metric, columns)
+            if callable(metric)
+            else named(str(metric)) or _unknown(metric)
+        )
     if found.extreme and not extremes:
         raise InputError(
             f"The {found.name} has no interval, because more items can always go further. Use a "
@@ -79,7 +90,7 @@ def _unknown(metric: object) -> Metric:
     )
 
 
-def _of_function(function: Callable[..., Any]) -> Metric:
+def _of_function(function: Callable[..., Any], columns: Collection[str]) -> Metric:
     from nofluke.metrics.functions import of_callable
 
-    return of_callable(function, named)
+    return of_callable(function, named, columns)

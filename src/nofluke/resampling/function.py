@@ -26,11 +26,12 @@ MOST_GROUPS = 500
 class Function(Statistic):
     """`function(*arrays)`, called on each resample of the arrays' rows.
 
-    The order of the rows must not matter to it.
+    The last arrays are passed under the names in `keywords`.
     """
 
     function: Callable[..., Any]
     arrays: Sequence[Array]
+    keywords: tuple[str, ...] = ()
 
     foreign: ClassVar[bool] = True
 
@@ -42,14 +43,39 @@ class Function(Statistic):
     def keys(self) -> tuple[Array, ...]:
         return tuple(array.astype(str) if array.dtype == object else array for array in self.arrays)
 
+    @property
+    def inputs(self) -> int:
+        """How many of the arrays are passed by position."""
+        return len(self.arrays) - len(self.keywords)
+
+    def __call__(self, *arrays: Array) -> Any:
+        named = dict(zip(self.keywords, arrays[self.inputs :], strict=True))
+        return self.function(*arrays[: self.inputs], **named)
+
+    @property
+    def __name__(self) -> str:
+        return str(getattr(self.function, "__name__", self.function))
+
+    def check_order(self) -> None:
+        """Refuse a function that knows the rows by their place, as a closure over an array does."""
+        rows = np.random.default_rng(0).permutation(self.size)
+        trials = (np.arange(self.size), rows, np.append(rows, rows))
+        given, shuffled, twice = call_each(self, ([a[own] for a in self.arrays] for own in trials))
+        if math.isnan(twice) or not math.isclose(given, shuffled, rel_tol=1e-4, abs_tol=1e-9):
+            raise InputError(
+                f"The function {quote(self.__name__)} depends on the order or the number of the "
+                "rows, so it cannot be resampled. If it uses an array of its own, that would not "
+                'follow the rows: make it an argument, and give it as `columns={"name": array}`.'
+            )
+
     def take(self, items: Ints) -> Function:
         return replace(self, arrays=[array[items] for array in self.arrays])
 
     def value(self, count: Ints | None = None) -> float:
-        return call(self.function, *self._rows(np.ones(self.size, int) if count is None else count))
+        return call(self, *self._rows(np.ones(self.size, int) if count is None else count))
 
     def weighted(self, weights: Array) -> Floats:
-        return call_each(self.function, (self._rows(row) for row in weights))
+        return call_each(self, (self._rows(row) for row in weights))
 
     def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
         """Exact up to MOST_GROUPS distinct items or clusters, and by random groups beyond that.
@@ -81,7 +107,7 @@ class Function(Statistic):
         return [array.take(rows, axis=0) for array in self.arrays]
 
     def _each(self, weights: Iterable[Array], total: int) -> Floats:
-        return call_each(self.function, map(self._rows, tracked(weights, total, "Jackknife")))
+        return call_each(self, map(self._rows, tracked(weights, total, "Jackknife")))
 
 
 def call(function: Callable[..., Any], *arguments: Array) -> float:

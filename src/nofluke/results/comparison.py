@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, get_args
 
-from nofluke.errors import InputError, check_choice
+from nofluke.errors import Hint, InputError, check_choice
 from nofluke.options import Alternative
 from nofluke.results.base import BULKY, Result
 from nofluke.results.design import Design
@@ -17,7 +17,7 @@ from nofluke.results.runs import Runs
 from nofluke.results.sequential import Sequential
 
 Requirement = Literal["better", "not-worse", "equivalent"]
-Verdict = Literal["better", "worse", "inconclusive", "equivalent"]
+Verdict = Literal["better", "worse", "higher", "lower", "inconclusive", "equivalent"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +52,10 @@ class Noise:
         repeats: r in these data.
         runs: R in these data.
         items_per_unit: How many items make one independent unit, for degrees of freedom.
+        paired_runs: Whether the runs are paired by their seeds.
+        skew: The skewness of an item's difference.
+        unseen: How far from the rest an unseen item may lie, which a claim within a margin allows
+            for.
         disagreement: For plain paired 0/1 scores, the share of items on which the models differ.
         baseline: For plain 0/1 scores on separate test sets, the old model's score.
     """
@@ -62,8 +66,16 @@ class Noise:
     repeats: float = 1.0
     runs: float = 1.0
     items_per_unit: float = 1.0
+    paired_runs: bool = False
+    skew: float = 0.0
+    unseen: float = 0.0
     disagreement: float | None = None
     baseline: float | None = None
+
+    def mirrored(self) -> Noise:
+        """That of the difference with its sign turned."""
+        baseline = None if self.baseline is None else 1 - self.baseline
+        return replace(self, skew=-self.skew, baseline=baseline)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,9 +106,9 @@ class Comparison(Result):
         difference: New − old.
         p_value: Against no difference. Below 1 − level exactly when the interval excludes 0.
         verdict: "better", "worse", "inconclusive", or "equivalent" when `margin` holds the
-            whole interval.
+            whole interval. "higher" or "lower" if it is not known which way is better.
         alternative: The side or sides of the difference that were tested.
-        margin: The largest difference that does not matter.
+        margin: The largest difference that does not matter, in the metric's units.
         design: How the input was understood.
         changes: The items fixed and broken, where paired items have scores of their own.
         noise: Where the variance comes from, for `plan`.
@@ -135,6 +147,14 @@ class Comparison(Result):
         """
         check_choice("requirement", requirement, get_args(Requirement))
         low, high = self.difference.low, self.difference.high
+        if self.design.lower_is_better is None and requirement != "equivalent":
+            raise InputError(
+                f'"{requirement}" needs to know which way is better, and nothing says so.',
+                [
+                    Hint({"lower_is_better": True}, "If it is a loss, a time or a cost"),
+                    Hint({"lower_is_better": False}, "If more is better"),
+                ],
+            )
         least_gain = -high if self.design.lower_is_better else low
         if requirement == "better":
             return least_gain > 0

@@ -72,7 +72,7 @@ class Design:
             "weights": self.weighted,
             "task weights": self.task_weights != "size",
             "repeats": self.repeats > 1,
-            "runs": self.runs,
+            "runs": self.runs and (self.unit == "item" or self.tasks),
             "folds": self.folds,
             "human": self.judged,
             "peeking": self.sequential,

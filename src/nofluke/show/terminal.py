@@ -9,7 +9,14 @@ from rich.text import Text
 from nofluke.show.plain import GAP, INDENT, encodable, padded, printable, spaced, width
 from nofluke.show.view import Interval, Table, View
 
-_STYLES = {"better": "blue", "worse": "red", "equivalent": "green", "inconclusive": "yellow"}
+_STYLES = {
+    "better": "blue",
+    "worse": "red",
+    "equivalent": "green",
+    "higher": "blue",
+    "lower": "blue",
+    "inconclusive": "yellow",
+}
 _WIDEST_PROSE, _WIDEST_BAR, _NARROWEST_BAR = 100, 25, 9
 # A bar's line, ends, open ends, estimate, and the reference beside and under it.
 _MARKS, _ASCII_MARKS = "─├┤◂▸●┊┼", "-[]<>o:+"

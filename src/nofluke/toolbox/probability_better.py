@@ -1,14 +1,13 @@
 """nf.probability_better"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from nofluke.analysis.conclude import describe
-from nofluke.analysis.reduce import row_scores
 from nofluke.arrays import Floats
 from nofluke.errors import InputError
-from nofluke.inference.study import Finding, Study, prepare
+from nofluke.inference.study import Study, prepare, row_scores
 from nofluke.options import Missing, Options
 from nofluke.results import distribution
 from nofluke.results.distribution import Distribution
@@ -98,7 +97,7 @@ def probability_better(
         difference=_estimate("new − old", observed, gap.sd, bounds, level, n),
         margin=margin,
         regions=regions,
-        design=describe(study, Finding(models=(), reason=reason, percent=True)),
+        design=replace(study.design, reason=reason, percent=True),
         x=edges[1:] - step / 2,
         density=-np.diff(gap.above(edges)) / step,
     )
@@ -120,7 +119,7 @@ def _right_or_wrong(study: Study) -> list[Floats]:
     for sample in study.samples:
         faults = {
             "is only a summary": sample.summary is not None,
-            "has several runs or folds": study.has("run"),
+            "has several runs or folds": study.design.runs,
             "has several answers to an item": sample.rows > sample.size,
             f"is scored by {study.metric.name}": study.metric.scores is None,
         }

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nofluke.analysis.conclude import to_estimate
-from nofluke.analysis.designs import RESAMPLED, resampled
 from nofluke.arrays import Ints
 from nofluke.errors import InputError, check_choice
+from nofluke.inference import resampled
+from nofluke.inference.analysis import Finding
 from nofluke.inference.bootstrap import Drawn, Replicates, bca, percentile, studentized
 from nofluke.inference.evidence import Evidence, Student, Widest
-from nofluke.inference.study import Finding, Study, prepare
+from nofluke.inference.procedures import RESAMPLED
+from nofluke.inference.study import Study, prepare
 from nofluke.metrics.descriptive import either, of_values
 from nofluke.options import Alternative, Missing, Options
 from nofluke.resampling.engine import resample
 from nofluke.results.estimate import Estimate
+from nofluke.results.records import Method, Note
+from nofluke.verbs.conclusions import to_estimate
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -135,30 +138,29 @@ def _auto(study: Study, strata: Ints | None) -> Finding:
     """The bootstrap that suits the statistic, no narrower than the default where it is frail."""
     source = resampled.Source(study.statistics(), study.samples[0], strata)
     usual = resampled.Usual(study)
-    if source.statistics[0].foreign and strata is None and usual.finding.resamples:
-        return usual.finding
     choose = _corrected if study.metric.quantile is None else _of_quantile
     evidence, found, notes, guard = choose(study, source, usual)
     finding = Finding(
         models=(evidence,),
-        reason="many items share the uncertainty" if strata is None else "strata keep their sizes",
+        reason=Note("reasons.many_carry" if strata is None else "reasons.strata"),
         notes=notes,
         resamples=(found.draws,),
-        percent=usual.percent,
     )
     if not resampled.usable(evidence, study.options):
-        reason = "the resamples are too few or too alike to give an interval"
+        reason = Note("reasons.too_alike")
         return replace(usual.finding, reason=reason, notes=notes, resamples=finding.resamples)
     if guard is None:
         return finding
     widest = Widest(
         value=evidence.value,
         se=evidence.se,
-        method=f"{evidence.method}, no narrower than the {guard.method}",
+        method=evidence.method.plus(
+            f", no narrower than the {guard.method}", *guard.method.sources
+        ),
         limits=evidence.limits,
         parts=(evidence, guard),
     )
-    reason = "resamples alone are too narrow when few items carry the uncertainty"
+    reason = Note("reasons.few_carry")
     return replace(finding, models=(widest,), reason=reason)
 
 
@@ -176,9 +178,14 @@ def _corrected(study: Study, source: resampled.Source, usual: resampled.Usual) -
     if many and abs(evidence.bias) < _MOST_BIAS:
         return _Choice(evidence, found, notes, None)
     # The default knows nothing of strata, so for untied scores it would undo all that they gain.
-    if source.strata is not None and untied and study.metric.scores and evidence.se:
+    if source.strata is not None and untied and evidence.se:
         se = evidence.se * evidence.expansion
-        guard = Student(value=found.value, se=se, df=df, method="t interval within strata")
+        guard = Student(
+            value=found.value,
+            se=se,
+            df=df,
+            method=Method("t interval within strata", "student1908"),
+        )
         return _Choice(evidence, found, notes, guard)
     return _Choice(evidence, found, notes, usual.evidence[0])
 
@@ -191,11 +198,16 @@ def _of_quantile(study: Study, source: resampled.Source, usual: resampled.Usual)
         cluster=None if sample.cluster is None else sample.cluster.codes,
         strata=source.strata,
         count=sample.count,
-        resamples=options.resamples,
+        resamples=options.draws,
         rng=options.rng,
         executor=options.executor,
     )
     plain = Replicates(source.statistics[0].value(sample.count), drawn.draws[:, 0])
     (found,) = resampled.settled(study, [plain], usual)
     many = sample.cluster is None and sample.n * min(q, 1 - q) > _ENOUGH_UNITS
-    return _Choice(percentile(found), found, drawn.notes, None if many else usual.evidence[0])
+    return _Choice(
+        percentile(found),
+        found,
+        drawn.notes,
+        None if many or source.strata is not None else usual.evidence[0],
+    )

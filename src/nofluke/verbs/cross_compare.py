@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nofluke.analysis.conclude import answer
 from nofluke.arrays import Floats, Ints
 from nofluke.data.dataset import Dataset, Groups, Sample
 from nofluke.errors import InputError, check_choice, import_extra, quote
@@ -17,6 +16,7 @@ from nofluke.metrics.registry import resolve
 from nofluke.options import Alternative, Options
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.results.comparison import Comparison
+from nofluke.verbs.conclusions import answer
 
 if TYPE_CHECKING:
     from nofluke.options import Seed
@@ -39,7 +39,7 @@ def cross_compare(
     method: str = "auto",
     level: float = 0.95,
     alternative: Alternative = "two-sided",
-    margin: float | None = None,
+    margin: float | str | None = None,
     rng: Seed = 0,
 ) -> Comparison:
     """Cross-validate two scikit-learn estimators on the same splits, and compare them.
@@ -95,7 +95,12 @@ def cross_compare(
     tested, trained = (sum(len(split[part]) for split in splits) for part in (1, 0))
     share = tested / (tested + trained)
     data = Dataset(
-        samples=samples, paired=True, unit="fold", lower_is_better=False, test_share=share
+        samples=samples,
+        paired=True,
+        unit="fold",
+        lower_is_better=False,
+        test_share=share,
+        tested=len(np.unique(np.concatenate([test for _, test in splits]))),
     )
     result: Comparison = answer(Study(data, resolve("mean"), options))
     own = "accuracy" if classifies else "r2" if base.is_regressor(old) else "score"

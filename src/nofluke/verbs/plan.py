@@ -8,12 +8,14 @@ from typing import Any, get_args
 
 from nofluke.errors import InputError, check_choice, check_count, check_number
 from nofluke.inference import exact_power
+from nofluke.inference.margin import check_useful, in_units
 from nofluke.inference.power import MOST_ITEMS, Test
 from nofluke.inference.proportion import QUARTER_COUNT
 from nofluke.inference.roots import root_outward
 from nofluke.options import Alternative, Options
 from nofluke.results.comparison import Comparison, Noise, Requirement
 from nofluke.results.plan import Plan
+from nofluke.results.records import Note
 from nofluke.verbs.plan_noise import noise_from
 
 _CONTINUITY = {"auto": QUARTER_COUNT, "exact": 1.0, "tango": 0.0, "z": 0.0, "t": 0.0}
@@ -32,7 +34,7 @@ def plan(
     repeats: int | None = None,
     correlation: float | None = None,
     runs: int | None = None,
-    margin: float | None = None,
+    margin: float | str | None = None,
     require: Requirement | None = None,
     comparisons: int = 1,
     level: float = 0.95,
@@ -57,7 +59,7 @@ def plan(
         repeats: The answers per item and model.
         correlation: Without a pilot, the share of an answer's variance that its repeats share.
         runs: The training runs per model. It needs a pilot with runs.
-        margin: The largest difference that does not matter.
+        margin: The largest difference that does not matter, written as for `compare`.
         require: What is to be shown: "better", or with a margin "not-worse" or "equivalent".
         comparisons: How many comparisons will share the level.
         level: The confidence level.
@@ -68,6 +70,11 @@ def plan(
     Options(level=level, alternative=alternative, margin=margin, paired=paired)
     check_choice("method", method, _CONTINUITY)
     noise = noise_from(pilot, disagreement, sd, baseline, paired, repeats, correlation, runs)
+    percent = pilot.design.percent if pilot else sd is None
+    if margin is not None:
+        written, span = margin, 1.0 if percent else None
+        margin = in_units(written, pilot.old.value if pilot else baseline, span)
+        check_useful(written, margin, span, math.inf)
     require = _requirement(require, margin)
     if method == "exact" and (noise.disagreement is None or require != "better"):
         raise InputError('`method="exact"` plans for paired 0/1 scores without a margin only.')
@@ -76,13 +83,18 @@ def plan(
     solved = _unknown(effect, n, power)
     if lower_is_better is None:
         lower_is_better = pilot is not None and pilot.design.lower_is_better
+    if lower_is_better is None and require == "not-worse":
+        raise InputError(
+            '"not-worse" needs to know which way is better, and the pilot does not say.',
+            [{"lower_is_better": True}, {"lower_is_better": False}],
+        )
 
     # From here on, the side to be shown is the positive one.
     sign = -1 if alternative == "less" or (alternative == "two-sided" and lower_is_better) else 1
     if effect and alternative == "two-sided" and require != "not-worse":
         sign = int(math.copysign(1, effect))
-    if sign < 0 and noise.baseline is not None:
-        noise = replace(noise, baseline=1 - noise.baseline)
+    if sign < 0:
+        noise = noise.mirrored()
     tail = (
         (1 - level)
         / (1 + (alternative == "two-sided"))
@@ -111,7 +123,7 @@ def plan(
         margin=margin,
         level=level,
         comparisons=comparisons,
-        percent=pilot.design.percent if pilot else sd is None,
+        percent=percent,
         exaggeration=exact_power.exaggeration(test, gain, n) if gain > 0 and not null else None,
         doubling=_doubling(test, chance, gain, n),
         curve=tuple((size, chance(test, gain, size)) for size in sizes),
@@ -147,10 +159,7 @@ def _power_of(require: Requirement, alternative: str) -> Chance:
 
     def two_sided(test: Test, gain: float, n: int) -> float:
         """A difference needs either one-sided test to reject, and equivalence needs both."""
-        base = test.noise.baseline
-        mirror = replace(
-            test, noise=replace(test.noise, baseline=None if base is None else 1 - base)
-        )
+        mirror = replace(test, noise=test.noise.mirrored())
         total = exact_power.power(test, gain, n) + exact_power.power(mirror, -gain, n)
         return max(total - 1, 0) if require == "equivalent" else min(total, 1)
 
@@ -236,13 +245,11 @@ def _method(test: Test) -> str:
 def _notes(pilot: Comparison | None, noise: Noise, gain: float) -> tuple[str, ...]:
     if pilot is None:
         return ()
-    notes = [f"The noise is estimated, from a pilot of {pilot.new.n:,} {pilot.design.unit}s."]
+    notes = [Note("plan.pilot", n=pilot.new.n, unit=pilot.design.unit)]
     if pilot.design.clusters:
-        notes.append("More items means more clusters of the pilot's sizes, not larger ones.")
+        notes.append(Note("plan.clusters"))
     if pilot.design.unit == "run":
-        notes.append("The pilot has one score per run, so n counts runs.")
+        notes.append(Note("plan.runs"))
     if noise.disagreement is not None and abs(gain) > noise.disagreement:
-        notes.append(
-            "The pilot's models disagree less than this effect needs, so it is a best case."
-        )
+        notes.append(Note("plan.best_case"))
     return tuple(notes)

@@ -4,23 +4,23 @@ Each pair brings the p-value of its own small-sample test. Only the dependence b
 taken as normal, and simulated from the models' covariance.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from nofluke.arrays import Array, Floats, Ints
 from nofluke.inference import student
 from nofluke.inference.roots import root
 
-# Every pair estimates its own variance, which loosens the ties between pairs when there are few
-# independent units. Bonferroni's bound gets the weight FEW_DF / df, and all of it below that.
-FEW_DF = 15
 # Past this many pairs the simulation would take minutes to gain a few per cent on Holm's method.
 MOST_SIMULATED = 50_000
 _MOST_DRAWN = 20_000_000
+# From so many degrees of freedom on, t and z differ by less than the simulation's own error.
+_NORMAL_DF = 500
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,14 @@ class Errors:
     seed: int
 
     @property
-    def caution(self) -> float:
-        return FEW_DF / max(self.df, FEW_DF)
+    def simulated(self) -> bool:
+        """Whether the covariance rests on as many units as it has models, and so can be used."""
+        return self.df >= min(len(self.covariance), _NORMAL_DF) and self.resamples > _NORMAL_DF
+
+    @property
+    def law_df(self) -> float:
+        """Those of the simulated statistics."""
+        return max(int(self.df), 1) if self.df < _NORMAL_DF else np.inf
 
     @cached_property
     def unit(self) -> float:
@@ -63,33 +69,55 @@ class Errors:
         # Unlike eigenvectors, Cholesky's factor moves only slightly when its matrix does.
         return (np.linalg.cholesky(self.definite) @ normal).astype(np.float32)
 
+    def studentized(self, z: Array) -> Array:
+        """Standard normal draws as t: each over the root mean square of the `df` before it.
 
-def contrast_variance(covariance: Floats, old: Ints, new: Ints) -> Floats:
+        So every contrast estimates its own variance, from the same units as the others.
+        """
+        if self.law_df == np.inf:
+            return z
+        df = int(self.law_df)
+        sums = np.cumsum(np.square(np.concatenate([z[-df - 1 :], z[:-1]]), dtype=float))
+        return np.asarray(z / np.sqrt(np.maximum(sums[df:] - sums[:-df], 1e-300) / df))
+
+    def contrasts(self, old: Ints, new: Ints, idle: Array) -> Iterator[Array]:
+        """Draws of each pair's statistic. Copies of one model that are `idle` raise no alarm."""
+        own, weights = self.covariance.diagonal(), _variance(self.definite, old, new) ** -0.5
+        weights[idle & (_variance(self.covariance, old, new) <= 1e-12 * (own[old] + own[new]))] = 0
+        for a, b, weight in zip(old, new, weights.tolist(), strict=True):
+            z = self.draws[b] - self.draws[a]
+            z *= weight
+            yield self.studentized(z)
+
+
+def _variance(covariance: Floats, old: Ints, new: Ints) -> Floats:
     return covariance[old, old] + covariance[new, new] - 2 * covariance[old, new]
 
 
-def _blend(p: Any, beyond: Any, draws: int, size: Any, caution: float) -> Any:
-    """The family-wise p-value, when `beyond` of the draws of the largest statistic exceed it."""
-    bonferroni = np.minimum(size * p, 1)
-    simulated = np.minimum((beyond + 1) / (draws + 1), bonferroni)
-    return np.maximum(simulated + caution * (bonferroni - simulated), p)
+def _family_wise(p: Any, beyond: Any, draws: int, size: Any) -> Any:
+    """The p-value when `beyond` of the draws of the largest statistic exceed this one.
+
+    It is never above Bonferroni's, which is all that there is without draws.
+    """
+    return np.maximum(np.minimum((beyond + 1) / (draws + 1), size * p), p)
 
 
 @dataclass(frozen=True)
 class Largest:
-    """The law of the largest of `size` statistics, from its rising `draws`, if any were made."""
+    """The law of the largest of `size` t statistics, from its rising `draws`, if any were made."""
 
     draws: Array
     size: int
     sides: int
-    caution: float
+    df: float
     _allowed: dict[float, float] = field(default_factory=dict)
 
     def adjust(self, tail: float) -> float:
         """From one statistic's tail on one side to the family's."""
-        beyond = len(self.draws) - self.draws.searchsorted(student.critical(tail))
-        p = _blend(self.sides * tail, beyond, len(self.draws), self.size, self.caution)
-        return float(p) / self.sides
+        beyond = len(self.draws) - self.draws.searchsorted(student.critical(tail, self.df))
+        return (
+            float(_family_wise(self.sides * tail, beyond, len(self.draws), self.size)) / self.sides
+        )
 
     def allow(self, tail: float) -> float:
         """The inverse of `adjust`."""
@@ -112,20 +140,29 @@ def step_down(
     order = np.argsort(-p, kind="stable")
     p, old, new = p[order], old[order], new[order]
     beyond, largest = np.zeros(len(p)), np.zeros(0, np.float32)
-    if errors.caution < 1 < len(p) <= MOST_SIMULATED:
-        draws, own = errors.draws, errors.covariance.diagonal()
-        weights = contrast_variance(errors.definite, old, new) ** -0.5
-        # Copies of one model add no chance of a false alarm.
-        constant = contrast_variance(errors.covariance, old, new) <= 1e-12 * (own[old] + own[new])
-        weights[constant & (p >= 0.5)] = 0
-        largest, z = np.full_like(draws[0], -np.inf), np.empty_like(draws[0])
-        steps = zip(old, new, weights.tolist(), (-ndtri(p / sides)).tolist(), strict=True)
-        for step, (a, b, weight, observed) in enumerate(steps):
-            np.subtract(draws[b], draws[a], out=z)
-            z *= weight
+    if errors.simulated and 1 < len(p) <= MOST_SIMULATED:
+        largest = np.full_like(errors.draws[0], -np.inf)
+        observed = -stdtrit(min(errors.law_df, 1e9), np.maximum(p / sides, 1e-30))
+        steps = zip(errors.contrasts(old, new, p >= 0.5), observed.tolist(), strict=True)
+        for step, (z, seen) in enumerate(steps):
             np.maximum(largest, np.abs(z, out=z) if sides == 2 else z, out=largest)
-            beyond[step] = np.count_nonzero(largest >= observed)
-    each = _blend(p, beyond, len(largest), np.arange(1, len(p) + 1), errors.caution)
+            beyond[step] = np.count_nonzero(largest >= seen)
+    each = _family_wise(p, beyond, len(largest), np.arange(1, len(p) + 1))
     adjusted = np.empty_like(p)
     adjusted[order] = np.maximum.accumulate(each[::-1])[::-1]
-    return adjusted, Largest(np.sort(largest).astype(float), len(p), sides, errors.caution)
+    return adjusted, Largest(np.sort(largest).astype(float), len(p), sides, errors.law_df)
+
+
+def may_be_best(tails: Floats, errors: Errors, sign: int, alpha: float) -> Array:
+    """Hsu's (1984) comparisons with the best: the set holds the best model with chance 1 − alpha.
+
+    `tails[i, j]` is the one-sided p-value against j being better than i. A model is ruled out by
+    Dunnett's test of all the others against it, but never where a plain comparison would not.
+    """
+    k, least = len(tails), tails.min(axis=1)
+    kept = least >= alpha / 2
+    for model in np.flatnonzero(~kept & (least * (k - 1) >= alpha)):
+        others = np.delete(np.arange(k), model)
+        old, new = [np.full(k - 1, model), others][::sign]
+        kept[model] = step_down(tails[model, others], old, new, errors, 1)[0].min() >= alpha
+    return np.asarray(kept)

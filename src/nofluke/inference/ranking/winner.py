@@ -44,17 +44,21 @@ def picked(
     if len(contenders) == 1:
         return inner
     draws, sds = errors.draws[contenders], np.sqrt(errors.definite.diagonal()[contenders])
-    largest = np.sort((draws / sds[:, None]).max(axis=0))
+    largest = np.sort(np.max([errors.studentized(z) for z in draws / sds[:, None]], axis=0))
     value = inner.value - sign * _flattery(gains[contenders], draws.astype(float) * errors.unit)
     return Picked(
         value=min(max(value, inner.limits[0]), inner.limits[1]),
         se=inner.se,
-        method=f"{inner.method}, corrected for the pick among {len(contenders):,}",
+        method=inner.method.plus(
+            f", corrected for the pick among {len(contenders):,}", "zrnic2024"
+        ),
         limits=inner.limits,
         df=inner.df,
         inner=inner,
         guarded=_exact_in_the_tail(inner, units),
-        largest=Largest(largest, len(contenders), 1, errors.caution),
+        largest=Largest(
+            largest if errors.simulated else largest[:0], len(contenders), 1, errors.law_df
+        ),
         flatters=sign,
     )
 
@@ -80,5 +84,7 @@ def _exact_in_the_tail(inner: Evidence, units: float) -> Evidence:
         return inner
     exact = clopper_pearson(round(share * n), n)
     # Rounding to whole counts must not move the estimate.
-    moved = Rescaled(value=share, se=0, method="", inner=exact, origin=share - exact.value, scale=1)
+    moved = Rescaled(
+        value=share, se=0, method=exact.method, inner=exact, origin=share - exact.value, scale=1
+    )
     return Widest(value=share, se=inner.se, method=inner.method, parts=(inner, moved))

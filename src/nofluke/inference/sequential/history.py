@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from nofluke.analysis.conclude import POWER
-from nofluke.analysis.designs.sequential import streams, subject
 from nofluke.arrays import Array, Ints
 from nofluke.inference.evidence import LOWER, UPPER
+from nofluke.inference.sensitivity import POWER
+from nofluke.inference.sequential.method import streams, subject
 from nofluke.inference.sequential.sequence import Looks, Stream, anytime
 from nofluke.inference.student import critical
 from nofluke.inference.study import Study

@@ -10,9 +10,10 @@ import numpy as np
 from nofluke.arrays import Array, Floats, Ints
 from nofluke.inference import student
 from nofluke.inference.evidence import LOWER, Evidence
-from nofluke.inference.moments import Mean, mean_of
+from nofluke.inference.moments import Moments, mean_of
 from nofluke.inference.roots import root_outward
 from nofluke.inference.sequential import betting
+from nofluke.results.records import Method
 
 STEPS = 64
 
@@ -45,7 +46,7 @@ class Stream:
             return len(self._marks) > 2
         return bool(((self.bounds[0] < self.x) & (self.x < self.bounds[1])).any())
 
-    def mean(self) -> Mean:
+    def mean(self) -> Moments:
         if not self._marks:
             return mean_of(self.x, self.count)
         points, counts = self.tally([len(self.x)])
@@ -164,7 +165,7 @@ def anytime(*streams: Stream) -> Anytime:
     return Anytime(
         value=means[0].value - sum(mean.value for mean in means[1:]),
         se=math.sqrt(sum(mean.variance for mean in means)),
-        method="confidence sequence from a mixture of bets",
+        method=Method("confidence sequence from a mixture of bets", "waudbysmith2024"),
         limits=latest.limits,
         latest=latest,
     )

@@ -16,6 +16,8 @@ MOST_ROWS = 80
 LOOKS = {
     "better": (BLUE, "o"),
     "worse": (RED, "s"),
+    "higher": (BLUE, "o"),
+    "lower": (BLUE, "s"),
     "equivalent": (GREEN, "D"),
     "inconclusive": (GREY, "o"),
 }
@@ -117,6 +119,8 @@ def against_zero(
         band = ax.axvspan(-margin, margin, color=GREEN, alpha=0.13, linewidth=0, zorder=0.5)
         canvas.key(f"margin, ±{scale.gap(margin)}", band)
     left, right = ("better", "worse") if lower_is_better else ("worse", "better")
+    if lower_is_better is None:
+        left, right = "lower", "higher"
     subject = "" if canvas.narrow else "new is "
     for x, words, side in ((0, f"← {subject}{left}", "left"), (1, f"{subject}{right} →", "right")):
         ax.annotate(

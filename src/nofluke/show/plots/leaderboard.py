@@ -54,15 +54,16 @@ def pictures(board: Leaderboard) -> Pictures:
 def _scores(canvas: Canvas, board: Leaderboard) -> None:
     shown, rows = board.rows[:MOST_ROWS], []
     scale = Scale.of(*(row.estimate for row in shown), percent=board.design.percent)
+    top = "highest" if board.design.lower_is_better is None else "best"
     for row in shown:
         ranks = "–".join(map(str, dict.fromkeys((row.rank_low, row.rank_high))))
         figures = (
             f"#{ranks}" if canvas.narrow else f"{scale.value(row.estimate.value)}  rank {ranks}"
         )
         look = (
-            ("better", "may be the best")
+            ("better", f"may be the {top}")
             if row.name in board.best_set
-            else ("inconclusive", "beaten")
+            else ("inconclusive", f"not the {top}")
         )
         rows.append(Row(row.name, row.estimate, *look, figures))
     intervals.forest(canvas, rows)

@@ -12,31 +12,47 @@ TASKS_SHOWN = 12
 
 def extent(design: Design, count: str) -> str:
     """How much data there was and how it was laid out, without a full stop."""
+
+    def by(role: str) -> str:
+        return f" by {quote(design.roles[role])}" if role in design.roles else ""
+
     parts = [count]
     if design.clusters is not None:
-        by = f" by {quote(design.roles['cluster'])}" if "cluster" in design.roles else ""
-        parts[0] += f" in {plural(design.clusters, 'cluster')}{by}"
+        parts[0] += f" in {plural(design.clusters, 'cluster')}{by('cluster')}"
+    if design.unit == "run" and design.tasks:
+        parts[0] += f" on {plural(design.tasks, 'task')}"
+    if design.times:
+        parts.append(f"in time order{by('time')}")
+    if design.weighted:
+        parts.append(f"weighted{by('weight')}")
     if design.repeats > 1:
         parts.append(f"{plural(design.repeats, 'answer')} each")
-    if design.paired and design.unit in design.roles:
-        parts.append(f"paired by {quote(design.roles[design.unit])}")
-    elif design.paired:
-        parts.append("paired")
+    if design.paired:
+        parts.append(f"paired{by(design.unit)}")
     return ", ".join(parts)
 
 
 def columns(design: Design) -> list[str]:
     """What was taken as what, beyond what `extent` says."""
-    told = {"cluster", design.unit if design.paired else ""}
+    told = {
+        "cluster": design.clusters,
+        "time": design.times,
+        "weight": design.weighted,
+        design.unit: design.paired,
+    }
     taken = [
         f"{quote(column)} as {role}"
         for role, column in design.roles.items()
-        if role not in told and column != role
+        if not told.get(role) and column != role
     ]
-    parts = [f"Metric: {design.metric}."] * (design.metric != "mean")
-    parts += [f"Read {', '.join(taken)}."] * bool(taken)
-    parts += ["Lower is better."] * bool(design.lower_is_better)
-    return [" ".join(parts)] * bool(parts)
+    parts = []
+    if design.metric != "mean":
+        parts.append(f"Metric: {design.metric}.")
+    if taken:
+        parts.append(f"Read {', '.join(taken)}.")
+    if design.lower_is_better:
+        parts.append("Lower is better.")
+    return [" ".join(parts)] if parts else []
 
 
 def method(name: str, level: float, design: Design | None, alternative: str = "two-sided") -> str:
@@ -57,4 +73,4 @@ def runs(found: Runs | None) -> list[str]:
         )
     if found.win_probability is not None:
         sentences.append(f"A run of the new model wins {found.win_probability:.0%} of the time.")
-    return [" ".join(sentences)] * bool(sentences)
+    return [" ".join(sentences)] if sentences else []

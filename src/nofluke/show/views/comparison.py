@@ -37,7 +37,7 @@ def _headline(result: Comparison, scale: Scale) -> str:
         text = f"Inconclusive: {stands}, and only the other direction was tested."
     else:
         text = f"Inconclusive: {stands}, but luck could explain it."
-    for verdict in ("worse", "better"):
+    for verdict in ("worse", "better", "lower", "higher"):
         tasks = [task.name for task in result.tasks if task.verdict == verdict]
         if tasks and verdict != result.verdict:
             text += f" It is {verdict} on {listing(tasks, 3)}."
@@ -55,7 +55,9 @@ def _scores(result: Comparison, scale: Scale) -> Table:
         )
         for role, e in (("old", old), ("new", new))
     ]
-    value = scale.bare(gap.value, signed=True) + " " * scale.percent
+    value = scale.bare(gap.value, signed=True)
+    if scale.percent:
+        value += " "  # In line with the digits above, which a per cent sign follows.
     p = numbers.p_value(result.p_value, gap.level)
     rows.append(("new − old", value, scale.interval(gap, signed=True), p))
     intervals = [None, None, (gap.low, gap.value, gap.high)]
@@ -66,7 +68,8 @@ def _tasks(result: Comparison, *, cut: bool = True) -> Table:
     tasks, title = list(result.tasks), f"{len(result.tasks):,} tasks, adjusted as a family"
     if cut and len(tasks) > common.TASKS_SHOWN:
         tasks.sort(key=lambda task: (task.p_value, -abs(task.difference.value)))
-        shown = max(common.TASKS_SHOWN, sum(task.verdict in ("better", "worse") for task in tasks))
+        level = result.difference.level
+        shown = max(common.TASKS_SHOWN, sum(task.p_value < 1 - level for task in tasks))
         tasks, title = tasks[:shown], f"The {shown} clearest of {title}"
     scale = Scale.of(*(task.difference for task in tasks), percent=result.design.percent)
     rows = [
@@ -96,7 +99,8 @@ def _extent(result: Comparison) -> str:
     design, changes = result.design, result.changes
     count = plural(result.new.n, design.unit)
     if not design.paired:
-        return f"{common.extent(design, f'{result.old.n:,} and {count}')}, not paired."
+        apart = "not paired by seed" if design.unit == "run" else "not paired"
+        return f"{common.extent(design, f'{result.old.n:,} and {count}')}, {apart}."
     text = f"{common.extent(design, count)}."
     if changes is None:
         return text
@@ -108,6 +112,8 @@ def _extent(result: Comparison) -> str:
 def _margin(result: Comparison, scale: Scale) -> list[str]:
     if result.margin is None or result.verdict in ("equivalent", "better"):
         return []
+    if result.design.lower_is_better is None:
+        return [f"A true gap of {scale.gap(result.margin)} or more is not ruled out."]
     ruled = "is ruled out" if result.meets("not-worse") else "is not ruled out"
     return [f"Being worse by {scale.gap(result.margin)} or more {ruled}."]
 

@@ -18,12 +18,13 @@ def view(result: Estimate) -> View:
         subject = f"{result.name} scores"
     headline = f"{subject} {value}; with {numbers.level(result.level)} confidence, {low} to {high}."
     count = plural(result.n, design.unit if design else "item")
-    error = f"Standard error {numbers.number(result.se * (100 if scale.percent else 1), 3)}"
+    extent = f"{common.extent(design, count) if design else count}."
+    if result.se and scale.percent:
+        extent += f" Standard error {numbers.number(100 * result.se, 3)} points."
+    elif result.se:
+        extent += f" Standard error {numbers.number(result.se, 3)}."
     blocks: list[Table | str] = [_tasks(result, scale.percent)] if result.tasks else []
-    blocks.append(
-        f"{common.extent(design, count) if design else count}. {error}{' points' * scale.percent}."
-    )
-    blocks += [*common.runs(result.runs), *honest.sentences(result, scale)]
+    blocks += [extent, *common.runs(result.runs), *honest.sentences(result, scale)]
     blocks += common.columns(design) if design else []
     return View(headline, [*blocks, common.method(result.method, result.level, design)])
 

@@ -41,7 +41,7 @@ def _table(result: Leaderboard, scale: Scale) -> Table:
     table = make(result, short, scale)
     if len(names) <= ROWS_SHOWN and short == names:
         return table
-    cut = f"The first {ROWS_SHOWN} of {len(names):,} models. " * (len(names) > ROWS_SHOWN)
+    cut = f"The first {ROWS_SHOWN} of {len(names):,} models. " if len(names) > ROWS_SHOWN else ""
     return replace(
         table,
         title=cut + table.title,
@@ -65,19 +65,26 @@ def _headline(result: Leaderboard) -> str:
     first, count, rivals = result.rows[0].name, len(result.rows), len(result.best_set) - 1
     if result.baseline is not None:
         verdicts: Counter[str] = Counter(pair.verdict for pair in result.against_baseline)
-        order = ("better", "worse", "equivalent", "inconclusive")
-        told = (f"{verdicts[v]:,} {v}" for v in order if verdicts[v] or v == "better")
+        sides = ("higher", "lower") if _top(result) == "highest" else ("better", "worse")
+        order = (*sides, "equivalent", "inconclusive")
+        told = (f"{verdicts[v]:,} {v}" for v in order if verdicts[v] or v == sides[0])
         return f"Against {result.baseline}: {', '.join(told)}."
+    top = _top(result)
+    lead = "winner" if top == "best" else "lead"
     if not rivals:
-        return f"Clear winner: {first} is the best of {count:,} models, by more than luck."
+        return f"Clear {lead}: {first} is the {top} of {count:,} models, by more than luck."
     if rivals == 1:
-        return f"No clear winner: {first} comes first, but {result.best_set[1]} may be the best."
+        return f"No clear {lead}: {first} comes first, but {result.best_set[1]} may be the {top}."
     which = f"the {count:,}" if rivals + 1 == count else f"{rivals + 1:,}"
-    return f"No clear winner: {first} comes first, but any of {which} models may be the best."
+    return f"No clear {lead}: {first} comes first, but any of {which} models may be the {top}."
+
+
+def _top(result: Leaderboard) -> str:
+    return "highest" if result.design.lower_is_better is None else "best"
 
 
 def _span(row: Row) -> str:
-    return f"{row.rank_low}" + f"–{row.rank_high}" * (row.rank_high > row.rank_low)
+    return f"{row.rank_low}–{row.rank_high}" if row.rank_high > row.rank_low else f"{row.rank_low}"
 
 
 def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
@@ -90,15 +97,15 @@ def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
             scale.interval(row.estimate),
             *([f"{row.mean_rank:.2f}"] if ranked else []),
             _span(row),
-            "*" * (row.rank_low == 1),
+            "*" if row.name in result.best_set else "",
         )
         for row, name in zip(result.rows, names, strict=True)
     ]
     return Table(
-        title="True ranks hold together; * may be the best.",
-        header=("", "model", "score", "", *["mean rank"] * ranked, "true rank", ""),
+        title=f"True ranks hold together; * may be the {_top(result)}.",
+        header=("", "model", "score", "", *(["mean rank"] if ranked else []), "true rank", ""),
         rows=rows,
-        align="rlrl" + "r" * ranked + "rl",
+        align="rlrlrrl" if ranked else "rlrlrl",
         intervals=[(r.estimate.low, r.estimate.value, r.estimate.high) for r in result.rows],
     )
 
@@ -151,12 +158,14 @@ def _tasks(result: Leaderboard, scale: Scale) -> list[Table]:
 
 def _reading(result: Leaderboard) -> str:
     if result.baseline is not None:
-        return f"May be the best: {listing(result.best_set, 3)}."
+        return f"May be the {_top(result)}: {listing(result.best_set, 3)}."
     pairs = len(result.rows) * (len(result.rows) - 1) // 2
-    return (
-        f"Pairs that differ by more than luck: {int(result.beats.sum()):,} of {pairs:,}."
-        + " The rest may differ too." * int(result.beats.sum() < pairs)
-    )
+    text = f"Pairs that differ by more than luck: {int(result.beats.sum()):,} of {pairs:,}."
+    if result.beats.sum() < pairs:
+        text += " The rest may differ too."
+    if sum(row.rank_low == 1 for row in result.rows) > len(result.best_set):
+        text += " The stars are sharper than the ranks, which must hold for all models at once."
+    return text
 
 
 def _winner(result: Leaderboard, scale: Scale) -> list[str]:
@@ -179,5 +188,7 @@ def _friedman(result: Leaderboard) -> list[str]:
 
 def _extent(result: Leaderboard) -> str:
     design, sizes = result.design, sorted(row.estimate.n for row in result.rows)
-    count = f"{sizes[0]:,} to " * (sizes[0] < sizes[-1]) + plural(sizes[-1], design.unit)
+    count = plural(sizes[-1], design.unit)
+    if sizes[0] < sizes[-1]:
+        count = f"{sizes[0]:,} to {count}"
     return common.extent(design, count) + ("." if design.paired else " each, not paired.")

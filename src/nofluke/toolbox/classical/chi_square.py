@@ -182,7 +182,7 @@ def _test(
     kind = "fit" if len(observed) == 1 else "independence"
     title = Method(f"chi-square test of {kind}", "pearson1900")
     # Cochran's (1954) rule. A table too large to simulate has so many cells that 1 each will do.
-    many = observed.size * question.options.resamples > _MOST_CELLS_DRAWN
+    many = observed.size * question.options.draws > _MOST_CELLS_DRAWN
     sparse = least < 1 or (np.mean(expected < 5) > 0.2 and not many and n <= _MOST_EXACT)
     if method == "exact" or (method == "auto" and sparse):
         exact, how = _exact_law(question.options, observed, expected)
@@ -206,12 +206,12 @@ def _exact_law(options: Options, observed: Floats, expected: Floats) -> tuple[la
     check_exact_size(observed.sum())
     if observed.shape == (2, 2):
         return contingency.two_by_two_law(observed, expected), "an exact p-value"
-    if observed.size * options.resamples > _MOST_CELLS_DRAWN:
+    if observed.size * options.draws > _MOST_CELLS_DRAWN:
         raise InputError(
             f"Simulating a table of {observed.size:,} cells would take too long. Merge rare "
             'categories, lower `resamples=`, or accept a rough p-value with `method="chi-square"`.'
         )
     law = contingency.simulated_law(
-        observed, expected, options.resamples, np.random.default_rng(options.rng)
+        observed, expected, options.draws, np.random.default_rng(options.rng)
     )
-    return law, f"a p-value from {options.resamples:,} random tables"
+    return law, f"a p-value from {options.draws:,} random tables"

@@ -10,11 +10,11 @@ from nofluke.errors import InputError, check_number, quote
 from nofluke.inference import laws, student
 from nofluke.inference.evidence import UNBOUNDED, Evidence, Student
 from nofluke.inference.ranks import rounding
+from nofluke.inference.small_samples import LongTail, constant
 from nofluke.options import Alternative, Missing, Options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.stats.mean import SkewedStudent, constant
 from nofluke.toolbox.classical import anova, pretests
 from nofluke.toolbox.classical.effect_sizes import (
     cohens_d,
@@ -105,7 +105,7 @@ def _t_interval(value: float, samples: Sequence[Spread], *, default: bool) -> Ev
     se, df, method = math.sqrt(variance), student.satterthwaite(parts), Method("t interval")
     if not skew:
         return Student(value=value, se=se, df=df, method=method)
-    return SkewedStudent(value=value, se=se, df=df, method=method.plus(*_FOR_SKEW), skew=skew)
+    return LongTail(value=value, se=se, df=df, method=method.plus(*_FOR_SKEW), skew=skew)
 
 
 def _t_or_z(
@@ -132,7 +132,7 @@ def _t_or_z(
         source = "welch1947" if len(samples) == 2 else source
     method = Method(f"{design} t test", source) if symbol == "t" else Method(f"{design} z test")
     law: laws.Law = laws.T(evidence.df)
-    if isinstance(evidence, SkewedStudent):
+    if isinstance(evidence, LongTail):
         law, method = laws.Pivot(evidence), method.plus(*_FOR_SKEW)
     t, sd = (value - null) / se, math.sqrt(sum(variances) / len(samples))
     effect = "Cohen's d", cohens_d(t, evidence.df, se / sd, samples if default else ()), 0

@@ -10,8 +10,8 @@ from nofluke.inference import student
 from nofluke.inference.evidence import UPPER, Evidence
 from nofluke.inference.laws import ChiSquare, Continuous, F, T
 from nofluke.inference.roots import root, root_outward
+from nofluke.inference.small_samples import LongTail
 from nofluke.results.records import Method
-from nofluke.stats.mean import SkewedStudent
 from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.moments import Spread, spread_of
 
@@ -113,7 +113,7 @@ def robust_variance(x: Floats, spread: Spread) -> Variance:
         law=T(),
         n=n,
         kurtosis=kurtosis,
-        long_tail=SkewedStudent(value=0, se=1, df=df, skew=skew, method=method),
+        long_tail=LongTail(value=0, se=1, df=df, skew=skew, method=method),
     )
 
 

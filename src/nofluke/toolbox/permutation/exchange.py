@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nofluke.analysis.reduce import item_scores
 from nofluke.arrays import Floats, Ints
 from nofluke.data.dataset import Sample
 from nofluke.errors import InputError
 from nofluke.inference.moments import exact_sum, group_sums
 from nofluke.inference.ranks import rounding
-from nofluke.inference.study import Study
+from nofluke.inference.study import Study, item_scores
 from nofluke.metrics.metric import Rows
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.resampling.engine import check_resamples
@@ -184,7 +183,7 @@ def _exchanged(
 
 def _relabelling(study: Study, count: Ints, taken: int | None) -> Relabelling:
     options = study.options
-    resamples = check_resamples(options.resamples)
+    resamples = check_resamples(options.draws)
     return Relabelling(count, taken, resamples, fixed_seed(options.rng), options.executor)
 
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nofluke.analysis.designs import resampled
-from nofluke.analysis.reduce import item_scores
 from nofluke.errors import check_choice
+from nofluke.inference import resampled
 from nofluke.inference.agreement import agreeing
 from nofluke.inference.bootstrap import Replicates, percentile
 from nofluke.inference.evidence import UNBOUNDED, Evidence
 from nofluke.inference.ranks import rank
-from nofluke.inference.study import Study, prepare
+from nofluke.inference.small_samples import constant
+from nofluke.inference.study import Study, item_scores, prepare
 from nofluke.metrics.descriptive import either, is_of_two, of_values
 from nofluke.options import ROLES, Alternative, Missing, Options
 from nofluke.resampling.engine import resample
@@ -24,7 +24,6 @@ from nofluke.resampling.function import Function, call, call_each
 from nofluke.resampling.relabel import Outcomes
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.stats.mean import constant
 from nofluke.toolbox.classical.pretests import unequal_spreads
 from nofluke.toolbox.hypothesis import Question, claims
 from nofluke.toolbox.inputs import check_dataset, check_roles
@@ -194,7 +193,7 @@ def _of_function(study: Study, function: Callable[..., Any], value: float) -> Ev
         statistic,
         strata=side,
         count=count[0] if side is None else np.concatenate(count),
-        resamples=options.resamples,
+        resamples=options.draws,
         rng=options.rng,
         executor=options.executor,
     ).draws[:, 0]

@@ -75,7 +75,7 @@ def demonstrate(
             "To see what happens without one, simulate the mean of that population."
         )
     size = check_count("n", usual_n if n is None else n, 2)
-    check_work([size * (_TRIES if run is _p_hacking else 1)], options.resamples)
+    check_work([size * (_TRIES if run is _p_hacking else 1)], options.draws)
     effect = 0.5 if effect is None else check_number("effect", effect)
     lab = _Lab(source, size, effect, options, fixed_seed(options.rng))
     facts, figures, picture = run(lab)
@@ -86,7 +86,7 @@ def demonstrate(
         name=DEMONSTRATIONS[name],
         population=source.name,
         level=level,
-        resamples=options.resamples,
+        resamples=options.draws,
         rng=options.rng if isinstance(options.rng, int) else None,
         title=Note(f"demonstrations.{topic}_title", percent=100 * level),
         lesson=Note(f"demonstrations.{topic}", n=size, **facts),
@@ -120,7 +120,7 @@ class _Lab:
         return math.sqrt(self.population.variance)
 
     def repeat(self, compute: Callable[[Floats], Floats], n: int | None = None) -> Floats:
-        resamples, executor = self.options.resamples, self.options.executor
+        resamples, executor = self.options.draws, self.options.executor
         return repeat(self.population, n or self.n, compute, resamples, self.seed, executor)
 
     def means(self, tries: int = 1) -> tuple[Floats, Floats]:

@@ -88,7 +88,7 @@ def simulate(
     asked: Any = n if several else [n]
     # A measure of spread cannot be negative, and needs two values.
     sizes = [check_count("n", size, 2 if metric and metric.limits[0] == 0 else 1) for size in asked]
-    check_work(sizes, options.resamples)
+    check_work(sizes, options.draws)
     name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "function")
     name, seed = name.replace("<lambda>", "function"), fixed_seed(options.rng)
 
@@ -109,9 +109,7 @@ def simulate(
         notes += (Note("toolbox.no_variance"),)
     found = []
     for size in sizes:
-        values = repeat(
-            source, size, compute, options.resamples, seed, executor, threads=bool(metric)
-        )
+        values = repeat(source, size, compute, options.draws, seed, executor, threads=bool(metric))
         if failed := np.count_nonzero(~np.isfinite(values)):
             raise InputError(
                 f"The statistic {quote(name)} is not a finite number on {failed:,} of "
@@ -131,7 +129,7 @@ def simulate(
         truth=truth if math.isfinite(truth) else None,
         sizes=tuple(found),
         level=level,
-        resamples=options.resamples,
+        resamples=options.draws,
         rng=options.rng if isinstance(options.rng, int) else None,
         **{figure: column if several else column[0] for figure, column in figures.items()},
     )

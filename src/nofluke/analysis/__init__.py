@@ -1,1 +1,0 @@
-"""The verbs, and the table from design to method."""

@@ -1,0 +1,270 @@
+"""The one step from the items' influence to variances and covariances, for every design.
+
+An item's error is its share of the estimate times its distance from its stratum's mean. The design
+says which errors are independent:
+
+- items, or clusters of them: the bias-reduced sandwich CR2, with Bell and McCaffrey's (2002)
+  degrees of freedom. For equal items that is s² / n on n − 1;
+- none, in time order: their projections on the slowest cosines (Lazarus, Lewis, Stock and Watson
+  2018), which stay independent where neighbouring errors are not.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from nofluke.arrays import Array, Floats, Ints
+from nofluke.data.dataset import Sample
+from nofluke.errors import InputError, quote
+from nofluke.inference.moments import Moments, group_sums, mean_of, skewness, total
+from nofluke.inference.student import satterthwaite
+
+
+class Sampling:
+    """How one sample's items were drawn.
+
+    Args:
+        sample: The items, with their counts, weights, clusters and times.
+        task_shares: Each task's fixed share of the estimate, which makes the tasks strata.
+    """
+
+    def __init__(self, sample: Sample, task_shares: Floats | None = None) -> None:
+        self.sample, self.n = sample, sample.n
+        clustered = sample.cluster is not None and len(sample.cluster) < self.n
+        self.cluster = sample.cluster.codes if sample.cluster and clustered else None
+        self.time = None
+        if sample.time is not None and sample.time.min() < sample.time.max():
+            self.time = np.unique(sample.time, return_inverse=True)[1]
+        self.strata = np.ones(1) if task_shares is None else task_shares
+        self.independent = self.cluster is None and self.time is None
+        self.plain = self.independent and sample.weight is None and task_shares is None
+
+    @cached_property
+    def count(self) -> Floats:
+        count = self.sample.count
+        return np.ones(self.sample.size) if count is None else count.astype(float)
+
+    @cached_property
+    def stratum(self) -> Ints:
+        task = self.sample.task
+        return task.codes if task and len(self.strata) > 1 else np.zeros(len(self.count), np.intp)
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """Each item's share of its stratum."""
+        weight = self.sample.weight
+        weight = np.ones(len(self.count)) if weight is None else weight / weight.max()
+        sums = group_sums(self.stratum, weight * self.count)
+        self._check(sums > 0, "no weight")
+        return np.asarray(weight / sums[self.stratum])
+
+    @cached_property
+    def share(self) -> Floats:
+        """Each item's share of the estimate."""
+        return np.asarray(self.leverage * self.strata[self.stratum])
+
+    @cached_property
+    def _cells(self) -> "_Cells":
+        """The independent units within strata."""
+        if self.cluster is None:
+            cells = _Cells(None, self.stratum, self.leverage, self.count)
+        else:
+            size = len(self.strata)
+            keys, codes = np.unique(self.cluster * size + self.stratum, return_inverse=True)
+            leverage = group_sums(codes, self.leverage * self.count)
+            cells = _Cells(codes, keys % size, leverage, np.ones(len(keys)), keys // size)
+        held = np.bincount(cells.stratum, cells.count * (cells.leverage > 0))
+        self._check(held > 1, "one cluster" if self.cluster is not None else "one item or run")
+        return cells
+
+    def _check(self, sound: Array, fault: str) -> None:
+        if sound.all():
+            return
+        task = self.sample.task
+        if task is None or len(sound) == 1:
+            raise InputError(f"All the weight is on {fault}, so no error can be estimated.")
+        raise InputError(
+            f"Task {quote(task.names[int(sound.argmin())])} has {fault}, so its error cannot be "
+            'estimated. Leave it out, or use `task_weights="size"`.'
+        )
+
+    @cached_property
+    def units(self) -> float:
+        """The sample size if each cluster or point in time were one observation."""
+        if self.plain:
+            return self.n
+        found = [1 / total(self.count * self.share**2)]
+        for codes in (self.cluster, self.time):
+            if codes is not None:
+                found.append(1 / total(group_sums(codes, self.count * self.share) ** 2))
+        return min(found)
+
+    def moments(self, x: Floats, spread: Array | None = None) -> Moments:
+        """The Moments of the weighted mean of `x`. `spread` is that within streamed cells."""
+        if self.plain and spread is None:
+            return mean_of(x, self.sample.count)
+        value, centred = self._centred(x)
+        mass = self.count * self.share
+        variance, df, skew = self._of_units(centred, spread)
+        if self.time is not None:
+            variance, df, skew = self._over_time(centred, variance, df)
+        if spread is None:
+            within, magnitude = 0.0, total(mass * np.abs(x))
+            above, below = (self.count[side].sum() for side in (x > 0, x < 0))
+        else:
+            within, magnitude = (total(self.share * spread[sums]) for sums in ("second", "size"))
+            above, below = spread["above"].sum(), spread["below"].sum()
+        between = total(mass * (x - value) ** 2)
+        return Moments(
+            value=value,
+            variance=variance,
+            df=df,
+            n=self.n,
+            units=self.units,
+            skew=skew,
+            spread=between + within,
+            magnitude=magnitude,
+            above=int(above),
+            below=int(below),
+        )
+
+    def errors(self, x: Floats) -> Floats:
+        """Independent parts of the error of the mean of `x`. Their products sum to covariances."""
+        centred = self._centred(x)[1]
+        if self.time is not None:
+            return _cosines(self._by_time(centred))
+        cells = self._cells
+        errors = cells.errors(self.share * centred, self.count)
+        return errors * np.sqrt(cells.count) if cells.cluster is None else cells.by_cluster(errors)
+
+    def _centred(self, x: Floats) -> tuple[float, Floats]:
+        """The estimate, and each score less its stratum's mean: exactly 0 if they are all equal."""
+        least = np.full(len(self.strata), np.inf)
+        np.minimum.at(least, self.stratum, x)
+        x = x - least[self.stratum]
+        means = group_sums(self.stratum, self.count * self.leverage * x)
+        value = least.min() + total(self.strata * (least - least.min() + means))
+        return float(value), x - means[self.stratum]
+
+    def _of_units(self, centred: Floats, spread: Array | None) -> tuple[float, float, float]:
+        """The variance, its degrees of freedom and the skewness, if units are independent."""
+        cells = self._cells
+        errors = cells.errors(self.share * centred, self.count)
+        squares: Floats = cells.count * errors**2
+        if cells.cluster is None:
+            cubes: Floats = squares * errors
+            if spread is not None:
+                scale = self.share / np.sqrt(1 - cells.leverage)
+                squares = squares + scale**2 * spread["second"]
+                cubes += scale**3 * (spread["third"] + 3 * centred * spread["second"])
+            variance, units = total(squares), self.n
+            shares = total(self.count * self.share**3)
+        else:
+            errors = cells.by_cluster(errors)
+            # Clusters whose means agree leave only rounding.
+            errors[np.abs(errors) <= 1e-13 * total(self.count * self.share * np.abs(centred))] = 0
+            variance, cubes, units = total(errors**2), errors**3, len(errors)
+            shares = total(cells.by_cluster(cells.leverage * self.strata[cells.stratum]) ** 3)
+        df = min(cells.df(self.strata, group_sums(cells.stratum, squares)), units - 1)
+        return variance, df, skewness(variance, total(cubes), units, shares)
+
+    def _by_time(self, centred: Floats) -> Floats:
+        assert self.time is not None
+        return group_sums(self.time, self.count * self.share * centred)
+
+    def _over_time(self, centred: Floats, of_units: float, df: float) -> tuple[float, float, float]:
+        """The same in time order. Clusters add what they hold beyond independent items.
+
+        That is two-way clustering (Cameron, Gelbach and Miller 2011), kept from falling below the
+        variance over time alone.
+        """
+        errors = self._by_time(centred)
+        cosines, times = _cosines(errors), len(errors)
+        parts = [(total(cosines**2), float(len(cosines)))]
+        if self.cluster is not None:
+            parts.append((max(of_units - total(self.count * (self.share * centred) ** 2), 0), df))
+        skew = skewness(total(errors**2), total(errors**3), times, 1 / times**2)
+        return sum(variance for variance, _ in parts), satterthwaite(parts), skew
+
+
+class _Cells:
+    """Items, or the parts of clusters that lie in one stratum.
+
+    Args:
+        codes: Each item's cell. None if items are the cells.
+        stratum: Each cell's stratum.
+        leverage: Its share of that stratum.
+        count: How many equal cells it stands for.
+        cluster: Its cluster.
+    """
+
+    def __init__(
+        self,
+        codes: Ints | None,
+        stratum: Ints,
+        leverage: Floats,
+        count: Floats,
+        cluster: Ints | None = None,
+    ) -> None:
+        self.codes, self.stratum, self.leverage = codes, stratum, leverage
+        self.count, self.cluster = count, cluster
+
+    def errors(self, of_items: Floats, count: Floats) -> Floats:
+        """CR2: a cell pulls its stratum's mean toward itself, which hides part of its error."""
+        sums = of_items if self.codes is None else group_sums(self.codes, count * of_items)
+        return np.asarray(sums / np.sqrt(np.maximum(1 - self.leverage, 1e-16)))
+
+    def by_cluster(self, errors: Floats) -> Floats:
+        assert self.cluster is not None
+        return group_sums(self.cluster, errors)
+
+    @cached_property
+    def _within(self) -> tuple[Floats, Floats]:
+        """For each stratum, Σ leverage² and Bell and McCaffrey's degrees of freedom."""
+        squares = self.leverage**2
+        u = squares / np.maximum(1 - self.leverage, 1e-16)
+        a, b, c = (group_sums(self.stratum, self.count * terms) for terms in (squares, u, u * u))
+        return a, 1 / (a + np.maximum(b * b - c, 0))
+
+    def df(self, strata: Floats, variances: Floats) -> float:
+        """Satterthwaite's over the strata. One without spread must not lend the others its own."""
+        squares, dfs = self._within
+        both = variances, strata**2 * squares
+        return min(satterthwaite(zip(v.tolist(), dfs.tolist(), strict=True)) for v in both)
+
+
+def _cosines(errors: Floats) -> Floats:
+    """Projections on the ν = 0.4·T^(2/3) slowest cosines, whose squares sum to the variance."""
+    from scipy.fft import dct
+
+    used = max(int(0.4 * len(errors) ** (2 / 3)), 1)
+    return np.asarray(dct(errors)[1 : used + 1] / math.sqrt(2 * used))
+
+
+def covariance(errors: Sequence[Floats] | Floats) -> Floats:
+    """Of models on the same units, the same to the last bit in any order and on any threads.
+
+    Each model's errors are first rounded to a grid on which every partial sum is exact.
+    """
+    table = np.array(errors)
+    lengths = np.sqrt(np.einsum("ij,ij->i", table, table))
+    grid = np.ldexp(1.0, np.frexp(lengths * 1.001)[1] - 26)[:, None]
+    table /= grid
+    np.rint(table, out=table)
+    return np.asarray(table @ table.T * grid * grid.T)
+
+
+def separate(old: Moments, new: Moments) -> Moments:
+    """New − old from independent samples, with Welch's degrees of freedom."""
+    variance = old.variance + new.variance
+    third = new.skew * new.variance**1.5 - old.skew * old.variance**1.5
+    return Moments(
+        value=new.value - old.value,
+        variance=variance,
+        df=satterthwaite([(old.variance, old.df), (new.variance, new.df)]),
+        n=old.n + new.n,
+        units=min(old.units, new.units),
+        skew=third / variance**1.5 if third else 0.0,
+    )

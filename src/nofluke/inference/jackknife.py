@@ -1,0 +1,96 @@
+"""What each item does to a metric that is not a mean."""
+
+import numpy as np
+
+from nofluke.arrays import Floats, Ints
+from nofluke.data.dataset import Sample
+from nofluke.inference.estimates import Influence
+from nofluke.inference.moments import group_sums, total
+from nofluke.inference.order_statistics import Ladder
+from nofluke.inference.small_samples import PROBE, Unseen
+from nofluke.inference.study import Study
+from nofluke.metrics.binding import unpooled
+from nofluke.metrics.metric import weight_counts
+from nofluke.resampling.quantile import Quantile
+from nofluke.resampling.statistic import Statistic
+from nofluke.resampling.trimmed import TrimmedMean
+
+# A change below this share of the value is rounding error.
+_ROUNDING = 1e-14
+
+
+def influences(study: Study, stream: int = 0) -> list[Influence]:
+    """For each model. Studies that are independent of each other need their own random `stream`."""
+    statistics = study.statistics()
+    if study.metric.foreign:
+        from nofluke.inference.functions import of_functions
+
+        return of_functions(study, statistics, stream)
+    pairs = zip(statistics, study.samples, strict=True)
+    return [_influence(statistic, sample, study.metric.limits) for statistic, sample in pairs]
+
+
+def frequencies(sample: Sample) -> Ints | None:
+    """How often each item counts, with its weight as a large count."""
+    if sample.weight is None:
+        return sample.count
+    return weight_counts(sample.weight) * (1 if sample.count is None else sample.count)
+
+
+def ladder_of(values: Floats, sample: Sample) -> Ladder:
+    """The rows' values in order. Weights are scaled to leave their number as it is."""
+    count = np.ones(sample.size) if sample.count is None else sample.count.astype(float)
+    if sample.weight is None:
+        return Ladder(values, sample.per_row(count))
+    weights = sample.per_row(count * sample.weight)
+    return Ladder(values, weights * sample.per_row(count).sum() / total(weights))
+
+
+def per_item(sample: Sample, terms: Floats) -> Floats:
+    """Scores whose mean over items errs as the mean of `terms` over all rows does."""
+    count = frequencies(sample)
+    weights = sample.per_row(np.ones(sample.size) if count is None else count.astype(float))
+    centred = terms - terms.min()
+    centred = centred - total(centred * weights) / total(weights)
+    if sample.item is None:
+        return np.asarray(centred)
+    return group_sums(sample.item, centred) * (sample.size / sample.rows)
+
+
+def unseen(value: float, reached: Floats, limits: tuple[float, float]) -> tuple[Unseen, Unseen]:
+    """Down and up, from the values that the metric `reached` with more items of each kind."""
+    down, up = value - np.nanmin(reached, initial=value), np.nanmax(reached, initial=value) - value
+    return Unseen(float(down), value - limits[0]), Unseen(float(up), limits[1] - value)
+
+
+def _influence(statistic: Statistic, sample: Sample, limits: tuple[float, float]) -> Influence:
+    count, rows = frequencies(sample), unpooled(statistic)
+    value = statistic.value(count)
+    if isinstance(rows, Quantile | TrimmedMean):
+        return Influence(value + per_item(sample, _of_ordered(rows, value, sample)), value)
+    weights = np.ones(sample.size) if count is None else count.astype(float)
+    n = float(weights.sum())
+    # An item without which the metric is undefined has no influence.
+    drop = value - statistic.leave_out(None, count)
+    drop = np.where(np.isfinite(drop) & (np.abs(drop) > _ROUNDING * abs(value)), drop, 0.0)
+    mean = float(drop[0]) if drop.min() == drop.max() else total(weights * drop) / n
+    found = Influence(value + (n - 1) * (drop - mean), value)
+    if sample.weight is None:
+        found = found._replace(bias=(1 - n) * mean)
+    if not hasattr(rows, "surprises"):
+        return found
+    # An item's answers may all be wrong together.
+    items = PROBE * rows.size / statistic.size * n / sample.n
+    of_rows = None if count is None else count[getattr(statistic, "item", slice(None))]
+    return found._replace(unseen=unseen(value, rows.surprises(of_rows, items), limits))
+
+
+def _of_ordered(statistic: Quantile | TrimmedMean, value: float, sample: Sample) -> Floats:
+    """Influence functions, since a jackknife sees only the values next to a cut."""
+    ladder = ladder_of(statistic.values, sample)
+    if isinstance(statistic, Quantile):
+        return np.asarray(np.sign(statistic.values - value) / 2 * ladder.sparsity(statistic.q))
+    # Tukey and McLaughlin's (1963) winsorised values.
+    cut = int(statistic.cut * ladder.n + 1e-9)
+    low, high = ladder.at(np.array([cut, ladder.n - cut + 1]))
+    return np.asarray(np.clip(statistic.values, low, high) / (1 - 2 * cut / ladder.n))

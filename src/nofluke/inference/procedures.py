@@ -1,0 +1,172 @@
+"""Which procedure a study gets. Each names the parts of a design that it takes."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from nofluke.errors import Hint, InputError, check_choice, listing, quote
+from nofluke.inference.analysis import Analysis
+from nofluke.inference.study import Study
+from nofluke.results.design import Part
+
+RESAMPLED = ("percentile", "basic", "bca", "studentized")
+TEXTBOOK = ("z", "t", "wald", "wilson", "tango", "exact", "mid-p")
+
+
+class Procedure(NamedTuple):
+    """A way from a study to evidence.
+
+    Attributes:
+        module: Where its `analyse(study)` is, which is imported when it is needed.
+        subject: What it is for, in a message.
+        applies: Whether the study calls for it.
+        takes: The parts of a design that it allows for.
+        methods: Its named methods.
+        means: Whether it takes only a mean of item scores.
+    """
+
+    module: str
+    subject: str
+    applies: Callable[[Study], object]
+    takes: tuple[Part, ...]
+    methods: tuple[str, ...] = ()
+    means: bool = False
+
+
+_OF_ITEMS: tuple[Part, ...] = ("clusters", "repeats")
+_ANY_ITEMS: tuple[Part, ...] = (*_OF_ITEMS, "time", "weights")
+
+# The special cases, and last the general one.
+PROCEDURES = (
+    Procedure(
+        "sequential.method",
+        "a sequential analysis",
+        lambda s: s.design.sequential,
+        ("peeking",),
+        means=True,
+    ),
+    Procedure(
+        "judge",
+        "a judge with human labels",
+        lambda s: s.design.judged,
+        ("human", *_OF_ITEMS),
+        means=True,
+    ),
+    Procedure(
+        "datasets",
+        "one score per data set",
+        lambda s: s.design.unit == "task" or (s.design.unit == "run" and s.samples[0].cluster),
+        ("folds", "runs", "clusters", "task weights"),
+    ),
+    Procedure(
+        "folds",
+        "cross-validation",
+        lambda s: s.design.folds,
+        ("folds", *_ANY_ITEMS),
+        ("5x2cv", "bayle"),
+    ),
+    Procedure(
+        "resampled", "the bootstrap", lambda s: s.options.method in RESAMPLED, _OF_ITEMS, RESAMPLED
+    ),
+    Procedure(
+        "delong", "DeLong's method", lambda s: s.options.method == "delong", _OF_ITEMS, ("delong",)
+    ),
+    Procedure(
+        "textbook",
+        "a textbook method",
+        lambda s: s.options.method in TEXTBOOK or s.options.sigma,
+        (*_ANY_ITEMS, "task weights"),
+        TEXTBOOK,
+        means=True,
+    ),
+    Procedure(
+        "quantiles",
+        "a quantile",
+        lambda s: s.metric.quantile and {*s.design.parts} <= {*_ANY_ITEMS},
+        _ANY_ITEMS,
+    ),
+    Procedure("sandwich", "these data", lambda s: True, (*_ANY_ITEMS, "task weights", "runs")),
+)
+METHODS = ["auto", *(name for procedure in PROCEDURES for name in procedure.methods)]
+
+# What each part is called, and how to do without it.
+_PARTS: dict[Part, tuple[str, Hint | None]] = {
+    "clusters": ("clusters", Hint({"cluster": False}, "If the items are independent")),
+    "time": ("items in time order", Hint({"time": False}, "If their order does not matter")),
+    "weights": ("weights", Hint({"weight": False}, "To count all items alike")),
+    "task weights": ("weighted tasks", Hint({"task_weights": "size"}, "To count all items alike")),
+    "repeats": ("several answers to an item", None),
+    "runs": ("training runs", None),
+    "folds": ("cross-validation folds", None),
+    "human": ("a judge and human labels", Hint({"human": False}, "To take the judge at its word")),
+    "peeking": ("`sequential=True`", None),
+}
+
+
+def analyse(study: Study) -> Analysis:
+    """The procedure for this design, applied."""
+    procedure = next(each for each in PROCEDURES if each.applies(study))
+    _check_fit(study, procedure)
+    check_size(study)
+    found: Analysis = import_module(f"nofluke.inference.{procedure.module}").analyse(study)
+    return found
+
+
+def check_parts(study: Study, subject: str, takes: tuple[Part, ...]) -> None:
+    """Refuse a design with a part that `subject` does not allow for."""
+    left = [_PARTS[part] for part in study.design.parts if part not in takes]
+    if left:
+        names, hints = zip(*left, strict=True)
+        whole = [] if None in hints else [Hint(_merged(hints), hints[0].when)]
+        if study.options.method != "auto" and subject != "these data":
+            whole.insert(0, Hint({"method": None}, "For the method that suits the design"))
+        raise InputError(
+            f"{subject[0].upper()}{subject[1:]} cannot allow for {' or '.join(names)}, and is not "
+            "valid without doing so. Give one score for each independent unit, or choose another "
+            "analysis.",
+            whole,
+        )
+
+
+def _merged(hints: tuple[Hint, ...]) -> dict[str, object]:
+    return {name: value for hint in hints for name, value in hint.options.items()}
+
+
+def _check_fit(study: Study, procedure: Procedure) -> None:
+    method, subject = study.options.method, procedure.subject
+    if method != "auto" and method not in procedure.methods:
+        check_choice("method", method, METHODS)
+        raise InputError(
+            f'`method="{method}"` is not valid for {subject}. '
+            f"It takes {listing(['auto', *procedure.methods], 12)}.",
+            [{"method": None}],
+        )
+    if study.options.sigma is not None and procedure.module != "textbook":
+        raise InputError(f"`sigma=` does not apply to {subject}.", [{"sigma": None}])
+    if procedure.module == "textbook":
+        subject = f'`method="{method}"`' if method != "auto" else "`sigma=`"
+    check_parts(study, subject, procedure.takes)
+    if procedure.means and study.metric.scores is None:
+        raise InputError(
+            f"{subject[0].upper()}{subject[1:]} is not valid for {study.metric.name}, which is "
+            "not a mean of item scores. Leave it out."
+        )
+
+
+def check_size(study: Study) -> None:
+    unit = study.data.unit
+    for sample in study.samples:
+        if sample.n < 2:
+            way_out = (
+                "Give at least two." if unit == "item" else "Give more, or give per-item scores."
+            )
+            raise InputError(
+                f"{study.place(sample)} has only one {unit}, which says nothing about luck. "
+                + way_out
+            )
+        if sample.cluster is not None and len(sample.cluster) < 2:
+            raise InputError(
+                f"All items of {study.place(sample)} are in one cluster, "
+                f"{quote(sample.cluster.names[0])}, so the variation between clusters cannot be "
+                "estimated. Give a finer `cluster=`, or `cluster=False` if items are independent."
+            )

@@ -1,0 +1,89 @@
+"""What the general procedure tells besides its intervals: changed items, noise and runs."""
+
+from typing import Any
+
+import numpy as np
+
+from nofluke.arrays import Floats
+from nofluke.inference.evidence import Evidence
+from nofluke.inference.moments import item_means
+from nofluke.inference.runs import win_probability
+from nofluke.inference.sandwich import Sandwich
+from nofluke.inference.study import Study
+from nofluke.results.comparison import Changes, Noise
+from nofluke.results.runs import Runs
+
+
+def of(analysis: Sandwich, models: tuple[int, ...], evidence: Evidence) -> dict[str, Any]:
+    """The further fields of the result on these models."""
+    design, found = analysis.design, dict[str, Any]()
+    if design.runs:
+        found["runs"] = _runs(analysis, models, evidence)
+    if len(models) == 2:
+        found["noise"] = _noise(analysis, *models)
+        if design.paired and analysis.of_means and design.unit == "item":
+            d, gains = analysis.moments(*models), analysis.scores(*models)
+            found["changes"] = changes(analysis.study, gains, (d.above, d.below))
+    return found
+
+
+def changes(study: Study, gains: Floats, counts: tuple[int, int] | None = None) -> Changes | None:
+    """The items on which new − old is above or below 0, and their `counts` if cells hide them."""
+    sample, order = study.samples[0], -1 if study.lower_is_better else 1
+    if study.lower_is_better is None:
+        return None
+    sides = [np.flatnonzero(gains > 0), np.flatnonzero(gains < 0)][::order]
+    whole = not sample.spread and all((np.abs(gains[items]) == 1).all() for items in sides)
+    if sample.count is not None:
+        tallied = [int(sample.count[items].sum()) for items in sides]
+        fixed, broken = counts[::order] if counts else tallied
+        return Changes(fixed=fixed, broken=broken, whole=whole)
+    ids: Any = [items if sample.ids is None else sample.ids[items] for items in sides]
+    fixed, broken = map(len, sides)
+    return Changes(fixed=fixed, broken=broken, whole=whole, fixed_items=ids[0], broken_items=ids[1])
+
+
+def _runs(analysis: Sandwich, models: tuple[int, ...], evidence: Evidence) -> Runs:
+    study, seeds, items = analysis.study, 1.0, None
+    if analysis.design.unit == "item":
+        scores = [analysis.run_spreads(number)[0].scores for number in models]
+        observed = sum(spread.observed for spread in analysis.run_spreads(*models))
+        seeds = min(observed / evidence.se**2, 1) if evidence.se else 0.0
+        items = 1 - seeds
+    else:
+        runs = [study.samples[number].run for number in models]
+        pairs = zip(runs, map(analysis.scores, models), strict=True)
+        scores = [
+            item_means(run.codes, x) if run and analysis.design.tasks else x for run, x in pairs
+        ]
+    win = None
+    if len(scores) == 2 and study.lower_is_better is not None:
+        win = win_probability(*(scores[::-1] if study.lower_is_better else scores))
+    listed = tuple(tuple(runs.tolist()) for runs in scores)
+    return Runs(scores=listed, seed_share=seeds, item_share=items, win_probability=win)
+
+
+def _noise(analysis: Sandwich, old: int, new: int) -> Noise:
+    design, d = analysis.design, analysis.moments(old, new)
+    parts = [d] if design.paired else [analysis.moments(old), analysis.moments(new)]
+    total = sum(m.variance * m.n for m in parts)
+    if analysis.counted and analysis.limits == (0, 1):
+        if design.paired:
+            return Noise(item=total, disagreement=d.magnitude)
+        return Noise(item=total, baseline=parts[0].value)
+    n = min(m.n for m in parts)
+    traits: dict[str, Any] = {"items_per_unit": parts[0].n / sum(m.df + 1 for m in parts)}
+    if design.unit == "item":
+        effective = min(m.effective for m in parts)
+        traits["skew"] = d.skew * n**0.5
+        traits["unseen"] = max(side.room for side in analysis.harm(old, new)) * n / effective
+    if spreads := analysis.run_spreads(old, new):
+        runs = min(len(spread.scores) for spread in spreads)
+        answer = min(n * sum(s.interaction / len(s.scores) for s in spreads), total)
+        excess = sum(spread.excess for spread in spreads)
+        traits |= {"run": excess * runs, "runs": runs, "paired_runs": design.paired_runs}
+        return Noise(item=total - answer, answer=answer * runs, **traits)
+    within = analysis.estimates.within
+    answer = min(within[old] + within[new], total * design.repeats) if within else 0.0
+    repeats = design.repeats if answer else 1.0
+    return Noise(item=total - answer / repeats, answer=answer, repeats=repeats, **traits)

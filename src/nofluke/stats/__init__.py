@@ -1,1 +1,0 @@
-"""Arrays and sums in, numbers out: intervals, tests, power, multiplicity, likelihood."""

@@ -1,1 +1,0 @@
-"""Inference that survives peeking, many tries and a fallible judge."""

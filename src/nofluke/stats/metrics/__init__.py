@@ -1,1 +1,0 @@
-"""Intervals for metrics that are not plain means."""

@@ -1,0 +1,191 @@
+"""From a finding to the public result."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from nofluke.data.dataset import Sample
+from nofluke.errors import InputError
+from nofluke.inference import margin as margins
+from nofluke.inference.analysis import Finding
+from nofluke.inference.family import sidak
+from nofluke.inference.procedures import analyse
+from nofluke.inference.sensitivity import plain_noise, sensitivity
+from nofluke.inference.study import Study, by_task, score_range
+from nofluke.results.comparison import Comparison, Verdict
+from nofluke.results.design import Design
+from nofluke.results.estimate import Estimate
+from nofluke.results.records import Method, Note
+
+MOST_TASKS = 2000
+
+
+def answer(study: Study) -> Any:
+    """The Estimate of one model or the Comparison of two, with a row for each task."""
+    models = range(len(study.samples))
+    result = conclude(study, analyse(study).finding(*models))
+    return with_tasks(study, result)
+
+
+def conclude(study: Study, finding: Finding) -> Any:
+    return (to_estimate if finding.difference is None else to_comparison)(study, finding)
+
+
+def to_estimate(study: Study, finding: Finding) -> Estimate:
+    (sample,), options = study.samples, study.options
+    found = finding.models[0].estimate(
+        options.level,
+        options.alternative,
+        name=sample.name,
+        n=size(study, sample),
+        notes=(*study.data.notes, *finding.notes),
+        resamples=finding.resamples[0] if finding.resamples else None,
+        **finding.sections,
+    )
+    return replace(found, design=describe(study, finding, [found]))
+
+
+def to_comparison(study: Study, finding: Finding, *, whole: bool = True) -> Comparison:
+    """A row of tasks is not `whole`: its margin is not questioned."""
+    evidence, options = finding.difference, study.options
+    assert evidence is not None
+    draws = finding.resamples or (None,) * 3
+    old, new = (
+        model.estimate(options.level, name=sample.name, n=size(study, sample), resamples=drawn)
+        for model, sample, drawn in zip(finding.models, study.samples, draws, strict=False)
+    )
+    n = old.n if study.data.paired else old.n + new.n
+    difference = evidence.estimate(
+        options.level, options.alternative, name="new − old", n=n, resamples=draws[2]
+    )
+    sections: dict[str, Any] = {"noise": None, **finding.sections}
+    if "noise" not in finding.sections and study.design.unit == "item":
+        sections["noise"] = plain_noise(evidence, min(old.n, new.n))
+    margin = _margin(study, finding, whole=whole)
+    verdict = judge(difference, margin, study.lower_is_better)
+    if verdict == "inconclusive" and "sensitivity" not in sections:
+        each = 2 / (1 / old.n + 1 / new.n)
+        sections["sensitivity"] = sensitivity(
+            evidence, sections["noise"], each, options.level, options.alternative
+        )
+    return Comparison(
+        old=old,
+        new=new,
+        difference=difference,
+        p_value=float(evidence.p_value(0.0, options.alternative)),
+        verdict=verdict,
+        alternative=options.alternative,
+        margin=margin,
+        method=_because(evidence.method, finding),
+        design=describe(study, finding, [old, new]),
+        notes=(*study.data.notes, *finding.notes, *direction_note(study)),
+        **sections,
+    )
+
+
+def _because(method: str, finding: Finding) -> Method:
+    return Method(method, *getattr(method, "sources", ()), reason=finding.reason)
+
+
+def judge(difference: Estimate, margin: float | None, lower_is_better: bool | None) -> Verdict:
+    if margin is not None and -margin < difference.low and difference.high < margin:
+        return "equivalent"
+    if difference.low <= 0 <= difference.high:
+        return "inconclusive"
+    if lower_is_better is None:
+        return "higher" if difference.low > 0 else "lower"
+    return "better" if (difference.low > 0) != lower_is_better else "worse"
+
+
+def _margin(study: Study, finding: Finding, *, whole: bool) -> float | None:
+    if (written := study.options.margin) is None:
+        return None
+    old, (low, high) = finding.models[0], finding.models[0].limits
+    span = high - low if math.isfinite(high - low) else 1.0 if _look_like_shares(study) else None
+    if not whole and not old.value and margins.parse(written)[1] == "%":
+        return 0.0
+    margin = margins.in_units(written, old.value, span)
+    if whole:
+        floor = low if math.isfinite(low) or not _are_positive(study) else 0.0
+        room = high - old.value if study.lower_is_better else old.value - floor
+        # A share that is near its worst may well have less room than a sensible margin.
+        margins.check_useful(written, margin, span, math.inf if span else room)
+    return margin
+
+
+def _extremes(study: Study) -> tuple[float, float]:
+    """Of the scores, if the metric is in their units. They inform a display or a refusal only."""
+    return score_range(study.data) if study.metric.in_score_units else (-math.inf, math.inf)
+
+
+def _look_like_shares(study: Study) -> bool:
+    least, most = _extremes(study)
+    return least >= 0 and most <= 1 and study.options.bounds is None and not study.lower_is_better
+
+
+def _are_positive(study: Study) -> bool:
+    return _extremes(study)[0] >= 0
+
+
+def direction_note(study: Study) -> tuple[str, ...]:
+    if study.lower_is_better is None:
+        return (Note("analysis.no_direction"),)
+    voices = study.options, study.metric, study.data
+    if all(voice.lower_is_better is None for voice in voices) and "score" in study.metric.needs:
+        return (Note("analysis.higher_is_better"),)
+    return ()
+
+
+def size(study: Study, sample: Sample) -> int:
+    return len(sample.task or ()) if study.design.unit == "task" else sample.n
+
+
+def describe(study: Study, finding: Finding, shown: list[Estimate]) -> Design:
+    """The design, with what the analysis found out. `shown` are the models' scores."""
+    options, limits, drew = study.options, finding.models[0].limits, bool(finding.resamples)
+    percent = study.metric.percent
+    if study.metric.scores is not None and not study.lower_is_better and not percent:
+        inside = all(0 <= x <= 1 for e in shown for x in (e.low, e.high) if math.isfinite(x))
+        percent = limits == (0, 1) or (inside and _look_like_shares(study))
+    return replace(
+        study.design,
+        percent=percent,
+        bounds=limits if any(map(math.isfinite, limits)) else None,
+        reason=finding.reason,
+        resamples=len(finding.resamples[0]) if drew else None,
+        rng=options.rng if drew and isinstance(options.rng, int) else None,
+    )
+
+
+def with_tasks(study: Study, result: Any) -> Any:
+    """The result with a row for each task, adjusted as a family."""
+    tasks = [sample.task for sample in study.samples]
+    if study.design.unit == "task" and not study.design.folds:
+        return result
+    if not all(task is not None and len(task) > 1 for task in tasks):
+        return result
+    if len(tasks[0] or ()) > MOST_TASKS:
+        return replace(result, notes=(*result.notes, Note("analysis.many_tasks", most=MOST_TASKS)))
+    found, failed = {}, {}
+    for name, part in by_task(study).items():
+        try:
+            found[name] = part, analyse(part).finding(*range(len(tasks)))
+        except InputError as error:
+            failed[name] = error.message
+    rows = tuple(
+        replace(_row(part, finding, len(found)), name=name, notes=())
+        for name, (part, finding) in found.items()
+    )
+    notes = (Note("analysis.no_task_row", causes=failed),) if failed else ()
+    return replace(result, tasks=rows, notes=(*result.notes, *notes))
+
+
+def _row(task: Study, finding: Finding, family: int) -> Any:
+    sides = 2 if task.options.alternative == "two-sided" else 1
+    if finding.difference is None:
+        return to_estimate(
+            task, replace(finding, models=(sidak(finding.models[0], family, sides),))
+        )
+    difference = sidak(finding.difference, family, sides)
+    finding = replace(finding, difference=difference, sections={**finding.sections, "noise": None})
+    return to_comparison(task, finding, whole=False)

@@ -1,0 +1,87 @@
+"""One whole analysis of one model, two or many: read, check the options, infer, and record."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields
+from functools import partial
+from typing import Any, TypeVar
+
+from nofluke.data.dataset import Dataset
+from nofluke.data.load import load
+from nofluke.errors import InputError
+from nofluke.inference import margin
+from nofluke.inference.procedures import RESAMPLED
+from nofluke.inference.study import Study, prepare
+from nofluke.metrics.registry import resolve
+from nofluke.options import Options, check_names
+from nofluke.verbs.unscored import guard
+
+Verb = TypeVar("Verb", bound=Callable[..., Any])
+
+
+def with_options(*, without: Collection[str] = ()) -> Callable[[Verb], Verb]:
+    """Show every option, but those that have no meaning, in place of a verb's `**options`."""
+
+    def declare(verb: Verb) -> Verb:
+        signature, keyword = inspect.signature(verb), inspect.Parameter.KEYWORD_ONLY
+        *own, _ = signature.parameters.values()
+        shared = [
+            inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
+            for field in fields(Options)
+            if field.name not in without
+        ]
+        verb.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+        return verb
+
+    return declare
+
+
+def study_of(inputs: Any, given: Mapping[str, Any], read: Callable[..., Dataset] = load) -> Study:
+    """The study that a verb's arguments describe. An option that it has no use for is refused."""
+    check_names(given)
+    options = Options(**given)
+    if options.margin is not None:
+        margin.parse(options.margin)
+    read = partial(read, **_reduction(options))
+    study = prepare(inputs, options.data, options.roles, options, read)
+    unused = {
+        "test_share": (study.design.folds, "cross-validation folds", "fold"),
+        "task_weights": (any(sample.task for sample in study.samples), "tasks", "task"),
+    }
+    for name, (present, subject, role) in unused.items():
+        if getattr(options, name) not in (None, "size") and not present:
+            raise InputError(
+                f"`{name}=` is for {subject}, and there are none. Name their column with "
+                f"`{role}=`, or leave the option out.",
+                [{name: None}],
+            )
+    return study
+
+
+def _reduction(options: Options) -> dict[str, str]:
+    """The least that a large table may be reduced to, and what to blame if that is too much."""
+    if options.ledger is not None or options.sequential:
+        subject = "a sequential analysis" if options.sequential else "a ledger"
+        return {"reducible": "rows", "subject": subject}
+    if options.method in RESAMPLED:
+        return {"reducible": "tally", "subject": "resampling"}
+    name = resolve(options.metric or "mean").name
+    return {"reducible": "sums" if name == "mean" else "tally", "subject": name}
+
+
+def conduct(study: Study, answer: Callable[[Study], Any]) -> Any:
+    """`answer(study)`, checked against unscored items and recorded in the ledger, if any."""
+
+    def checked(study: Study) -> Any:
+        result = guard(study, answer)
+        if not study.options.sequential or result.kind == "leaderboard":
+            return result
+        from nofluke.inference.sequential.history import with_history
+
+        return with_history(study, result)
+
+    if (ledger := study.options.ledger) is None:
+        return checked(study)
+    from nofluke.ledgers.looks import record
+
+    return record(study, ledger, checked)

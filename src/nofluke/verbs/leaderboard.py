@@ -1,0 +1,233 @@
+"""nf.leaderboard"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nofluke.arrays import Floats
+from nofluke.data.dataset import Sample
+from nofluke.data.load import load_many
+from nofluke.errors import InputError
+from nofluke.inference.agreement import pinned
+from nofluke.inference.analysis import Analysis, Finding
+from nofluke.inference.procedures import analyse
+from nofluke.inference.ranking.max_t import Errors, may_be_best
+from nofluke.inference.ranking.pairs import SIDE_SHARE, Decisions, decide
+from nofluke.inference.ranking.winner import picked
+from nofluke.inference.study import Study
+from nofluke.options import Alternative
+from nofluke.resampling.chunks import fixed_seed
+from nofluke.resampling.progress import tracked
+from nofluke.results.comparison import Comparison
+from nofluke.results.estimate import Estimate
+from nofluke.results.leaderboard import Friedman, Leaderboard, Row, position
+from nofluke.results.records import Method, Note
+from nofluke.verbs import conclusions
+from nofluke.verbs.conduct import conduct, study_of, with_options
+
+MOST_MODELS = 2000
+# The most models × tasks for which the rows list their tasks.
+_MOST_CELLS = 5000
+# Below this, the critical value of t for many pairs is several times the usual one.
+_FEW_DF = 5
+_MIRRORED: dict[Alternative, Alternative] = {
+    "two-sided": "two-sided",
+    "greater": "less",
+    "less": "greater",
+}
+
+
+@with_options()
+def leaderboard(models: Any = None, *, baseline: Any = None, **options: Any) -> Leaderboard:
+    """Rank many models, and say how much of their order is more than luck.
+
+    With a baseline, `alternative` and `margin` apply to model − baseline.
+
+    Args:
+        models: A dict of name to input, a list of inputs, a long or wide table, a file, a folder,
+            or a fitted scikit-learn search or its `cv_results_`. With `data`, names in it.
+        baseline: The name of a model to compare each of the others with. That is a smaller family
+            than all pairs, so it shows smaller gaps.
+    """
+    if options.get("alternative") in ("greater", "less") and baseline is None:
+        raise InputError(
+            f'`alternative="{options["alternative"]}"` needs `baseline=`: among all pairs, no side '
+            "is special."
+        )
+    if options.get("method") == "5x2cv":
+        raise InputError(
+            '`method="5x2cv"` gives no scores to rank by. Use `compare` for two models.'
+        )
+    study = study_of(models, options, load_many)
+    if len(study.samples) == 1:
+        raise InputError(
+            f"There is only one model, {study.place(study.samples[0])}. Give two or more, name the "
+            "column that tells them apart with `model=`, or use `estimate` for one."
+        )
+    if len(study.samples) > MOST_MODELS:
+        raise InputError(
+            f"There are {len(study.samples):,} models, and the limit is {MOST_MODELS:,}. "
+            "Check that `model=` names the right column, or give fewer."
+        )
+    if baseline is not None:
+        position(baseline, [sample.name for sample in study.samples])
+    study = study.with_options(rng=fixed_seed(study.options.rng))
+    result: Leaderboard = conduct(study, partial(_board, baseline=baseline))
+    return result
+
+
+def _board(study: Study, baseline: Any) -> Leaderboard:
+    options, sign = study.options, -1 if study.lower_is_better else 1
+    # The models are numbered by name, so the order that they came in changes nothing.
+    study = study.with_samples(*map(_own_copy, sorted(study.samples, key=lambda s: s.name)))
+    analysis, names = analyse(study), [sample.name for sample in study.samples]
+    estimates = _estimates(study, analysis)
+    gains = sign * np.array([estimate.value for estimate in estimates])
+    mean_ranks, friedman = _across_datasets(analysis, sign)
+    standing = gains if mean_ranks is None else -mean_ranks
+    order = sorted(range(len(names)), key=lambda i: (-standing[i], -gains[i]))
+    base = None if baseline is None else position(baseline, names)
+
+    errors = Errors(*analysis.joint(), options.draws, fixed_seed(options.rng))
+    decided = decide(analysis, sign * gains, errors, base, friedman.p_value if friedman else 0)
+    beats = (decided.p_values < 1 - options.level) & (
+        decided.above if sign > 0 else decided.above.T
+    )
+    places = 1 + np.sum(standing > (standing + 1e-14 * np.abs(standing))[:, None], axis=1)
+    # A rank test can go against the order; an interval then still holds the row's own place.
+    lows = np.minimum(1 + beats.sum(axis=0), places)
+    highs = np.maximum(len(names) - beats.sum(axis=1), places)
+    trails = decided.tails.T if sign > 0 else decided.tails
+    best = (lows == 1) & (may_be_best(trails, errors, sign, 1 - options.level) | (places == 1))
+    rows = tuple(
+        Row(
+            name=names[i],
+            estimate=replace(estimates[i], design=None, notes=()),
+            rank=int(places[i]),
+            rank_low=int(lows[i]),
+            rank_high=int(highs[i]),
+            mean_rank=None if mean_ranks is None else float(mean_ranks[i]),
+        )
+        for i in order
+    )
+    first, rivals = order[0], [i for i in order if lows[i] == 1] if best.sum() > 1 else order[:1]
+    units = errors.df + 1 if 0 < errors.df < np.inf else estimates[first].n
+    evidence = picked(analysis.model(first), gains, np.array(rivals), errors, sign, units)
+    winner = evidence.estimate(options.level, name=names[first], n=estimates[first].n)
+    pairs = _Pairs(study, analysis, decided, order, base)
+    others = [] if base is None else [row for row, i in enumerate(order) if i != base]
+    return Leaderboard(
+        rows=rows,
+        best_set=tuple(names[i] for i in order if best[i]),
+        winner=replace(winner, value=min(max(winner.value, winner.low), winner.high)),
+        level=options.level,
+        beats=beats[np.ix_(order, order)],
+        p_values=decided.p_values[np.ix_(order, order)],
+        baseline=None if base is None else names[base],
+        against_baseline=tuple(pairs(order.index(base or 0), row) for row in others),
+        friedman=friedman,
+        compare_rows=pairs,
+        **_account(pairs, estimates, errors),
+    )
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Builds the Comparison of two rows. `order` gives each row's model."""
+
+    study: Study
+    analysis: Analysis
+    decided: Decisions
+    order: list[int]
+    baseline: int | None
+
+    def __call__(self, old_row: int, new_row: int) -> Comparison:
+        old, new, decided = self.order[old_row], self.order[new_row], self.decided
+        family = decided.families[0 if self.baseline in (old, new) else -1]
+        alternative = _MIRRORED[family.alternative] if new == self.baseline else family.alternative
+        study = self.study.with_samples(self.study.samples[old], self.study.samples[new])
+        study = study.with_options(alternative=alternative)
+        if len(self.order) == 2:
+            alone: Comparison = conclusions.answer(study)
+            return alone
+        finding = self.analysis.finding(old, new)
+        assert finding.difference is not None
+        tail = float(decided.p_values[old, new]) / family.largest.sides
+        tails = (tail, 1.0) if decided.above[new, old] else (1.0, tail)
+        difference = pinned(family.widen(finding.difference), *tails)
+        # Without `noise`, what could have been detected is judged from the adjusted interval.
+        adjusted = replace(
+            finding, difference=difference, sections={**finding.sections, "noise": None}
+        )
+        result: Comparison = conclusions.with_tasks(
+            study, conclusions.to_comparison(study, adjusted)
+        )
+        notes = (Note("analysis.tasks_of_pair"),) if result.tasks else ()
+        return replace(result, noise=finding.sections.get("noise"), notes=result.notes + notes)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
+        # Metrics hold closures, which plain pickle refuses.
+        import cloudpickle
+
+        return _revived, (cloudpickle.dumps(vars(self)),)
+
+
+def _revived(fields: bytes) -> _Pairs:
+    import cloudpickle
+
+    return _Pairs(**cloudpickle.loads(fields))
+
+
+def _own_copy(sample: Sample) -> Sample:
+    """Pairs are built later, when the user may have changed the arrays that were passed."""
+    return replace(sample, values={role: x.copy() for role, x in sample.values.items()})
+
+
+def _estimates(study: Study, analysis: Analysis) -> list[Estimate]:
+    """What `estimate` says of each model."""
+    method = "auto" if study.options.method in ("tango", "mid-p") else study.options.method
+    alone = study.with_options(alternative="two-sided", method=method, margin=None)
+    cells = len(study.samples) * (study.design.tasks or 0)
+    found = []
+    for number, sample in enumerate(tracked(study.samples, len(study.samples), "Scoring models")):
+        one = alone.with_samples(sample)
+        estimate = conclusions.to_estimate(one, analysis.finding(number))
+        listed = cells <= _MOST_CELLS and study.design.unit != "task"
+        found.append(conclusions.with_tasks(one, estimate) if listed else estimate)
+    return found
+
+
+def _across_datasets(analysis: Analysis, sign: int) -> tuple[Floats | None, Friedman | None]:
+    """With one score per data set, the models' mean ranks and Friedman's test."""
+    from nofluke.inference.datasets import Ranked
+    from nofluke.inference.signed_rank import friedman, places
+
+    if not isinstance(analysis, Ranked):
+        return None, None
+    placed = places(sign * analysis.table)
+    return placed.mean(axis=1), friedman(placed) if len(placed) > 2 else None
+
+
+def _account(pairs: _Pairs, estimates: Sequence[Estimate], errors: Errors) -> dict[str, Any]:
+    """The method, design and notes of the board, told by the pair of its first and last rows."""
+    study, families = pairs.study, pairs.decided.families
+    finding: Finding = pairs.analysis.finding(pairs.order[-1], pairs.order[0])
+    assert finding.difference is not None
+    design, largest = conclusions.describe(study, finding, list(estimates)), families[0].largest
+    if len(largest.draws):
+        design = replace(design, resamples=len(largest.draws), rng=errors.seed)
+    shared = [note for note in estimates[0].notes if all(note in e.notes for e in estimates)]
+    notes = [*shared, *conclusions.direction_note(study)]
+    if len(families) > 1 and pairs.baseline is not None:
+        name = study.samples[pairs.baseline].name
+        notes.append(Note("analysis.side_pairs", baseline=name, share=SIDE_SHARE))
+    if 0 < errors.df < _FEW_DF and largest.size > 3 and pairs.baseline is None:
+        notes.append(Note("analysis.few_df", df=errors.df, pairs=largest.size))
+    method: Method = finding.difference.method
+    if largest.size > 1:
+        how, source = families[0].how
+        method = method.plus(f", {how}", source, "hsu1984")
+    return {"method": method.because(finding.reason), "design": design, "notes": tuple(notes)}

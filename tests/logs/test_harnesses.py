@@ -9,7 +9,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import nofluke as nf
@@ -85,9 +84,7 @@ def test_lmeval_gives_the_harness_figure(run, score, key, n):
 @pytest.mark.parametrize(("run", "key"), [("outer", "acc,none"), ("labels", "f1,none")])
 def test_lmeval_groups_weight_their_tasks_as_the_harness_does(run, key):
     stated = results(LMEVAL / run)
-    weights = load({"x": LMEVAL / run}, roles={}).task_weights
-    average = np.average([stated[task][key] for task in weights], weights=[*weights.values()])
-    assert average == pytest.approx(stated[run][key])
+    assert estimate(LMEVAL / run).value == pytest.approx(stated[run][key])
     assert load({"x": LMEVAL / run}, roles={"task": "gold"}).task_weights is None
 
 
@@ -134,6 +131,7 @@ def test_lmeval_names_a_run_that_it_leaves_out(tmp_path):
         "headline_group",
         "aggregate",
         "grouped_samples",
+        "grouped_groups",
         "perplexity",
         "perplexity_seq",
         "excluded_mean",
@@ -148,12 +146,9 @@ def test_inspect_gives_its_headline(name):
     assert not load({"x": path}, roles={}).unscored
 
 
-def test_inspect_groups_are_tasks_and_may_count_equally():
-    dataset = load({"x": (path := INSPECT / "grouped_groups.eval")}, roles={})
-    (sample,), weights = dataset.samples, dataset.task_weights
-    means = [sample.values["score"][sample.task.codes == code].mean() for code in range(2)]
-    assert list(sample.task.names) == ["common", "rare"] == [*weights]
-    assert np.average(means, weights=[*weights.values()]) == pytest.approx(headline(path))
+def test_inspect_groups_are_tasks():
+    (sample,) = load({"x": INSPECT / "grouped_groups.eval"}, roles={}).samples
+    assert list(sample.task.names) == ["common", "rare"]
 
 
 @pytest.mark.parametrize("name", ["invalidated.eval", "invalidated.json"])
@@ -197,6 +192,11 @@ def test_inspect_times_are_scores(score):
     dataset = load({"x": (path := INSPECT / "headline.eval")}, roles={"score": score})
     times = [sample[score] for sample in member(path, "summaries.json")]
     assert (dataset.samples[0].values["score"].tolist(), dataset.lower_is_better) == (times, True)
+
+
+def test_an_errored_samples_time_has_no_upper_bound():
+    with pytest.raises(nf.InputError, match="no known bounds"):
+        nf.compare(INSPECT / "invalidated.eval", INSPECT / "headline.eval", score="total_time")
 
 
 def test_inspect_marks_have_a_direction_and_a_range():

@@ -47,6 +47,12 @@ def test_a_search_knows_its_test_share(cv, tested):
     assert (dataset.test_share, dataset.tested) == (pytest.approx(test / (test + train)), tested)
 
 
+def test_a_search_whose_share_depends_on_the_number_of_items_asks_for_it():
+    with pytest.raises(nf.InputError, match="test_share"):
+        nf.leaderboard(found := search(shuffled(test_size=60)))
+    assert len(nf.leaderboard(found, test_share=0.5).rows) == 2
+
+
 def test_a_search_over_shuffled_splits_agrees_with_cross_compare():
     cv = shuffled(test_size=0.2, train_size=0.2)
     found = nf.compare("max_depth=1", "max_depth=4", data=search(cv))

@@ -70,7 +70,7 @@ def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset
         notes=tuple(dict.fromkeys(notes)),
         metric=origin.metric or ("ratio" if "denominator" in models[0].values else None),
         lower_is_better=_direction(models),
-        test_share=origin.test_share or share,
+        test_share=share if origin.test_share is None else origin.test_share,
         tested=origin.tested,
         bounds=origin.bounds if len({rows.origin.bounds for rows in models}) == 1 else None,
         # A log whose tasks all score alike does not show how it weights them.

@@ -152,7 +152,8 @@ class Dataset:
         named: Whether the score has a name of its own. If that carries no direction, none is known.
             Unnamed scores (arrays, counts, a column per model) are better when higher.
         bounds: The range of the score, if every input states the same one.
-        test_share: The share of the data in each test fold, if the input tells it.
+        test_share: The share of the data in each test fold, if the input tells it. 0 if it only
+            tells that the splits are no plain k-fold.
         tested: With one score per fold, the number of items behind them, if the input tells it.
         task_weights: How the input itself averages its tasks, if not by their size.
         unscored: If errored or unscored rows were left out, the samples with those rows, as NaN.

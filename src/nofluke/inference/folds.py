@@ -166,7 +166,7 @@ def _test_share(study: Study, splits: int) -> tuple[float, tuple[str, ...]]:
     if study.data.unit == "item":
         if (share := sample.rows / splits / sample.size) < 1:
             return share, ()
-    elif splits <= _MOST_PLAIN_FOLDS:
+    elif splits <= _MOST_PLAIN_FOLDS and study.data.test_share is None:
         return 1 / splits, (Note("analysis.one_round", splits=splits),)
     raise InputError(
         f"The correction for {splits:,} overlapping splits needs the share of the data in each "

@@ -195,6 +195,8 @@ def prepare(
     if dataset.lower_is_better and metric.in_score_units and score_range(dataset)[0] >= 0:
         # The score is known by its name as a loss, a time or a cost, which has no negative values.
         metric = replace(metric, limits=NONNEGATIVE)
+    if dataset.bounds and metric.in_score_units:
+        metric = replace(metric, limits=dataset.bounds)
     study = Study(dataset, metric, options)
     return study if options.bounds is None else _bounded(study, *options.bounds)
 

@@ -102,6 +102,7 @@ def _table(file: File, log: Log, request: Request, shared: Sequence[Note], suite
         checked.append(Note("logs.void", place=place, counts=dict(counts)))
     label = f"{label} score" if label in frame else label
     frame = frame.with_columns(pl.when(pl.col("void").is_null()).then("value").alias(label))
+    bounds = (0, np.inf) if score.is_cost else (0, 1) if score.is_marked else None
     origin = Origin(
         place=place,
         sources=(source,),
@@ -110,7 +111,8 @@ def _table(file: File, log: Log, request: Request, shared: Sequence[Note], suite
         metric=metric,
         stated=claim.metric.value if claim and metric else None,
         lower_is_better=score.lower_is_better,
-        bounds=(0, np.inf) if score.is_cost else (0, 1) if score.is_marked else None,
+        # A reducer of the task's own may leave the range of the marks.
+        bounds=bounds if bounds and frame[label].is_between(*bounds).all() else None,
         task_weights=weights if request.columns(own).get("task") == "task" else None,
     )
     return Table(

@@ -25,6 +25,7 @@ def in_memory(source: Any, request: Request, title: str) -> Table | None:
     """A fitted search or the dict from `cross_validate()`, which may know how folds were cut."""
     from nofluke.readers import stored
 
+    share: float | None
     if hasattr(source, "cv_results_"):
         refit = getattr(source, "refit", None)
         if isinstance(refit, str) and f"mean_test_{refit}" in source.cv_results_:
@@ -48,8 +49,8 @@ def folds(table: Table, request: Request) -> Table:
     return _validation(table, request) if _is_validation(names) else table
 
 
-def _splitter(cv: Any, count: int) -> tuple[float | None, int | None]:
-    """test / (test + train), and how many items are known to have been tested."""
+def _splitter(cv: Any, count: int) -> tuple[float, int | None]:
+    """test / (test + train), or 0 if unknown, and how many items are known to have been tested."""
     kind = type(cv).__name__
     if kind == "PredefinedSplit" or isinstance(cv, list | tuple):
         return _sizes(*zip(*(cv if isinstance(cv, list | tuple) else cv.split()), strict=True))
@@ -61,13 +62,13 @@ def _splitter(cv: Any, count: int) -> tuple[float | None, int | None]:
         tested = int(test) if test is not None and test >= 1 else None
         if test is None or train is None:
             given = train if test is None else test
-            return (None if given >= 1 else 1 - given if test is None else given), tested
-        return (test / (test + train) if (test < 1) == (train < 1) else None), tested
+            return (0 if given >= 1 else 1 - given if test is None else given), tested
+        return (test / (test + train) if (test < 1) == (train < 1) else 0), tested
     if kind == "TimeSeriesSplit" and not (cv.test_size or cv.max_train_size or cv.gap):
         return 2 / (count + 3), None  # Split i trains on i blocks and tests on one.
     if cv is None or isinstance(cv, int | np.integer) or re.search("KFold|LeaveOne", kind):
         return 1 / getattr(cv, "cvargs", {}).get("n_splits", count), None
-    return None, None
+    return 0, None
 
 
 def _sizes(trains: Sequence[Any], tests: Sequence[Any]) -> tuple[float, int]:

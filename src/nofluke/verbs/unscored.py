@@ -76,14 +76,16 @@ def _unscored(study: Study, result: R, answer: Callable[[Study], R]) -> list[str
     whole = study.data.unscored
     gaps = {s.name: rows for s in whole if (rows := int(np.isnan(s.values["score"]).sum()))}
     scores = np.concatenate([sample.values["score"] for sample in whole])
-    bounds = study.options.bounds
+    bounds = study.options.bounds or study.data.bounds
     if bounds is None and np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1:
         bounds = (0.0, 1.0)
     decides = _verdict(result) is not None
     refuse = decides and study.options.missing is None
     count = f"{sum(gaps.values()):,} rows of {listing(gaps, 3)} errored or have no score"
-    if bounds is None or any(
-        np.isnan(v).any() for s in whole for r, v in s.values.items() if r == "denominator"
+    if (
+        bounds is None
+        or math.isinf(bounds[1] - bounds[0])
+        or any(np.isnan(v).any() for s in whole for r, v in s.values.items() if r == "denominator")
     ):
         if refuse:
             raise InputError(

@@ -1,5 +1,6 @@
-"""The array types that the layers pass to each other, and their reproducible product."""
+"""The array types that the layers pass to each other, and two operations on them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,3 +18,10 @@ def dot(a: Array, b: Array) -> Any:
     they would then spin on the cores that resampling needs.
     """
     return np.einsum("...i,i->...", a, b)
+
+
+def divide(top: Array, bottom: Array | float, otherwise: float = math.nan) -> Floats:
+    """top / bottom, and `otherwise` where the bottom is not positive."""
+    quotient = np.full(np.broadcast(top, bottom).shape, otherwise)
+    np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))
+    return quotient

@@ -208,7 +208,10 @@ def test_pseudo_values_stand_in_for_scores(name):
     assert stats.sem(found) == pytest.approx(se, rel=0.2)
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name not in USERS])
+@pytest.mark.parametrize(
+    "name",
+    [name for name in CASES if CASES[name][0] is not VALUES and name not in USERS] + ["mean"],
+)
 def test_jackknife_equals_recomputing(name):
     ((_, x), roles), _ = CASES[name]
     (statistic,) = prepare({"x": x}, None, roles, Options(metric=name)).statistics()

@@ -9,8 +9,8 @@ from statsmodels.stats.proportion import proportion_confint
 import nofluke as nf
 from nofluke.inference.estimates import estimates_of
 from nofluke.inference.study import prepare
+from nofluke.metrics import ranking, spearman
 from nofluke.options import Options
-from nofluke.resampling import rank, rank_correlation
 
 
 def confusion(tp, fp, fn, tn):
@@ -113,7 +113,7 @@ def test_two_positives_in_thirty_are_kept_in_every_resample():
 
 def test_auc_kernel_equals_numpy_and_scikit_learn():
     rng = np.random.default_rng(0)
-    auc = rank.Auc(rng.integers(0, 9, 70).astype(float), rng.random(70) < 0.4)
+    auc = ranking.Auc(rng.integers(0, 9, 70).astype(float), rng.random(70) < 0.4)
     weights = rng.integers(0, 4, (3, 70))
     compiled = auc.weighted(weights.astype(np.int32))
     assert compiled.tolist() == auc.weighted(weights.astype(float)).tolist()
@@ -129,7 +129,7 @@ def test_shortcuts_for_many_items_keep_the_jackknife(metric, monkeypatch):
     given = {"truth": truth, "metric": metric, "cluster": rng.integers(0, 100, 600)}
     score = truth + rng.normal(size=600)
     exact = nf.estimate(score, **given)
-    for module in (rank, rank_correlation):
+    for module in (ranking, spearman):
         monkeypatch.setattr(module, "RECOMPUTED", 0)
     short = nf.estimate(score, **given)
     assert short.se == pytest.approx(exact.se, rel=0.02)

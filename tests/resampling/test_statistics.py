@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from nofluke.metrics.ordered import Ordered, Quantile, TrimmedMean
 from nofluke.resampling.function import MOST_GROUPS, Function
-from nofluke.resampling.quantile import Quantile
 from nofluke.resampling.statistic import Sums
 from nofluke.resampling.tally import cell_codes
-from nofluke.resampling.trimmed import TrimmedMean
 from nofluke.resampling.units import arrange
 
 
@@ -44,11 +43,23 @@ def test_weights_and_jackknife_equal_the_plain_computation(kind, items):
     weights = np.array([count, count - 1 + (cluster == 0), count[::-1]])
     assert [statistic.value()] == expected([1])
     assert statistic.weighted(weights) == expected(weights)
+    if isinstance(statistic, Ordered):
+        return  # Their jackknife is that of their influence function, which is tested below.
     assert statistic.leave_out() == expected(1 - np.eye(len(x), dtype=int))
     assert statistic.leave_out(None, count) == expected(count - np.eye(len(x), dtype=int))
     without = [count * (cluster != c) for c in range(3)]
     assert statistic.leave_out(cluster, count) == expected(without)
     assert statistic.clustered(cluster, count).leave_out() == expected(without)
+
+
+@pytest.mark.parametrize("kind", ["median", "p90", "trimmed"])
+@pytest.mark.parametrize("copies", [1, 4])
+def test_the_jackknife_of_sorted_values_gives_their_standard_error(kind, copies):
+    make, truth = KINDS[kind]
+    samples = np.random.default_rng(0).exponential(size=(600, 500))
+    cluster = np.arange(500).repeat(copies) if copies > 1 else None
+    errors = [make(x.repeat(copies)).leave_out(cluster).std() * np.sqrt(499) for x in samples[:60]]
+    assert np.mean(errors) == pytest.approx(np.std([truth(x) for x in samples]), rel=0.1)
 
 
 def test_an_outlier_that_is_trimmed_costs_no_precision():

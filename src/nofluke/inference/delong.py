@@ -14,7 +14,7 @@ from nofluke.inference.evidence import Evidence, Student
 from nofluke.inference.sandwich import Sandwich
 from nofluke.inference.study import Study
 from nofluke.metrics.binding import unpooled
-from nofluke.resampling.rank import Auc
+from nofluke.metrics.ranking import Auc
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.records import Method, Note
 

@@ -11,9 +11,8 @@ from nofluke.inference.small_samples import PROBE, Unseen
 from nofluke.inference.study import Study
 from nofluke.metrics.binding import unpooled
 from nofluke.metrics.metric import weight_counts
-from nofluke.resampling.quantile import Quantile
+from nofluke.metrics.ordered import Quantile, TrimmedMean
 from nofluke.resampling.statistic import Statistic
-from nofluke.resampling.trimmed import TrimmedMean
 
 # A change below this share of the value is rounding error.
 _ROUNDING = 1e-14

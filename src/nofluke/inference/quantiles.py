@@ -112,7 +112,7 @@ class _Quantiles(Analysis):
             return None
         if any(max(self.q, 1 - self.q) ** m.size > 0.025 or m.tied for m in self.models):
             return None
-        from nofluke.resampling.engine import resample
+        from nofluke.resampling.bootstrap import resample
 
         options, count = study.options, study.samples[0].count
         how: dict[str, Any] = {

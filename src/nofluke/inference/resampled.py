@@ -15,9 +15,9 @@ from nofluke.inference.bootstrap import METHODS, Replicates
 from nofluke.inference.evidence import LOWER, UPPER, Evidence
 from nofluke.inference.study import Study
 from nofluke.options import Options
+from nofluke.resampling.bootstrap import draw
 from nofluke.resampling.chunks import fixed_seed
-from nofluke.resampling.engine import draw
-from nofluke.resampling.errors import with_errors
+from nofluke.resampling.standard_errors import with_errors
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.units import Units, arrange, precedence
 from nofluke.results.design import Part

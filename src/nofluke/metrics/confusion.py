@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats, Ints
+from nofluke.arrays import Array, Floats, Ints, divide
 from nofluke.metrics.binding import mean_metric, pooled, with_positive
 from nofluke.metrics.labels import labels_of, positive_class
 from nofluke.metrics.metric import ANSWERS, UNIT, Metric, Rows
-from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
 

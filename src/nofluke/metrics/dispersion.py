@@ -10,7 +10,7 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError
 from nofluke.metrics.binding import row_metric
 from nofluke.metrics.metric import NONNEGATIVE, SCORE, Metric, Rows
-from nofluke.resampling.quantile import QuantileRange
+from nofluke.metrics.ordered import QuantileRange
 from nofluke.resampling.statistic import Statistic, Sums
 
 # A variance this small beside the mean square is what rounding leaves of zero.
@@ -58,7 +58,7 @@ def _std(m: list[Floats], n: Floats) -> Floats:
 
 def _range(name: str, q: float, **traits: Any) -> Metric:
     def statistic(rows: Rows) -> Statistic:
-        return QuantileRange(rows.values["score"], q, rows.effective_size)
+        return QuantileRange(rows.values["score"], q, effective_size=rows.effective_size)
 
     return row_metric(name, statistic, needs=SCORE, limits=NONNEGATIVE, **traits)
 

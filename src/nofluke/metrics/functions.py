@@ -25,9 +25,9 @@ _SAME_RANGE = {"average", "labels", "multi_class", "multioutput", "pos_label", "
 
 def of_callable(function: Callable[..., Any], named: Lookup, columns: Collection[str]) -> Metric:
     """The metric for a function. `named` finds a built-in metric by its name."""
-    bare, options = (
-        (function.func, function.keywords) if isinstance(function, partial) else (function, {})
-    )
+    bare, options = function, {}
+    if isinstance(function, partial):
+        bare, options = function.func, function.keywords
     module, name = str(getattr(bare, "__module__", "")), getattr(bare, "__name__", None)
     if options.get("sample_weight") is not None:
         raise InputError(
@@ -49,9 +49,9 @@ def of_callable(function: Callable[..., Any], named: Lookup, columns: Collection
         return _like_built_in(function, same, named)
     # scikit-learn's manual gives these endings a direction. It gives none to any other function.
     if takes_truth and name.endswith(("_loss", "_error", "_deviance")):
-        return of_function(function, _IN_ORDER, lower_is_better=True, limits=NONNEGATIVE)
+        return of_function(function, _IN_ORDER, columns, lower_is_better=True, limits=NONNEGATIVE)
     direction = False if takes_truth and name.endswith("_score") else None
-    return of_function(function, _IN_ORDER, lower_is_better=direction)
+    return of_function(function, _IN_ORDER, columns, lower_is_better=direction)
 
 
 def _like_built_in(function: Callable[..., Any], same: Metric, named: Lookup) -> Metric:

@@ -1,11 +1,11 @@
 """From what the user typed to a metric. Each module of metrics lists its own in METRICS."""
 
 import re
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Collection
 
 from nofluke.errors import InputError, nearest, quote
 from nofluke.metrics import confusion, dispersion, regression, scores, text, values
+from nofluke.metrics.functions import of_callable
 from nofluke.metrics.metric import Family, Metric, Takes
 
 _DEFINED = [
@@ -42,12 +42,10 @@ def resolve(
     """
     if isinstance(metric, Metric):
         found = metric
+    elif callable(metric):
+        found = of_callable(metric, named, columns)
     else:
-        found = (
-            _of_function(metric, columns)
-            if callable(metric)
-            else named(str(metric)) or _unknown(metric)
-        )
+        found = named(str(metric)) or _unknown(metric)
     if found.extreme and not extremes:
         raise InputError(
             f"The {found.name} has no interval, because more items can always go further. Use a "
@@ -88,9 +86,3 @@ def _unknown(metric: object) -> Metric:
         f"{nearest(str(metric).lower(), NAMES)} It takes {', '.join(NAMES)} or, in Python, a "
         "function f(truth, prediction)."
     )
-
-
-def _of_function(function: Callable[..., Any], columns: Collection[str]) -> Metric:
-    from nofluke.metrics.functions import of_callable
-
-    return of_callable(function, named, columns)

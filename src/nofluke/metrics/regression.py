@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Floats, divide
 from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, Rows
-from nofluke.resampling.rank_correlation import Spearman
-from nofluke.resampling.rates import divide
+from nofluke.metrics.spearman import Spearman
 from nofluke.resampling.statistic import Statistic, Sums
 
 # A variance below this share of the raw second moment is rounding error.

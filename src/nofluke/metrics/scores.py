@@ -12,7 +12,7 @@ from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric, with_positive
 from nofluke.metrics.labels import class_scores, probabilities
 from nofluke.metrics.metric import ANSWERS, NONNEGATIVE, UNIT, Metric, Rows
-from nofluke.resampling.rank import Auc, AveragePrecision, OneVsRest
+from nofluke.metrics.ranking import Auc, AveragePrecision, OneVsRest
 from nofluke.resampling.statistic import Statistic
 
 _GAIN: dict[str, Any] = {"needs": ANSWERS, "takes": "class scores", "lower_is_better": False}

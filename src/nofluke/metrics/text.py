@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Floats, divide
 from nofluke.errors import InputError, import_extra, listing, quote
 from nofluke.metrics.binding import pooled, row_metric
 from nofluke.metrics.metric import ANSWERS, MEAN_COUNT, NONNEGATIVE, Family, Metric, Rows
-from nofluke.resampling.rates import divide
 from nofluke.resampling.statistic import Statistic, Sums
 
 _TEXT: dict[str, Any] = {"needs": ANSWERS, "takes": "text"}

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Floats, divide
 from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.metric import NONNEGATIVE, SCORE, UNIT, Family, Metric, Rows, require
-from nofluke.resampling.quantile import Quantile
-from nofluke.resampling.rates import divide
+from nofluke.metrics.ordered import Quantile, TrimmedMean
 from nofluke.resampling.statistic import Statistic, Sums
-from nofluke.resampling.trimmed import TrimmedMean
 
 _FRACTION = ("score", "denominator")
 _LOCATION: dict[str, Any] = {"needs": SCORE, "in_score_units": True}

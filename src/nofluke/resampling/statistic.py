@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -70,6 +70,15 @@ class Statistic(ABC):
     def clustered(self, cluster: Ints, count: Ints) -> Statistic:
         """The same statistic with the clusters as its items."""
         return _Clustered(self, cluster, count)
+
+
+@runtime_checkable
+class Direct(Protocol):
+    """A statistic that can draw its values on plain resamples without drawing the resamples."""
+
+    def draw(
+        self, resamples: int, rng: np.random.Generator, count: Ints | None = None
+    ) -> Floats: ...
 
 
 @dataclass(frozen=True)

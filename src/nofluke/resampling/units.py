@@ -74,7 +74,7 @@ def arrange(
     strata: Ints | None = None,
     count: Ints | None = None,
 ) -> Units:
-    """Tally and sort the items of statistics that share them. See `engine.resample`."""
+    """Tally and sort the items of statistics that share them. See `bootstrap.resample`."""
     given = (statistics,) if isinstance(statistics, Statistic) else tuple(statistics)
     size = given[0].size
     classes = [own for statistic in given if (own := statistic.strata) is not None]

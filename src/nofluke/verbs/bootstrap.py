@@ -17,9 +17,9 @@ from nofluke.inference.bootstrap import Drawn, Replicates, bca, percentile, stud
 from nofluke.inference.evidence import Evidence, Student, Widest
 from nofluke.inference.procedures import RESAMPLED
 from nofluke.inference.study import Study, prepare
-from nofluke.metrics.descriptive import either, of_values
+from nofluke.metrics.statistic_option import either, of_values
 from nofluke.options import Alternative, Missing, Options
-from nofluke.resampling.engine import resample
+from nofluke.resampling.bootstrap import resample
 from nofluke.results.estimate import Estimate
 from nofluke.results.records import Method, Note
 from nofluke.verbs.conclusions import to_estimate

@@ -12,10 +12,10 @@ from nofluke.inference.moments import exact_sum, group_sums
 from nofluke.inference.ranks import rounding
 from nofluke.inference.study import Study, item_scores
 from nofluke.metrics.metric import Rows
+from nofluke.resampling.bootstrap import check_resamples
 from nofluke.resampling.chunks import fixed_seed
-from nofluke.resampling.engine import check_resamples
 from nofluke.resampling.function import call_each
-from nofluke.resampling.relabel import Outcomes, Relabelling
+from nofluke.resampling.permutation import Outcomes, Relabelling
 from nofluke.resampling.statistic import Statistic
 from nofluke.resampling.tally import cell_codes, tally
 

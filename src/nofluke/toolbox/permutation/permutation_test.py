@@ -17,11 +17,11 @@ from nofluke.inference.evidence import UNBOUNDED, Evidence
 from nofluke.inference.ranks import rank
 from nofluke.inference.small_samples import constant
 from nofluke.inference.study import Study, item_scores, prepare
-from nofluke.metrics.descriptive import either, is_of_two, of_values
+from nofluke.metrics.statistic_option import either, is_of_two, of_values
 from nofluke.options import ROLES, Alternative, Missing, Options
-from nofluke.resampling.engine import resample
+from nofluke.resampling.bootstrap import resample
 from nofluke.resampling.function import Function, call, call_each
-from nofluke.resampling.relabel import Outcomes
+from nofluke.resampling.permutation import Outcomes
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
 from nofluke.toolbox.classical.pretests import unequal_spreads

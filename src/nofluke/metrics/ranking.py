@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats, Ints, dot
-from nofluke.resampling.rates import divide
+from nofluke.arrays import Array, Floats, Ints, divide, dot
 from nofluke.resampling.statistic import Statistic
 
 # The most weights that are held at once to leave clusters out by recomputing.

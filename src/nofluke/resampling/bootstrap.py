@@ -13,8 +13,7 @@ from nofluke.errors import InputError
 from nofluke.resampling import rotation
 from nofluke.resampling.chunks import fixed_seed, run_chunks
 from nofluke.resampling.multinomial import Multinomial
-from nofluke.resampling.quantile import Quantile
-from nofluke.resampling.statistic import WORKING_SIZE, Statistic, Sums
+from nofluke.resampling.statistic import WORKING_SIZE, Direct, Statistic, Sums
 from nofluke.resampling.units import Units, arrange
 from nofluke.results.records import Note
 
@@ -77,7 +76,7 @@ def resample(
     """
     given = [statistics] if isinstance(statistics, Statistic) else statistics
     plain = cluster is None and strata is None and count is None
-    if plain and len(given) == 1 and isinstance(given[0], Quantile):
+    if plain and len(given) == 1 and isinstance(given[0], Direct):
         generator = np.random.default_rng(fixed_seed(rng))
         return Resamples(given[0].draw(check_resamples(resamples), generator))
     units = arrange(given, cluster=cluster, strata=strata, count=count)
@@ -131,8 +130,8 @@ def _quickest(
     """A function that draws so many resamples, and how many make a chunk."""
     given, count = units.statistics, units.count
     if not units.strata[-1]:
-        if len(given) == 1 and isinstance(quantile := given[0], Quantile):
-            return lambda resamples, rng: quantile.draw(resamples, rng, count), WORKING_SIZE
+        if len(given) == 1 and isinstance(direct := given[0], Direct):
+            return lambda resamples, rng: direct.draw(resamples, rng, count), WORKING_SIZE
         sums = [each for each in given if isinstance(each, Sums)]
         if len(sums) == len(given) and rotation.suits(sums, count):
             ring = rotation.Ring(sums, count, total, np.random.default_rng(seed))

@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats, Ints, dot
-from nofluke.resampling.rank import RECOMPUTED, Ranked, prefix
-from nofluke.resampling.rates import divide
+from nofluke.arrays import Array, Floats, Ints, divide, dot
+from nofluke.metrics.ranking import RECOMPUTED, Ranked, prefix
 
 
 class _Ties:

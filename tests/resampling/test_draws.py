@@ -9,13 +9,12 @@ import pytest
 from scipy import stats
 
 from nofluke import InputError
-from nofluke.resampling.engine import resample
+from nofluke.metrics.ordered import Quantile, TrimmedMean
+from nofluke.resampling.bootstrap import resample
 from nofluke.resampling.function import Function
 from nofluke.resampling.multinomial import Multinomial
-from nofluke.resampling.quantile import Quantile
-from nofluke.resampling.relabel import Relabelling
+from nofluke.resampling.permutation import Relabelling
 from nofluke.resampling.statistic import Sums
-from nofluke.resampling.trimmed import TrimmedMean
 
 
 def mean(x):

@@ -15,8 +15,8 @@ import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints
 from nofluke.errors import InputError
+from nofluke.resampling.bootstrap import FOREIGN_CHUNK
 from nofluke.resampling.chunks import run_chunks
-from nofluke.resampling.engine import FOREIGN_CHUNK
 from nofluke.resampling.multinomial import ITEMS_PER_BINOMIAL, WORTH_A_KERNEL, random_state
 from nofluke.resampling.statistic import WORKING_SIZE
 

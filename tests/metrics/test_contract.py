@@ -139,6 +139,15 @@ def test_spread_and_shape_work_in_every_verb(name):
     assert nf.compare(old, new, metric=name).new.value == expected
 
 
+@pytest.mark.parametrize(
+    "roles", [{}, {"cluster": np.arange(N) // 4}, {"item": np.arange(N) // 2, "repeat": "rows"}]
+)
+def test_a_sum_has_the_interval_of_its_mean(roles):
+    total, mean = (nf.estimate(y, metric=name, **roles) for name in ("sum", "mean"))
+    width = N * (mean.high - mean.low)
+    assert (total.low, total.high) == pytest.approx((N * mean.low, N * mean.high), abs=width / 50)
+
+
 @every_metric
 @pytest.mark.parametrize("design", DESIGNS)
 def test_comparison(name, design):

@@ -8,6 +8,7 @@ import sacrebleu
 from scipy import stats
 from sklearn import metrics as sk
 
+import nofluke as nf
 from nofluke.metrics.metric import Rows, weight_counts
 from nofluke.metrics.registry import METRICS, resolve
 
@@ -148,6 +149,16 @@ def test_the_value_is_the_weighted_one(name):
     )
     assert statistic.value(COUNT) == pytest.approx(expected, rel=1e-5)
     assert statistic.weighted(np.stack([COUNT, COUNT])) == pytest.approx([expected] * 2, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_estimate_takes_the_weights(name):
+    values, reference = CASES[name]
+    expected = float(reference(*values.values(), sample_weight=WEIGHT))
+    roles = dict(values)
+    given = roles.pop("prediction" if "truth" in roles else "score")
+    found = nf.estimate(given, metric=name, weight=WEIGHT, **roles)
+    assert found.low < found.value == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in STEPPED])

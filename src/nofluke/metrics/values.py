@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Floats, divide
+from nofluke.arrays import Floats, Ints, divide
 from nofluke.errors import InputError
 from nofluke.metrics.binding import mean_metric, row_metric
 from nofluke.metrics.metric import NONNEGATIVE, SCORE, UNIT, Family, Metric, Rows, require
@@ -32,8 +32,19 @@ def _order_statistic(name: str, q: float, **traits: Any) -> Metric:
     return row_metric(name, lambda rows: Quantile(rows.values["score"], q), **_LOCATION, **traits)
 
 
+class _Total(Sums):
+    """A sum. The jackknife scales the rest up to the whole, or it would take the gap for a bias."""
+
+    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
+        left = super().leave_out(cluster, count)
+        if cluster is not None:
+            return left  # The clusters were left out as the items of another _Total.
+        n = self.size if count is None else float(count.sum())
+        return divide(left * n, n - 1)
+
+
 def _sum(rows: Rows) -> Statistic:
-    return Sums(rows.values["score"][:, None] * rows.per_count, lambda sums, _: sums[..., 0])
+    return _Total(rows.values["score"][:, None] * rows.per_count, lambda sums, _: sums[..., 0])
 
 
 def _passes(name: str, k: int, *, every: bool) -> Metric:

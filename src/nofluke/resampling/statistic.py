@@ -139,7 +139,7 @@ class Sums(Statistic):
         """The clusters' sums are the terms, and their sizes one more."""
         sums = [np.bincount(cluster, count * term) for term in (*self.terms.T, 1)]
         finish = self.finish
-        return Sums(np.stack(sums).T, lambda sums, _: finish(sums[..., :-1], sums[..., -1]))
+        return type(self)(np.stack(sums).T, lambda sums, _: finish(sums[..., :-1], sums[..., -1]))
 
 
 @dataclass(frozen=True)

@@ -5,34 +5,9 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import nofluke as nf
-from nofluke.inference.prediction_powered import BoundedScore
-from nofluke.inference.proportion import tango, wilson
-
-
-def bounded(values, counts, least, most):
-    values, counts = np.array(values)[np.array(counts) > 0], np.array([c for c in counts if c])
-    n = counts.sum()
-    mean = values @ counts / n
-    fields = {
-        "residuals": values - mean,
-        "shares": counts / n,
-        "reach": (mean - least, most - mean),
-    }
-    return BoundedScore(value=mean, se=0.0, method="", n=n, **fields)
-
-
-@pytest.mark.parametrize("correct", [0, 1, 17, 40])
-def test_the_score_interval_is_wilsons_for_right_or_wrong(correct):
-    ours = bounded([0, 1], [40 - correct, correct], 0, 1).interval(0.95)
-    assert ours == pytest.approx(wilson(correct, 40).interval(0.95), abs=1e-9)
-
-
-@pytest.mark.parametrize(("wins", "losses"), [(0, 0), (4, 0), (9, 3), (1, 20)])
-def test_and_tangos_for_paired_differences(wins, losses):
-    ours = bounded([-1, 0, 1], [losses, 50 - wins - losses, wins], -1, 1).interval(0.95)
-    assert ours == pytest.approx(tango(wins, losses, 50, continuity=0).interval(0.95), abs=1e-9)
 
 
 def judged(n=2000, labels=300, seed=0):
@@ -49,6 +24,38 @@ def test_a_yes_or_no_judge_gives_the_post_stratified_mean():
     assert result.judge.judge_only.value == pytest.approx(judge.mean())
     assert result.judge.labels_only.low == nf.estimate(human[:300]).low
     assert result.high < result.judge.judge_only.low
+
+
+def test_the_interval_is_that_of_the_regression_at_the_judges_mean():
+    rng = np.random.default_rng(1)
+    judge = rng.normal(size=10**5)
+    x, y = judge[:40], judge[:40] + np.tile([-1, 1], 20) * rng.uniform(0.5, 1, 40)
+    result = nf.estimate(judge, human=np.append(y, np.full(len(judge) - 40, np.nan)))
+    design = np.column_stack([np.ones(40), x])
+    solve = np.linalg.pinv(design)
+    weights, leverage = np.array([1, judge.mean()]) @ solve, np.diag(design @ solve)
+    hc2 = np.sum((weights * (y - design @ solve @ y)) ** 2 / (1 - leverage))
+    se = np.sqrt(hc2 + (solve @ y)[1] ** 2 * judge.var() / len(judge))
+    assert (result.value, result.se) == pytest.approx((weights @ y, se), rel=1e-4)
+    assert result.high - result.low == pytest.approx(2 * stats.t.ppf(0.975, 38) * se, rel=1e-3)
+
+
+def test_units_and_a_hair_change_nothing():
+    judge, human = judged(labels=60)
+    result, scaled = (nf.estimate(unit * judge, human=unit * human) for unit in (1, 7))
+    assert (scaled.low, scaled.high) == pytest.approx((7 * result.low, 7 * result.high))
+    human[np.nanargmax(human)] = 0.999
+    nudged = nf.estimate(judge, human=human)
+    assert (nudged.low, nudged.high) == pytest.approx((result.low, result.high), abs=0.002)
+
+
+def test_no_harm_leaves_room_for_what_the_labels_can_miss():
+    rng = np.random.default_rng(0)
+    old = rng.uniform(0.7, 0.9, 5000)
+    truth = np.array([old, old + rng.normal(0, 0.005, 5000)])
+    human = tuple(np.where(np.arange(5000) < 100, truth, np.nan))
+    result = nf.compare(*truth + rng.normal(0, 0.001, (2, 5000)), human=human, margin=0.01)
+    assert not result.meets("not-worse")
 
 
 def test_with_many_labels_it_is_the_two_phase_regression_interval():
@@ -164,6 +171,7 @@ def test_labels_for_one_model_only_are_reported():
         ({"fold": np.arange(2000) % 5}, "folds"),
         ({"item": np.arange(2000) // 2, "run": np.arange(2000) % 2}, "training runs"),
         ({"item": np.arange(2000) % 1000, "repeat": np.arange(2000) // 1000}, "only some"),
+        ({"human": np.arange(2000.0), "bounds": (0, 1)}, "label 2, outside"),
         ({"method": "t"}, "not valid"),
     ],
 )

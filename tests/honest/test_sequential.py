@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 import nofluke as nf
+from nofluke.inference.sequential.asymptotic import boundary, crossing
 from nofluke.inference.sequential.betting import STAKES, WEIGHTS, Arm, log_wealth
 
 
@@ -50,7 +51,66 @@ def test_two_arms_take_the_least_wealth_over_their_common_mean():
 
 def test_the_grid_only_widens_and_barely():
     x = np.random.default_rng(1).beta(2, 5, 300)
-    assert 39 < wealth(x, nf.estimate(x, sequential=True).low) - 1 < 40
+    result = nf.estimate(x, sequential=True, method="betting", bounds=(0, 1))
+    assert 39 < wealth(x, result.low) - 1 < 40
+    assert result.sequential.exact
+
+
+def latencies(n, shift=0.0, seed=0):
+    rng = np.random.default_rng(seed)
+    old, new = np.exp(0.3 * rng.normal(size=n) + 0.21 * rng.normal(size=(2, n)))
+    return old, (1 + shift) * new
+
+
+@pytest.mark.parametrize("bounds", [None, (0, 60), (0, 1e6)])
+def test_scores_by_degree_get_the_published_asymptotic_sequence(bounds):
+    old, new = latencies(20_000)
+    result = nf.compare(old, new, sequential=True, bounds=bounds)
+    n, rho = len(old), 0.1
+    log = math.log(1 + math.sqrt(n * rho**2 + 1) / (2 * 0.025))
+    reach = np.std(new - old) * math.sqrt(2 * (n * rho**2 + 1) / (n * rho) ** 2 * log)
+    assert result.difference.high - result.difference.low == pytest.approx(2 * reach, rel=0.005)
+    assert not result.sequential.exact
+    assert "asymptotic" in result.method
+
+
+def test_a_random_walk_crosses_the_boundary_no_more_often_than_stated():
+    n = np.arange(1, 5001)
+    walks = np.random.default_rng(0).normal(size=(1000, len(n))).cumsum(axis=1) / np.sqrt(n)
+    assert 0.05 < np.mean((walks > [boundary(k, 0.1) for k in n]).any(axis=1)) < 0.1
+    assert crossing(77, boundary(77, 0.01)) == pytest.approx(0.01)
+
+
+def test_loose_bounds_cost_no_items():
+    """An ordinary test needs 320 items to show this shift 4 times in 5."""
+    studies = (latencies(800, 0.05, seed) for seed in range(60))
+    found = [nf.compare(*x, sequential=True, bounds=(0, 60)).verdict for x in studies]
+    assert found.count("better") >= 48
+
+
+def test_a_gain_waits_until_outright_failures_could_have_shown():
+    def after(n):
+        return nf.compare(np.full(n, 9.0), np.full(n, 9.18), sequential=True, bounds=(0, 10))
+
+    # If 2% of the items fell to 0 there would be no gain, and 0.98ⁿ is 0.025 at n = 183.
+    assert (after(180).verdict, after(190).verdict) == ("inconclusive", "better")
+
+
+@pytest.mark.parametrize(("bounds", "fall"), [(None, 0.8), ((0, 1), 1), ((0, 10), 10)])
+def test_no_harm_leaves_room_for_the_share_that_the_items_can_miss(bounds, fall):
+    old = np.random.default_rng(0).uniform(0.7, 0.9, 200)
+    result = nf.compare(
+        old, old + 1e-4 * np.sin(100 * old), sequential=True, margin=0.01, bounds=bounds
+    )
+    assert result.difference.low < -fall * (1 - 0.025 ** (1 / 200))
+    assert not result.meets("not-worse")
+
+
+def test_one_score_off_by_a_hair_gives_nearly_the_same_answer():
+    old, new = coins(600, 0.75, 0.8)
+    nudged = np.where(np.arange(600) == new.argmax(), 0.999, new)
+    exact, near = (nf.compare(old, x, sequential=True).difference for x in (new, nudged))
+    assert ends(near) == pytest.approx(ends(exact), abs=0.1 * (exact.high - exact.value))
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.5, 0.95])
@@ -69,16 +129,24 @@ def test_exact_chance_of_ever_crossing_is_within_the_level(rate):
 scores = st.lists(st.sampled_from([0, 0, 1, 1, 0.3, 0.77]), min_size=2, max_size=60)
 
 
-@given(scores, scores, st.booleans(), st.sampled_from([0.5, 0.95, 0.9999]))
-def test_agreement_mirror_and_order(old, new, paired, level):
+@given(
+    scores,
+    scores,
+    st.booleans(),
+    st.sampled_from([0.5, 0.95, 0.9999]),
+    st.sampled_from(["auto", "betting"]),
+    st.sampled_from([None, 0.1]),
+)
+def test_agreement_mirror_and_order(old, new, paired, level, method, margin):
     if paired:
         old, new = old[: len(new)], new[: len(old)]
-    options = {"sequential": True, "paired": paired, "level": level}
+    options = {"sequential": True, "paired": paired, "level": level, "bounds": (0, 1)}
+    options |= {"method": method, "margin": margin}
     result = nf.compare(old, new, **options)
     gap = result.difference
     assert -1 <= gap.low <= gap.value <= gap.high <= 1
     assert gap.low < gap.high
-    assert (result.p_value < 1 - level) == (result.verdict != "inconclusive")
+    assert (result.p_value < 1 - level) == (not gap.low <= 0 <= gap.high)
     assert nf.compare(old[::-1], new[::-1], **options).difference == gap
     mirrored = nf.compare(new, old, **options).difference
     assert ends(mirrored) == pytest.approx((-gap.high, -gap.low), abs=1e-7)
@@ -114,8 +182,9 @@ def test_settled_at_the_item_that_brought_the_verdict(rates, options, verdict):
 
 
 @pytest.mark.parametrize("paired", [True, False])
-def test_path_is_what_each_earlier_look_gave(paired):
-    old, new = coins(600)
+@pytest.mark.parametrize("draw", [coins, latencies])
+def test_path_is_what_each_earlier_look_gave(paired, draw):
+    old, new = draw(600)
     result = pickle.loads(pickle.dumps(nf.compare(old, new, paired=paired, sequential=True)))
     path = result.sequential.path()
     for i in np.flatnonzero(paired | (path.n % 2 == 0))[[10, -10, -1]]:
@@ -126,8 +195,9 @@ def test_path_is_what_each_earlier_look_gave(paired):
         )
 
 
-def test_advice_allows_for_peeking():
-    old, new = coins(500, 0.8, 0.85, seed=3)
+@pytest.mark.parametrize("pilot", [coins(500, 0.8, 0.85, seed=3), latencies(500, 0.02, seed=1)])
+def test_advice_allows_for_peeking(pilot):
+    old, new = pilot
     result = nf.compare(old, new, sequential=True)
     needed = result.sensitivity.needed
     assert result.noise is None
@@ -140,11 +210,14 @@ def test_advice_allows_for_peeking():
 def test_bounds_rescale_and_are_never_taken_from_the_data():
     x = np.random.default_rng(0).integers(1, 6, 200)
     with pytest.raises(nf.InputError, match="`bounds=`"):
-        nf.estimate(x, sequential=True)
-    unit = nf.estimate((x - 1) / 4, sequential=True)
-    stars = nf.estimate(x, sequential=True, bounds=(1, 5))
-    assert ends(stars) == pytest.approx((1 + 4 * unit.low, 1 + 4 * unit.high))
-    assert any("from 0 to 1" in note for note in unit.notes)
+        nf.estimate((x - 1) / 4, sequential=True, method="betting")
+    assert nf.estimate((x - 1) / 4, sequential=True).sequential.bounds is None
+    for method, known in (("auto", False), ("auto", True), ("betting", True)):
+        unit, stars = (
+            nf.estimate(scores, sequential=True, method=method, bounds=bounds if known else None)
+            for scores, bounds in (((x - 1) / 4, (0, 1)), (x, (1, 5)))
+        )
+        assert ends(stars) == pytest.approx((1 + 4 * unit.low, 1 + 4 * unit.high))
 
 
 @pytest.mark.parametrize("n", [10**4, 10**6, 10**7, 10**9])

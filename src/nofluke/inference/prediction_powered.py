@@ -1,218 +1,115 @@
-"""Prediction-powered inference: a judge's mean on all items, plus its error on the labelled ones.
+"""The regression estimator of a mean: a predictor on all items, and the outcome on a random part.
 
-The estimate is mean(λ·judge) + mean(human − λ·judge), which is unbiased for any fixed λ if the
-labelled items are a random part of all. λ is the regression slope, as in PPI++ (Angelopoulos, Duchi
-and Zrnic 2023). A good judge errs rarely, so a few labels may show no error at all: the second mean
-therefore gets a score interval, which allows for errors not yet seen.
+The estimate is mean(λ·x) over all items plus mean(y − λ·x) over the part, which is unbiased for any
+fixed λ. With the least-squares slope it is the two-phase estimator of survey sampling, and PPI++
+(Angelopoulos, Duchi and Zrnic 2023) where the part is small. The slope's own error enters through
+the g-weights of Särndal, Swensson and Wretman (1989).
 """
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from nofluke.arrays import Floats, Ints, dot
-from nofluke.data.dataset import Groups, Sample
-from nofluke.inference import student
+from nofluke.arrays import Floats, Ints
+from nofluke.inference import intervals, small_samples
 from nofluke.inference.covariance import Sampling
-from nofluke.inference.evidence import UPPER, Evidence, Student, Sum, between
-from nofluke.inference.moments import Moments, mean_of
-from nofluke.inference.roots import root
+from nofluke.inference.evidence import Evidence, Sum
+from nofluke.inference.moments import Moments, differences, mean_of, total
+from nofluke.inference.small_samples import Unseen
 from nofluke.results.records import Method
 
-# With fewer labels than this, a slope is mostly noise.
+METHOD = Method("prediction-powered interval", "angelopoulos2023", "sarndal1989", "johnson1978")
+# The usual least number of observations for each predictor of a regression.
 FEWEST_FOR_SLOPE = 10
-# Labels with up to this many values are grades, such as 0 to 10.
-MOST_GRADES = 11
-_METHOD = Method("prediction-powered score interval", "angelopoulos2023")
 
 
-class Scale(NamedTuple):
-    """The worst and the best label, whether there are no others, and the range of their mean."""
-
-    low: float
-    high: float
-    binary: bool
-    limits: tuple[float, float]
-
-    @property
-    def span(self) -> float:
-        return self.high - self.low
-
-    @property
-    def difference_limits(self) -> tuple[float, float]:
-        return between(self.limits)
-
-
-def _sampling(x: Floats, cluster: Ints | None) -> Sampling:
-    groups = None if cluster is None else Groups(cluster, [""] * (int(cluster.max()) + 1))
-    return Sampling(Sample(name="", values={"score": x}, cluster=groups))
-
-
-class Judged(NamedTuple):
+@dataclass(frozen=True)
+class TwoPhase:
     """One model's scores, or the differences between two.
 
     Attributes:
-        judge: The judge's score for every item.
-        labelled: The items that have a human label.
-        human: Those labels.
-        cluster: Every item's cluster, if there are any.
+        x: The predictor, for every item.
+        y: The outcome, for the items of `part`.
+        part: Those items' numbers.
+        of_all: How all items were drawn.
+        of_part: The same for the part.
     """
 
-    judge: Floats
-    labelled: Ints
-    human: Floats
-    cluster: Ints | None
+    x: Floats
+    y: Floats
+    part: Ints
+    of_all: Sampling
+    of_part: Sampling
+
+    def slope(self) -> float:
+        """λ, or 0 unless it is positive and lowers the variance by more than fitting it costs."""
+        n, x, y = len(self.y), _centred(self.x[self.part]), _centred(self.y)
+        xy, xx, yy = total(x * y), total(x * x), total(y * y)
+        # The adjusted R² is positive.
+        helps = (
+            FEWEST_FOR_SLOPE <= n < len(self.x) and xy > 0 and (n - 1) * (xy / xx) * (xy / yy) > 1
+        )
+        return xy / xx if helps else 0.0
+
+    def evidence(self, slope: float, limits: tuple[float, float]) -> Evidence:
+        """On the mean outcome. The errors of the two means add in squares."""
+        predicted = slope * (self.x - mean_of(self.x[self.part]).value) + mean_of(self.y).value
+        # What is left of a perfect predictor's residuals is rounding, summed over the part.
+        size = len(self.y) * float(np.abs(self.y).max())
+        residuals = self._weighted(differences(predicted[self.part], self.y, size))
+        whole, error = self.of_all.moments(predicted), self.of_part.moments(residuals)
+        error = error._replace(value=0.0, df=max(min(error.df, len(self.y) - 2), 1))
+        # The part is among all items, so the two errors are not quite independent.
+        shared = self.of_all.errors(predicted)[self._units()] * self.of_part.errors(residuals)
+        whole = whole._replace(variance=max(whole.variance + 2 * total(shared), 0))
+        unseen = self._unseen(error, predicted, limits)
+        correction = small_samples.only_unseen(0.0, *unseen, limits)
+        if error.variance:
+            correction = small_samples.long_tail(error, METHOD, limits)
+            correction = small_samples.with_unseen(correction, *unseen)
+        return Sum(
+            value=min(max(whole.value, limits[0]), limits[1]),
+            se=math.sqrt(whole.variance + error.variance),
+            method=METHOD,
+            limits=limits,
+            parts=((1, correction), (1, intervals.student(whole, METHOD, limits))),
+        )
+
+    def _weighted(self, residuals: Floats) -> Floats:
+        """Each times its g-weight, and enlarged for the slope's share of its leverage (HC2)."""
+        x, n = _centred(self.x[self.part]), len(self.y)
+        if not (xx := total(x * x)):
+            return residuals
+        g = 1 + n * (mean_of(self.x).value - mean_of(self.x[self.part]).value) * x / xx
+        left = 1 - x * x / xx * n / (n - 1)
+        return np.asarray(g * residuals / np.sqrt(np.maximum(left, 1 / n)))
+
+    def _units(self) -> Ints:
+        """The independent units of all items that the part's units are."""
+        if self.of_all.cluster is None:
+            return self.part
+        clusters = self.of_all.cluster[self.part]
+        return clusters if self.of_part.cluster is None else np.unique(clusters)
+
+    def _unseen(
+        self, error: Moments, predicted: Floats, limits: tuple[float, float]
+    ) -> tuple[Unseen, Unseen]:
+        """Where outcomes tie, a good predictor errs seldom but by a whole step, perhaps not yet."""
+        n, step = len(self.y), _step(self.y)
+        agreed = int(np.count_nonzero(self.y == self.x[self.part]))
+        ties = max(n - len(np.unique(self.y)), agreed) / n
+        rooms = predicted.max() - limits[0], limits[1] - predicted.min()
+        below, above = (intervals.tied(ties) * float(min(step, room)) for room in rooms)
+        return Unseen.among(error.effective, below), Unseen.among(error.effective, above)
 
 
-@dataclass(frozen=True, kw_only=True)
-class BoundedScore(Evidence):
-    """The score interval for a mean of bounded values, with no model for their distribution.
-
-    The variance is that of the likeliest distribution with the null's mean, which tilts the
-    observed one and may put mass at a bound. For 0/1 values it is Wilson's interval, and for their
-    paired differences Tango's.
-
-    Attributes:
-        residuals: The distinct values, less their mean.
-        shares: How often each occurs.
-        n: The effective sample size.
-        reach: How far below and above the mean a value can lie.
-    """
-
-    residuals: Floats
-    shares: Floats
-    n: float
-    reach: tuple[float, float]
-
-    def bound(self, tail: float, side: int) -> float:
-        t = student.critical(tail, self.df)
-        side = side if t > 0 else -side
-        reach, a = self.reach[side == UPPER], min(t * t / self.n, 1e100)
-        if not (reach and a):
-            return self.value
-        x = self.residuals * (side / reach)
-
-        def tilted(tilt: float) -> tuple[float, float]:
-            weights = self.shares / (1 - tilt * x)
-            weights /= weights.sum()
-            mean = float(dot(weights, x))
-            return mean, float(dot(weights, (x - mean) ** 2))
-
-        def excess(tilt: float) -> float:
-            mean, variance = tilted(tilt)
-            return mean - math.sqrt(a * variance)
-
-        fullest = 1 - 1e-12
-        gap, variance = tilted(fullest)
-        if gap * gap > a * variance > 0:
-            gap = tilted(root(excess, 0.0, fullest))[0]
-        elif gap < 1:
-            # Moving mass to the bound makes the variance a quadratic in the mean.
-            b = 2 + a * (1 - gap + variance / (1 - gap))
-            gap = 1 - 2 / (b + math.sqrt(max(b * b - 4 * (1 + a), 0)))
-        return self.value + side * reach * gap
+def _step(y: Floats) -> float:
+    """Σd² / Σ|d| over the differences d of all pairs of outcomes: 1 for 0/1 labels."""
+    n, y = len(y), np.sort(_centred(y))
+    gaps = total(y * (2 * np.arange(n) - n + 1))
+    return n * total(y * y) / gaps if gaps else 0.0
 
 
-def separate(first: Evidence, second: Evidence, limits: tuple[float, float]) -> Evidence:
-    """The evidence on first − second, from separate test sets."""
-    return Sum(
-        value=first.value - second.value,
-        se=math.hypot(first.se, second.se),
-        method=Method("prediction-powered intervals, combined", "angelopoulos2023", "zou2008"),
-        limits=limits,
-        parts=((1, first), (-1, second)),
-    )
-
-
-def weight(scores: Judged) -> float:
-    """λ: the slope of the human labels on the judge's scores, or 0 if that is not positive."""
-    n, everywhere = len(scores.labelled), mean_of(scores.judge)
-    if not FEWEST_FOR_SLOPE <= n < everywhere.n or not everywhere.variance:
-        return 0.0
-    judge = scores.judge[scores.labelled]
-    # Labelled items that the judge happens to score alike would make the slope wild.
-    spread = max(_covariance(judge, judge), everywhere.variance * everywhere.n / 2)
-    return max(_covariance(judge, scores.human) / spread, 0.0)
-
-
-def corrected(scores: Judged, slope: float, scale: Scale, *, differences: bool = False) -> Evidence:
-    """The evidence on the mean human label. `scale` is that of one model's labels."""
-    predicted, n = slope * scores.judge, len(scores.labelled)
-    errors = scores.human - predicted[scores.labelled]
-    everywhere = _sampling(predicted, scores.cluster)
-    whole = everywhere.moments(predicted)
-    if scores.cluster is None:
-        codes, bias = None, mean_of(errors)
-        overlap = _covariance(predicted[scores.labelled], errors) / whole.n
-    else:
-        used, codes = np.unique(scores.cluster[scores.labelled], return_inverse=True)
-        labelled = _sampling(errors, codes)
-        bias, parts_of_error = labelled.moments(errors), labelled.errors(errors)
-        if labelled.cluster is None:
-            parts_of_error = parts_of_error[np.argsort(codes)]
-        overlap = math.fsum(everywhere.errors(predicted)[used] * parts_of_error)
-    ends = (-scale.span, scale.span) if differences else (scale.low, scale.high)
-    # The most that the judge could err by, either way.
-    possible = predicted.max() + bias.value - ends[0], ends[1] - predicted.min() - bias.value
-    correction = _correction(scores, errors, bias, codes, scale, possible)
-    parts, variance = [(1, correction)], max(whole.variance + 2 * overlap, 0)
-    if variance:
-        parts.append((1, Student(value=0.0, se=math.sqrt(variance), method=_METHOD, df=whole.df)))
-    least, most = scale.difference_limits if differences else scale.limits
-    return Sum(
-        value=min(max(whole.value + bias.value, least), most),
-        se=math.sqrt(variance + bias.variance * (n - 1) / (n - 2)),
-        method=_METHOD,
-        limits=(least, most),
-        parts=parts,
-    )
-
-
-def _correction(
-    scores: Judged,
-    errors: Floats,
-    bias: Moments,
-    cluster: Ints | None,
-    scale: Scale,
-    possible: tuple[float, float],
-) -> Evidence:
-    """The evidence on the judge's mean error."""
-    values, counts = np.unique(errors, return_counts=True)
-    residuals, n = values - bias.value, bias.n
-    seen, largest = (-residuals[0], residuals[-1]), float(np.abs(residuals).max())
-    agreed = np.count_nonzero(scores.human == scores.judge[scores.labelled])
-    ties = np.unique(scores.human, return_counts=True)[1]
-    # Where errors are all or nothing, the largest one seen understates the largest there can be.
-    lumpy = len(ties) <= MOST_GRADES or 2 * max(agreed, ties.max()) >= n
-    span = scale.span or abs(scale.high) or 1.0
-    unseen = span if scale.binary else max(2 * largest, span / 2) if lumpy else largest
-    limit = possible if scale.span else (unseen, unseen)
-    low, high = (max(own, min(unseen, most), 0) for own, most in zip(seen, limit, strict=True))
-    shares = counts / n
-    effective, df = float(n), math.inf if lumpy else n - 2.0
-    if cluster is not None:
-        independent = float(dot(shares, residuals**2)) / (n - 1)
-        # Few clusters with large errors say little of how alike a cluster's errors are.
-        erring = len(np.unique(cluster[np.abs(errors - bias.value) > unseen / 4]))
-        doubt = 1 / (1 + erring) ** 2
-        inflation = max(bias.variance / independent, 1) if independent else 1.0
-        effective, df = 1 / ((1 - doubt) * inflation / n + doubt / bias.units), bias.df
-    return BoundedScore(
-        value=bias.value,
-        se=math.sqrt(bias.variance),
-        method=_METHOD,
-        df=df,
-        residuals=residuals,
-        shares=shares,
-        # Fitting the slope both shrinks the residuals and adds an error of its own.
-        n=effective * (n - 2 - (not scale.binary)) / n,
-        reach=(low, high),
-    )
-
-
-def _covariance(x: Floats, y: Floats) -> float:
-    """The same in any order of the items."""
-    products = (x - mean_of(x).value) * (y - mean_of(y).value)
-    return mean_of(products).value * len(x) / (len(x) - 1)
+def _centred(x: Floats) -> Floats:
+    return x - mean_of(x).value

@@ -43,6 +43,7 @@ PROCEDURES = (
         "a sequential analysis",
         lambda s: s.design.sequential,
         ("peeking",),
+        ("betting",),
         means=True,
     ),
     Procedure(

@@ -24,12 +24,14 @@ class Sequential:
     Separate arms are taken to have grown in proportion, and their items are counted together.
 
     Attributes:
-        bounds: The least and greatest possible score.
+        exact: Whether the guarantee holds at any size. If not, it is asymptotic.
+        bounds: The least and greatest possible score, if they are known.
         settled_after: The number of items from which the verdict has stood. None if it is
             inconclusive, for one model, and for counts, which have no order.
         path: Computes the narrowing interval. None for counts.
     """
 
-    bounds: tuple[float, float]
+    exact: bool
+    bounds: tuple[float, float] | None
     settled_after: int | None = None
     path: Callable[[], Path] | None = field(default=None, compare=False, metadata=BULKY)

@@ -5,14 +5,19 @@ ever crosses with the stated chance. With s = nρ², the one-sided boundary at t
 
     z² = 2 (1 + 1/s) log(1 + √(1 + s) / 2α).
 
-It needs a finite variance and no range, and holds as the normal approximation does.
+It needs a finite variance and no range, and holds as the normal approximation does. That fails
+where an item can fail outright and none has yet, and whoever stops early picks just such a sample.
+A share q of such items goes unseen with chance (1 − q)ⁿ however often one looks, and the bounds can
+leave room for it.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from nofluke.inference.evidence import SMALLEST_P, Evidence
+from nofluke.inference.evidence import LOWER, SMALLEST_P, Evidence, Student
+from nofluke.inference.small_samples import constant
 from nofluke.inference.student import critical, upper_tail
+from nofluke.results.records import Method
 
 # Any ρ is valid. This one bets on gaps of about a tenth of a standard deviation, which makes the
 # boundary lowest near 800 items, the size of an ordinary test set.
@@ -39,15 +44,41 @@ class Asymptotic(Evidence):
     Attributes:
         fixed: The evidence as it would be if this were the only look.
         n: The number of independent items so far.
+        failure: How far off an unseen item may be. 0 leaves no room for any.
     """
 
     fixed: Evidence
     n: float
+    failure: float
 
     def tail(self, null: float, side: int) -> float:
         once = self.fixed.tail(null, side)
-        return crossing(self.n, critical(max(once, SMALLEST_P))) if once < 0.5 else 1.0
+        tail = crossing(self.n, critical(max(once, SMALLEST_P))) if once < 0.5 else 1.0
+        return max(tail, self._unseen.tail(null, side)) if self.failure else tail
 
     def bound(self, tail: float, side: int) -> float:
-        once = upper_tail(boundary(self.n, min(max(tail, SMALLEST_P), 1)))
-        return self.fixed.bound(max(once, SMALLEST_P), side)
+        tail = min(max(tail, SMALLEST_P), 1)
+        bound = self.fixed.bound(max(upper_tail(boundary(self.n, tail)), SMALLEST_P), side)
+        if not self.failure:
+            return bound
+        return side * max(side * bound, side * self._unseen.bound(tail, side))
+
+    @property
+    def _unseen(self) -> Evidence:
+        return constant(self.value, self.n, self.failure, self.limits)
+
+    def grown(self, factor: float) -> "Asymptotic":
+        """The evidence from so many times the items, if they were like these."""
+        # Scores that never vary have no standard error, and their bound stands in for one.
+        se = self.se or abs(self.fixed.bound(upper_tail(1.0), LOWER) - self.value) or 1.0
+        n, se = self.n * factor, se / math.sqrt(factor)
+        fixed = Student(value=self.value, se=se, method=self.method, df=n - 1)
+        return replace(self, se=se, fixed=fixed, n=n)
+
+
+def asymptotic(fixed: Evidence, n: float, failure: float) -> Asymptotic:
+    method = Method(
+        "asymptotic confidence sequence", "waudbysmith2024asymptotic", *fixed.method.sources
+    )
+    found = Asymptotic(**fixed.traits(), fixed=fixed, n=n, failure=failure)
+    return replace(found, method=method, df=math.inf)

@@ -7,11 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from nofluke.arrays import Array, Ints
-from nofluke.inference.evidence import LOWER, UPPER
+from nofluke.inference.evidence import LOWER, SMALLEST_P, UPPER
+from nofluke.inference.roots import root_outward
 from nofluke.inference.sensitivity import POWER
-from nofluke.inference.sequential.method import streams, subject
-from nofluke.inference.sequential.sequence import Looks, Stream, anytime
+from nofluke.inference.sequential.method import Streams
 from nofluke.inference.student import critical
 from nofluke.inference.study import Study
 from nofluke.results.comparison import Comparison, Sensitivity
@@ -19,72 +18,76 @@ from nofluke.results.estimate import Estimate
 from nofluke.results.sequential import Path
 
 CHECKPOINTS = 100
+MOST_GROWTH = 1e9
+_SIDES = {"two-sided": (LOWER, UPPER), "greater": (LOWER,), "less": (UPPER,)}
 
 
 def with_history(study: Study, result: Estimate | Comparison) -> Estimate | Comparison:
     """The result with its path, and with when it was settled or what more it needs."""
     assert result.sequential is not None
-    options, found = study.options, subject(study, streams(study))
-    sides = {"two-sided": (LOWER, UPPER), "greater": (LOWER,), "less": (UPPER,)}[
-        options.alternative
-    ]
+    options, streams, section = study.options, Streams.of(study), result.sequential
+    sides = _SIDES[options.alternative]
     tail = (1 - options.level) / len(sides)
-    section = result.sequential
-    if all(stream.count is None for stream in found):
-        section = replace(section, path=partial(_path, found, tail, sides))
+    if all(count is None for _, count in streams.scores):
+        section = replace(section, path=partial(_path, streams, options.level, options.alternative))
     if isinstance(result, Comparison):
         if result.verdict == "inconclusive":
-            result = replace(result, sensitivity=_sensitivity(result, found, tail, sides))
+            result = replace(result, sensitivity=_sensitivity(result, streams, tail, sides))
         elif section.path is not None:
-            section = replace(section, settled_after=_settled(result, found, tail))
+            section = replace(section, settled_after=_settled(result, streams, tail))
     return replace(result, sequential=section)
 
 
-def _checkpoints(found: Sequence[Stream]) -> Ints:
-    total = sum(len(stream.x) for stream in found)
-    return np.unique(np.geomspace(2 * len(found), total, CHECKPOINTS).round().astype(np.int64))
+def _checkpoints(streams: Streams) -> list[int]:
+    fewest = 2 if streams.paired else 2 * len(streams.scores)
+    return sorted({round(n) for n in np.geomspace(fewest, streams.size, CHECKPOINTS).tolist()})
 
 
-def _path(found: Sequence[Stream], tail: float, sides: Sequence[int]) -> Path:
-    n = _checkpoints(found)
-    looks = Looks.at(found, n)
-    low, high = (
-        looks.bound(tail, side) if side in sides else np.full(len(n), limit)
-        for side, limit in zip((LOWER, UPPER), looks.limits, strict=True)
-    )
-    return Path(n, looks.value(), low, high)
+def _path(streams: Streams, level: float, alternative: str) -> Path:
+    n = _checkpoints(streams)
+    looks = [streams.first(count).subject() for count in n]
+    value, low, high = np.array([(at.value, *at.interval(level, alternative)) for at in looks]).T
+    return Path(np.array(n), value, low, high)
 
 
-def _settled(result: Comparison, found: Sequence[Stream], tail: float) -> int:
+def _settled(result: Comparison, streams: Streams, tail: float) -> int:
     """The item after which the verdict was reached, and then stood at every checkpoint."""
     claims = [(0.0, LOWER if result.difference.low > 0 else UPPER)]
     if result.verdict == "equivalent" and result.margin:
         claims = [(-result.margin, LOWER), (result.margin, UPPER)]
 
-    def holds(n: Ints) -> Array:
-        looks = Looks.at(found, n)
-        return np.asarray(np.all([looks.excludes(null, tail, side) for null, side in claims], 0))
+    def holds(n: int) -> bool:
+        then = streams.first(n).subject()
+        return all(then.tail(null, side) < tail for null, side in claims)
 
-    n = _checkpoints(found)
-    while len(lapses := np.flatnonzero(~holds(n)[:-1])):
-        before, after = n[lapses[-1] : lapses[-1] + 2]
-        if after - before == 1:
-            return int(after)
-        n = np.unique(np.linspace(before, after, CHECKPOINTS // 2).round().astype(np.int64))
-    return int(n[0])
+    *earlier, after = _checkpoints(streams)
+    while earlier and holds(earlier[-1]):
+        after = earlier.pop()
+    before = earlier[-1] if earlier else after
+    while after - before > 1:
+        middle = (before + after) // 2
+        before, after = (before, middle) if holds(middle) else (middle, after)
+    return after
 
 
 def _sensitivity(
-    result: Comparison, found: Sequence[Stream], tail: float, sides: Sequence[int]
+    result: Comparison, streams: Streams, tail: float, sides: Sequence[int]
 ) -> Sensitivity:
     """A gap shows when it clears the interval's reach by as much as luck may take from it."""
-    gap, evidence = result.difference, anytime(*found)
+    gap, evidence, luck = result.difference, streams.subject(), critical(1 - POWER)
     reach = max(gap.value - gap.low if side == LOWER else gap.high - gap.value for side in sides)
-    detectable = reach + critical(1 - POWER) * gap.se
-    tested = gap.value != 0 and (LOWER if gap.value > 0 else UPPER) in sides
-    growth = evidence.growth(tail, POWER) if tested else None
+    detectable, side = reach + luck * gap.se, LOWER if gap.value > 0 else UPPER
+
+    def shortfall(log_factor: float) -> float:
+        grown = evidence.grown(math.exp(log_factor))
+        then = max(grown.tail(-side * luck * grown.se, side), SMALLEST_P)
+        return math.sqrt(-math.log(tail)) - math.sqrt(abs(math.log(then)))
+
+    needed, most = None, math.log(MOST_GROWTH)
+    if gap.value and side in sides and (growth := root_outward(shortfall, 0.0, 2.0, most)) < most:
+        needed = math.ceil(math.exp(growth) * 2 / (1 / result.old.n + 1 / result.new.n))
     return Sensitivity(
         power=POWER,
         detectable=detectable if detectable <= evidence.limits[1] else None,
-        needed=math.ceil(growth * 2 / (1 / result.old.n + 1 / result.new.n)) if growth else None,
+        needed=needed,
     )

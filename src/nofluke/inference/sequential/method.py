@@ -1,92 +1,142 @@
-"""Means of bounded scores, looked at as often as the user likes."""
+"""Means, looked at as often as the user likes.
+
+Right-or-wrong scores get the exact sequence. On other scores that pays for the whole range however
+little of it they use, so they get the asymptotic one unless `method="betting"` asks otherwise.
+"""
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from nofluke.arrays import Floats
-from nofluke.errors import InputError, quote
+from nofluke.arrays import Floats, Ints
+from nofluke.data.dataset import Dataset, Sample
+from nofluke.errors import InputError
 from nofluke.inference.analysis import Analysis, Finding
-from nofluke.inference.moments import differences
+from nofluke.inference.estimates import estimates_of
+from nofluke.inference.moments import differences, mean_of
+from nofluke.inference.sandwich import Sandwich
 from nofluke.inference.sections import changes
-from nofluke.inference.sequential.sequence import Stream, anytime
-from nofluke.inference.study import Study, row_scores
-from nofluke.metrics.metric import UNIT
+from nofluke.inference.sequential.asymptotic import Asymptotic, asymptotic
+from nofluke.inference.sequential.exact import Exact, Range, exact
+from nofluke.inference.study import Study
+from nofluke.metrics.registry import resolve
+from nofluke.options import Options
 from nofluke.results.records import Note
 from nofluke.results.sequential import Sequential
 
 
-def analyse(study: Study) -> Analysis:
-    return Analysis(study, infer)
+@dataclass(frozen=True)
+class Streams:
+    """The scores of one model, or of old and new, in the order of their arrival.
 
+    Attributes:
+        scores: Each model's scores, and how often each occurs if they are a tally.
+        paired: Whether the models' items are the same.
+        limits: The range of a score, as far as it is known.
+        margin: The largest difference that does not matter.
+        is_exact: Whether the exact sequence is used.
+    """
 
-def infer(study: Study) -> Finding:
-    _check_design(study)
-    models = streams(study)
-    bounds = models[0].bounds
-    sections: dict[str, Any] = {"sequential": Sequential(bounds=bounds)}
-    difference = None
-    if len(models) == 2:
-        gains = subject(study, models)
-        difference = anytime(*gains)
-        sections |= {
-            "noise": None,
-            "changes": changes(study, gains[0].x) if study.data.paired else None,
-        }
-    assumed = study.options.bounds is None and bounds != study.metric.limits
-    by_degree = assumed and any(model.by_degree for model in models)
-    return Finding(
-        models=tuple(anytime(model) for model in models),
-        difference=difference,
-        reason=Note("reasons.sequential"),
-        notes=("Scores are taken to lie from 0 to 1. If others can occur, pass `bounds=`.",)
-        * by_degree,
-        sections=sections,
-    )
+    scores: list[tuple[Floats, Ints | None]]
+    paired: bool
+    limits: Range
+    margin: Any
+    is_exact: bool
 
-
-def streams(study: Study) -> list[Stream]:
-    """Each model's scores."""
-    scores = row_scores(study)
-    bounds = _bounds(study, scores)
-    return [Stream(x, bounds, s.count) for s, x in zip(study.samples, scores, strict=True)]
-
-
-def subject(study: Study, models: Sequence[Stream]) -> list[Stream]:
-    """What the result is about: one model, the paired differences, or new and then old."""
-    if len(models) == 1 or not study.data.paired:
-        return [*reversed(models)]
-    old, new = models
-    low, high = old.bounds
-    gains = differences(old.x, new.x, max(abs(low), abs(high)))
-    return [Stream(gains, (low - high, high - low), old.count)]
-
-
-def _bounds(study: Study, scores: Sequence[Floats]) -> tuple[float, float]:
-    """The scores' range, which may not come from the scores seen so far."""
-    given, limits = study.options.bounds, study.metric.limits
-    if given is None:
-        low, high = limits if math.isfinite(limits[1] - limits[0]) else UNIT
-    else:
-        low, high = map(float, given)
-    for sample, x in zip(study.samples, scores, strict=True):
-        if x.min() < low or x.max() > high:
-            item = int(np.argmax((x < low) | (x > high)))
-            name = f"{item + 1:,}" if sample.ids is None else quote(sample.ids[item])
+    @classmethod
+    def of(cls, study: Study) -> "Streams":
+        found, asked = estimates_of(study), study.options.method == "betting"
+        if asked and not math.isfinite(found.limits[1] - found.limits[0]):
             raise InputError(
-                f"Item {name} of {study.place(sample)} scores {x[item]:.10g}, outside {low:g} to "
-                f"{high:g}. A sequential analysis needs the least and the greatest score that can "
-                "occur, fixed beforehand: give them with `bounds=`. If there is no such limit, cap "
-                "the scores at one."
+                '`method="betting"` needs the least and the greatest score that can occur, fixed '
+                "beforehand: give them with `bounds=`.",
+                [{"method": None}],
             )
-    return low, high
+        scores = [(m.scores, s.count) for m, s in zip(found.models, study.samples, strict=True)]
+        paired = study.data.paired and len(scores) == 2
+        return cls(scores, paired, found.limits, study.options.margin, asked or found.counted)
+
+    @property
+    def size(self) -> int:
+        """How many items there are. Those of separate arms are counted together."""
+        return sum(len(x) for x, _ in self.scores[: 1 if self.paired else 2])
+
+    def first(self, n: int) -> "Streams":
+        """The streams after `n` items. Separate arms are taken to grow in proportion."""
+        ends = [n, n]
+        if len(self.scores) == 2 and not self.paired:
+            new = min(max(n * len(self.scores[1][0]) // self.size, 2), n - 2)
+            ends = [n - new, new]
+        return replace(
+            self, scores=[(x[:end], None) for (x, _), end in zip(self.scores, ends, strict=False)]
+        )
+
+    @cached_property
+    def gains(self) -> Floats:
+        (old, _), (new, _) = self.scores
+        return differences(old, new, max(abs(old).max(), abs(new).max()))
+
+    def model(self, number: int) -> Exact | Asymptotic:
+        if self.is_exact:
+            return exact(self.limits, self.scores[number])
+        fixed = self._fixed()
+        return asymptotic(fixed.model(number), fixed.moments(number).n, self._failure(number))
+
+    def subject(self) -> Exact | Asymptotic:
+        """What the result is about: the one model, or new − old."""
+        if len(self.scores) == 1:
+            return self.model(0)
+        if not self.is_exact:
+            fixed = self._fixed()
+            n = min(sample.n for sample in fixed.study.samples)
+            return asymptotic(fixed.difference(0, 1), n, self._failure(0, 1))
+        if not self.paired:
+            return exact(self.limits, *reversed(self.scores))
+        span = self.limits[1] - self.limits[0]
+        return exact((-span, span), (self.gains, self.scores[0][1]))
+
+    def _failure(self, *models: int) -> float:
+        """The size Σx² / Σ|x| of the scores, from the point of their range that is nearest to 0.
+
+        It is what an item loses by failing outright, where the range says that it can.
+        """
+        low, high = self.limits
+        if not math.isfinite(high - low):
+            return 0.0
+        floor = min(max(0.0, low), high)
+        own = (self.scores[number] for number in models)
+        return max(mean_of(x - floor, count).size for x, count in own) or high - low
+
+    def _fixed(self) -> Sandwich:
+        """The analysis that these scores would get if this were the only look."""
+        samples = (Sample(name="", values={"score": x}, count=count) for x, count in self.scores)
+        data = Dataset(samples=tuple(samples), paired=self.paired)
+        options = Options(margin=self.margin, bounds=self.limits)
+        return Sandwich(Study(data, replace(resolve("mean"), limits=self.limits), options))
 
 
-def _check_design(study: Study) -> None:
+def analyse(study: Study) -> Analysis:
     if study.design.unit != "item" or any(sample.summary for sample in study.samples):
         raise InputError(
             "`sequential=True` needs a score for each item, and not a summary or a score for each "
             "of several training runs. Leave the option out and look only once, at the end."
         )
+    return Analysis(study, _infer)
+
+
+def _infer(study: Study) -> Finding:
+    streams, compared = Streams.of(study), len(study.samples) == 2
+    known = math.isfinite(streams.limits[1] - streams.limits[0])
+    section = Sequential(exact=streams.is_exact, bounds=streams.limits if known else None)
+    sections: dict[str, Any] = {"sequential": section}
+    if compared:
+        sections["noise"] = None
+        sections["changes"] = changes(study, streams.gains) if streams.paired else None
+    return Finding(
+        models=tuple(map(streams.model, range(len(study.samples)))),
+        difference=streams.subject() if compared else None,
+        reason=Note("reasons.sequential"),
+        notes=() if streams.is_exact else (Note("sequential.asymptotic", bounded=known),),
+        sections=sections,
+    )

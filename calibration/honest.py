@@ -1,218 +1,303 @@
-"""Error rates under peeking and with many ideas, and coverage with a judge."""
+"""Error rates and power under peeking and with many ideas, and coverage with a judge."""
 
+import math
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
 import nofluke as nf
-from calibration.harness import Row, covers
-from nofluke.inference.evidence import LOWER, UPPER
-from nofluke.inference.sequential.sequence import Looks, Stream
+from calibration.harness import Row, covers, within
 
-BATCHES = 20
+LOOKS = np.unique(np.geomspace(10, 4000, 40).astype(int)).tolist()
 
 
-def peek(event, gain, rng, **options):
-    """Whether `event` happens to the comparison after any of the batches."""
-    old, new = rng.random((2, 4000)) < [[0.8], [0.8 + gain]]
-    looks = range(4000 // BATCHES, 4001, 4000 // BATCHES)
-    return any(event(nf.compare(old[:n], new[:n], **options)) for n in looks)
+def coins(rng, gain=0.0, n=4000):
+    return 1.0 * (rng.random((2, n)) < [[0.8], [0.8 + gain]])
 
 
-def excluded(draw, null, sides, rng):
-    """Whether any look excludes `null`. It is `compare`'s sequence, with all looks made at once."""
-    streams = draw(rng)
-    total = sum(len(stream.x) for stream in streams)
-    looks = Looks.at(streams, total * np.arange(1, BATCHES + 1) // BATCHES)
-    return any(looks.excludes(null, 0.025, side).any() for side in sides)
+def latencies(rng, shift=0.0, n=4000):
+    """Near 1 s. A single paired t test needs 320 items to show a shift of 5% 4 times in 5."""
+    return np.exp(0.3 * rng.normal(size=n) + 0.21 * rng.normal(size=(2, n))) * [[1], [1 + shift]]
 
 
-def peeking(name, draw, null, *sides, **limits):
-    trial = partial(excluded, draw, null, sides or (LOWER, UPPER))
-    return Row(f"20 looks, {name}", trial, trials=500, **(limits or {"ceiling": 0.05}))
+def ratings(rng):
+    return 1.0 + rng.choice(5, (2, 4000), p=[0.02, 0.03, 0.07, 0.23, 0.65])
 
 
-def arms(old, new, n, m):
-    return lambda rng: [Stream(1.0 * (rng.random(k) < p), (0, 1)) for p, k in ((new, m), (old, n))]
-
-
-def three_points_worse(rng):
-    return [Stream(1.0 * (rng.random(4000) < 0.77) - (rng.random(4000) < 0.8), (-1, 1))]
+def timeouts(rng):
+    return np.where(rng.random((2, 4000)) < 0.01, 60, latencies(rng))
 
 
 def rare_losses(rng):
     """New gains a little on most items and loses it all on a few."""
-    return [Stream(np.where(rng.random(1000) < 0.02, -9, 0.18 / 0.98), (-10, 10))]
+    return np.full(4000, 9.0), np.where(rng.random(4000) < 0.02, 0, 9 / 0.98)
 
 
-def skewed(rng):
-    return [Stream(rng.beta(4, 0.5, 1000), (0, 1))]
+def rare_drops(rng):
+    """New is one point worse, all of it from items that drop to 0."""
+    old = rng.uniform(0.7, 0.9, 4000)
+    return old, np.where(rng.random(4000) < 0.0125, 0, old)
 
 
-def decided(result):
-    return result.verdict != "inconclusive"
+def subject(scores):
+    return scores[0] if len(scores) == 1 else scores[1] - scores[0]
 
 
-def better(result):
-    return result.verdict == "better"
+def ours(scores, **options):
+    result = (nf.estimate if len(scores) == 1 else nf.compare)(*scores, sequential=True, **options)
+    found = getattr(result, "difference", result)
+    return found.low, found.high
 
 
-def ships_useless(rng, looks=None, ledger=True):
-    old = rng.random(400) < 0.8
+def published(scores, **_):
+    """The asymptotic confidence sequence as its authors give it, with ρ = 0.1."""
+    x = subject(scores)
+    s = len(x) / 100
+    reach = x.std() * math.sqrt(2 * (1 + 1 / s) * math.log(math.sqrt(1 + s) / 0.05) / len(x))
+    return x.mean() - reach, x.mean() + reach
+
+
+def ever_misses(interval, draw, truth, rng):
+    """Whether any look excludes the truth, and the width at the last."""
+    scores = draw(rng)
+    x = subject(scores)
+    # No confidence sequence excludes a value within two standard errors.
+    doubtful = [n for n in LOOKS if abs(x[:n].mean() - truth) * math.sqrt(n) >= 2 * x[:n].std()]
+    missed = any(not within(*interval([own[:n] for own in scores]), truth) for n in doubtful)
+    return within(*interval(scores), truth)._replace(happened=missed)
+
+
+def peeking(name, draw, truth=0.0, second=False, quick=0, **options):
+    return Row(
+        f"40 looks from 10 items, {name}: any interval misses",
+        partial(ever_misses, partial(ours, **options), draw, truth),
+        ceiling=0.05,
+        trials=500,
+        quick=quick,
+        peer=("plain asymptotic sequence", partial(ever_misses, published, draw, truth)),
+        second=second,
+    )
+
+
+def finds(interval, draw, rng):
+    """Whether any of 20 equally spaced looks shows that new is higher."""
+    scores = draw(rng)
+    step = len(scores[0]) // 20
+    return any(interval([own[: step * k] for own in scores])[0] > 0 for k in range(20, 0, -1))
+
+
+def finding(name, draw, floor, quick=0, **options):
+    return Row(
+        f"20 looks, {name}",
+        partial(finds, partial(ours, **options), draw),
+        floor=floor,
+        trials=500,
+        quick=quick,
+        peer=("plain asymptotic sequence", partial(finds, published, draw)),
+        power=True,
+    )
+
+
+def redone(rng, model, share):
+    return np.where(rng.random(len(model)) < share, rng.random(len(model)) < 0.8, model)
+
+
+def ships(rng, share, builds, looks=None, gain=0.0, ladder=True):
+    """Whether one of 20 useless ideas ships or, with a `gain`, the real one that comes tenth.
+
+    An idea redoes a `share` of the answers: the baseline's or, if it `builds`, the best model's.
+    Without the `ladder` each look only gets its share of the error rate.
+    """
+    best = base = rng.random(1000) < 0.8
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "ideas.db") if ledger else None
+        path = Path(folder, "ideas.db")
         if looks:
             nf.ledger(path, looks=looks)
-        return any(better(nf.compare(old, rng.random(400) < 0.8, ledger=path)) for _ in range(20))
+        for k in range(1, 11 if gain else 21):
+            idea = redone(rng, best if builds else base, share)
+            if k == 10 and gain:
+                idea |= rng.random(1000) < gain / 0.2
+            level = 1 - 0.05 / (looks or k * (k + 1))
+            options = {"ledger": path} if ladder else {"level": level}
+            better = nf.compare(base, idea, **options).verdict == "better"
+            if better and not gain:
+                return True
+            best = max(best, idea, key=np.sum)
+    return better
 
 
-def mask(rng, size, labels):
-    """0 for the labelled items, and NaN for the rest."""
-    return np.where(rng.permutation(size) < labels, 0, np.nan)
+def ledger_row(name, limits, **setting):
+    trial = partial(ships, **setting)
+    peer = ("Bonferroni", partial(trial, ladder=False))
+    return Row(f"Ledger, {name}", trial, trials=400, peer=peer, **limits)
 
 
-def judged(rng, labels, rate=0.9, accuracy=0.95):
+def right_or_wrong(rng, rate, accuracy):
     truth = rng.random(2000) < rate
-    return truth ^ (rng.random(2000) > accuracy), truth + mask(rng, 2000, labels)
-
-
-def one_judged(rng, labels, rate=0.9, accuracy=0.95):
-    judge, human = judged(rng, labels, rate, accuracy)
-    return nf.estimate(judge, human=human)
-
-
-def ppi_covers(rng, labels):
-    from ppi_py import ppi_mean_ci
-
-    judge, human = judged(rng, labels)
-    known = ~np.isnan(human)
-    low, high = ppi_mean_ci(human[known], 1.0 * judge[known], 1.0 * judge[~known], alpha=0.05)
-    return bool(low[0] <= 0.9 <= high[0])
-
-
-def width_saved(labels, accuracy, studies=300):
-    """By what share the interval is narrower than from the labels alone, on average."""
-    results = [one_judged(np.random.default_rng(i), labels, 0.9, accuracy) for i in range(studies)]
-    alone = sum(e.judge.labels_only.high - e.judge.labels_only.low for e in results)
-    return 1 - sum(e.high - e.low for e in results) / alone
-
-
-def flattered(rng, labels, clusters=None, **options):
-    """New is 2.25 points better, and the judge passes a fifth of its wrong answers."""
-    cluster = np.arange(2000) % (clusters or 2000)
-    old = rng.random(2000) < (rng.beta(4, 1, clusters)[cluster] if clusters else 0.8)
-    redone = rng.beta(0.6, 3.4, clusters)[cluster] if clusters else 0.15
-    new = np.where(rng.random(2000) < redone, rng.random(2000) < 0.95, old)
-    scores = old ^ (rng.random(2000) < 0.05), new | (rng.random(2000) < 0.2)
-    unknown = mask(rng, 2000, labels)
-    options |= {"cluster": cluster} if clusters else {}
-    result = nf.compare(*scores, human=(old + unknown, new + unknown), **options)
-    return covers(result.difference, 0.0225)
-
-
-def clustered(rng, clusters, size, labels, whole):
-    """The judge's errors come in clusters too. Labels fall on random items or `whole` clusters."""
-    cluster = np.repeat(np.arange(clusters), size)
-    truth = rng.random(len(cluster)) < rng.beta(4, 1, clusters)[cluster]
-    judge = truth ^ (rng.random(len(cluster)) < rng.beta(0.3, 4, clusters)[cluster])
-    unknown = (
-        mask(rng, clusters, labels // size)[cluster] if whole else mask(rng, len(truth), labels)
-    )
-    return covers(nf.estimate(judge, human=truth + unknown, cluster=cluster), 0.8)
+    return [truth ^ (rng.random(2000) > accuracy)], [truth], rate, None
 
 
 def stars(rng):
-    truth = rng.choice(5, 1000, p=[0.05, 0.05, 0.1, 0.3, 0.5]) + 1.0
-    judge = np.clip(truth + rng.choice([-1, 0, 1, 3], 1000, p=[0.05, 0.75, 0.15, 0.05]), 1, 5)
-    return covers(nf.estimate(judge, human=truth + mask(rng, 1000, 30)), 4.15)
+    truth = rng.choice(5, 2000, p=[0.05, 0.05, 0.1, 0.3, 0.5]) + 1.0
+    judge = np.clip(truth + rng.choice([-1, 0, 1, 3], 2000, p=[0.05, 0.75, 0.15, 0.05]), 1, 5)
+    return [judge], [truth], 4.15, None
 
 
 def normal(rng):
-    truth = rng.normal(size=1000)
-    judge = truth + rng.normal(0.3, 0.4, 1000)
-    return covers(nf.estimate(judge, human=truth + mask(rng, 1000, 30)), 0)
+    truth = rng.normal(size=2000)
+    return [truth + rng.normal(0.3, 0.4, 2000)], [truth], 0, None
 
 
-def judge_row(name, trial, trials=500, **fields):
-    return Row(f"Judge, {name}", trial, floor=0.93, trials=trials, **fields)
+def lognormal(rng):
+    truth = rng.lognormal(size=2000)
+    return [truth * rng.lognormal(0, 0.4, 2000)], [truth], math.exp(0.5), None
 
+
+def probabilities(rng):
+    judge = rng.beta(0.6, 0.2, 2000)
+    return [judge], [rng.random(2000) < judge], 0.75, None
+
+
+def lenient(rng):
+    truth = rng.random(2000) < 0.6
+    return [truth | (rng.random(2000) < 0.15)], [truth], 0.6, None
+
+
+def flattered(rng, clusters=None):
+    """New is 2.25 points better, and the judge passes a fifth of its wrong answers."""
+    cluster = np.arange(2000) % clusters if clusters else None
+    old = rng.random(2000) < (rng.beta(4, 1, clusters)[cluster] if clusters else 0.8)
+    share = rng.beta(0.6, 3.4, clusters)[cluster] if clusters else 0.15
+    new = np.where(rng.random(2000) < share, rng.random(2000) < 0.95, old)
+    scores = [old ^ (rng.random(2000) < 0.05), new | (rng.random(2000) < 0.2)]
+    return scores, [old, new], 0.0225, cluster
+
+
+def two_test_sets(rng):
+    (old, before, *_), (new, after, *_) = (right_or_wrong(rng, rate, 0.85) for rate in (0.7, 0.8))
+    return old + new, before + after, 0.1, None
+
+
+def clustered(rng, clusters, size, whole):
+    """The judge's errors come in clusters too. The first items are spread, or `whole` clusters."""
+    items = np.arange(clusters * size)
+    cluster = items // size if whole else rng.permutation(items // size)
+    truth = rng.random(len(items)) < rng.beta(4, 1, clusters)[cluster]
+    judge = truth ^ (rng.random(len(items)) < rng.beta(0.3, 4, clusters)[cluster])
+    return [judge], [truth], 0.8, cluster
+
+
+def judged(world, labels, rng, **options):
+    """The first `labels` items are labelled."""
+    scores, truths, mean, cluster = world(rng)
+    human = [np.where(np.arange(len(truth)) < labels, truth, np.nan) for truth in truths]
+    if len(scores) == 1:
+        return covers(nf.estimate(*scores, human=human[0], cluster=cluster), mean)
+    result = nf.compare(*scores, human=tuple(human), cluster=cluster, **options)
+    return covers(result.difference, mean)
+
+
+def ppi(world, labels, rng, paired=True):
+    """PPI++, with the errors of a cluster summed before they are squared."""
+    scores, truths, mean, cluster = world(rng)
+    scores, truths = np.array(scores, float), np.array(truths, float)[:, :labels]
+    arms = [(subject(scores), subject(truths))] if paired else zip(scores, truths, strict=True)
+    values, variance = [], 0.0
+    for x, y in arms:
+        seen, rest = x[:labels], x[labels:]
+        slope = np.cov(seen, y, bias=True)[0, 1] / ((1 + labels / len(rest)) * x.var())
+        parts = y - np.clip(slope, 0, 1) * seen, np.clip(slope, 0, 1) * rest
+        errors = np.concatenate([(part - part.mean()) / len(part) for part in parts])
+        variance += np.sum((errors if cluster is None else np.bincount(cluster, errors)) ** 2)
+        values.append(sum(part.mean() for part in parts))
+    reach = stats.norm.ppf(0.975) * math.sqrt(variance)
+    return within(subject(values) - reach, subject(values) + reach, mean)
+
+
+def judge_row(name, world, labels, floor=0.93, quick=0, second=False, **options):
+    return Row(
+        f"Judge, {name}, {labels} labels",
+        partial(judged, world, labels, **options),
+        floor=floor,
+        trials=1000,
+        quick=quick,
+        peer=("PPI++", partial(ppi, world, labels, **options)),
+        second=second,
+    )
+
+
+def accurate(rate, accuracy):
+    return partial(right_or_wrong, rate=rate, accuracy=accuracy)
+
+
+USELESS = {"ceiling": 0.05}
 
 ROWS = [
-    Row(
-        "20 looks, paired 0/1: false alarms",
-        partial(peek, decided, 0, sequential=True),
-        ceiling=0.05,
-        trials=500,
-        quick=30,
-        peer=("fixed-size test", partial(peek, decided, 0)),
-    ),
-    Row(
-        "20 looks, 5 points on 80%: found within 4,000 items",
-        partial(peek, better, 0.05, sequential=True),
-        floor=0.8,
-        trials=500,
-        quick=30,
-    ),
-    peeking("arms of 3,000 and 1,000: false alarms", arms(0.8, 0.8, 3000, 1000), 0),
-    peeking("rare large losses: false alarms", rare_losses, 0),
-    peeking("worse by the margin: passed as not worse", three_points_worse, -0.03, LOWER),
-    peeking("one skewed score: any interval misses", skewed, 4 / 4.5),
+    peeking("paired 0/1", coins, quick=30),
+    peeking("two arms of 0/1", coins, paired=False),
+    peeking("latencies", latencies, bounds=(0, 60), quick=30),
+    peeking("ratings", ratings),
+    peeking("one lognormal score", lambda rng: [rng.lognormal(size=4000)], math.exp(0.5), quick=60),
+    peeking("one score near its ceiling", lambda rng: [rng.beta(4, 0.5, 4000)], 4 / 4.5),
+    peeking("1% timeouts in both", timeouts, bounds=(0, 60)),
+    peeking("rare total losses", rare_losses, bounds=(0, 10), quick=30),
+    peeking("rare drops to 0, with a margin", rare_drops, -0.01, margin=0.01, quick=15),
     peeking(
-        "5 points on 80%: found within two arms of 4,000",
-        arms(0.8, 0.85, 4000, 4000),
-        0,
-        LOWER,
+        "two lognormal arms", lambda rng: rng.lognormal(size=(2, 4000)), paired=False, second=True
+    ),
+    peeking("squared errors", lambda rng: rng.standard_t(5, (2, 4000)) ** 2, second=True),
+    finding(
+        "5 points on 80%: found within 2,000 items", partial(coins, gain=0.05, n=2000), 0.8, 20
+    ),
+    finding(
+        "5% on latencies, bounds of 0 to 60: found within twice the items of one look",
+        partial(latencies, shift=0.05, n=640),
         floor=0.8,
+        quick=30,
+        bounds=(0, 60),
     ),
-    Row(
-        "Ledger, 20 useless ideas: one ships",
-        ships_useless,
-        ceiling=0.05,
-        trials=500,
-        quick=15,
-        peer=("no ledger", partial(ships_useless, ledger=False)),
+    ledger_row("20 useless ideas: one ships", USELESS, share=1, builds=False),
+    ledger_row(
+        "20 useless ideas, each built on the best: one ships", USELESS, share=0.05, builds=True
     ),
-    Row(
-        "Ledger with a budget of 20, 20 useless ideas: one ships",
-        partial(ships_useless, looks=20),
-        ceiling=0.05,
-        trials=500,
+    ledger_row(
+        "the same with a budget of 20", USELESS | {"quick": 25}, share=0.05, builds=True, looks=20
     ),
-    *(
-        judge_row(
-            f"95% accurate, true rate 0.9, {labels} labels in 2,000",
-            lambda rng, labels=labels: covers(one_judged(rng, labels), 0.9),
-            trials=2000,
-            quick=300,
-            peer=("ppi-python", partial(ppi_covers, labels=labels)),
-        )
-        for labels in (30, 300)
+    ledger_row(
+        "the same, redoing 20%", USELESS | {"second": True}, share=0.2, builds=True, looks=20
     ),
-    Row(
-        "Judge, 95% accurate, 300 labels: width saved, mean of 300 studies",
-        partial(width_saved, 300, 0.95),
-        floor=0.2,
-        exact=True,
-        quick=1,
+    ledger_row(
+        "3 points from a separate idea: it ships",
+        {"power": True},
+        share=0.05,
+        builds=False,
+        gain=0.03,
     ),
-    Row(
-        "Judge, useless, 100 labels: width added, mean of 300 studies",
-        lambda: -width_saved(100, 0.5),
-        floor=-1.0,
-        ceiling=0.03,
-        exact=True,
-        quick=1,
+    ledger_row(
+        "6 points from a fresh model: it ships", {"power": True}, share=1, builds=False, gain=0.06
     ),
-    judge_row("useless, 30 labels", lambda rng: covers(one_judged(rng, 30, 0.5, 0.5), 0.5)),
-    judge_row("75% accurate, 30 labels", lambda rng: covers(one_judged(rng, 30, 0.5, 0.75), 0.5)),
-    judge_row("1 to 5 stars, 30 labels", stars),
-    judge_row("normal scores, 30 labels", normal),
-    judge_row("flatters new, paired, 30 labels", partial(flattered, labels=30)),
-    judge_row("flatters new, paired, 300 labels", partial(flattered, labels=300), quick=100),
-    judge_row("flatters new, 40 clusters, 300 labels", partial(flattered, labels=300, clusters=40)),
-    judge_row("flatters new, not paired, 300 labels", partial(flattered, labels=300, paired=False)),
-    judge_row("12 clusters, 200 labels", lambda rng: clustered(rng, 12, 50, 200, False), quick=100),
-    judge_row("20 of 100 clusters labelled", lambda rng: clustered(rng, 100, 10, 200, True)),
+    ledger_row(
+        "3 points on top of the best: it ships", {"floor": 0.75}, share=0.05, builds=True, gain=0.03
+    ),
+    judge_row("95% accurate, true rate 0.9", accurate(0.9, 0.95), 30, quick=150),
+    judge_row("95% accurate, true rate 0.9", accurate(0.9, 0.95), 300, quick=150),
+    judge_row("90% accurate, true rate 0.7", accurate(0.7, 0.9), 100),
+    judge_row("75% accurate", accurate(0.5, 0.75), 30),
+    judge_row("useless", accurate(0.5, 0.5), 30),
+    judge_row("useless, true rate 0.9", accurate(0.9, 0.5), 100),
+    judge_row("1 to 5 stars", stars, 30),
+    judge_row("1 to 5 stars", stars, 300),
+    judge_row("normal scores", normal, 30),
+    judge_row("lognormal scores", lognormal, 30, floor=0.92),
+    judge_row("flatters new, paired", flattered, 30),
+    judge_row("flatters new, paired", flattered, 300, quick=100),
+    judge_row("flatters new, 40 clusters", partial(flattered, clusters=40), 300),
+    judge_row("two test sets", two_test_sets, 100, paired=False),
+    judge_row("12 clusters", partial(clustered, clusters=12, size=50, whole=False), 200, quick=100),
+    judge_row("20 of 100 clusters", partial(clustered, clusters=100, size=10, whole=True), 200),
+    judge_row("gives probabilities", probabilities, 50, second=True),
+    judge_row("only ever too lenient", lenient, 60, second=True),
 ]

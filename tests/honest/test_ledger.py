@@ -65,6 +65,51 @@ def test_another_analysis_of_the_same_results_is_another_look(path):
     assert nf.estimate(model(4), ledger=path).ledger.number == 6
 
 
+def test_weights_times_bounds_and_written_margins_belong_to_a_look(path):
+    rows = np.arange(400)
+    changes = [
+        {},
+        {"weight": 1 + rows % 3},
+        {"weight": 1 + rows % 5},
+        {"time": rows},
+        {"time": rows % 50},
+    ]
+    changes += [{"bounds": (0, 2)}, {"margin": "1pt"}, {"margin": "1%"}]
+    found = [look(path, 4, **options).ledger.number for options in changes * 2]
+    assert found == [*range(1, 9)] * 2
+    assert look(path, 4, margin=0.01).ledger.number == 7
+
+
+def test_a_planned_margin_may_be_written_in_points(cli, path):
+    assert "margin 1pt" in cli("ledger", path, "--margin", "1pt").out
+    assert [look(path, 4, margin=m).ledger.departures for m in ("1pt", 0.01)] == [(), ()]
+    assert "margin is 1%, but 1pt was planned" in str(look(path, 4, margin="1%"))
+    assert cli("ledger", path.with_name("other.db"), "--margin", "wide").status == 2
+
+
+def test_a_leaderboard_is_one_look_whose_level_the_whole_board_gets(path):
+    models = {f"m{step}": model(step) for step in (2, 3, 11)}
+    look(path, 4)
+    board, plain = nf.leaderboard(models, ledger=path), nf.leaderboard(models, level=1 - 0.05 / 6)
+    assert (place(board), board.rows, board.winner) == ((1, 2), plain.rows, plain.winner)
+    assert board.pair("m2", "m3").difference == plain.pair("m2", "m3").difference
+    assert "Ledger: look 2 at test set 1" in str(board)
+    assert nf.leaderboard(dict(reversed(models.items())), ledger=path).ledger.repeated
+    assert place(nf.leaderboard(models, baseline="m2", ledger=path)) == (1, 3)
+    assert "m11, first of 3" in str(nf.ledger(path))
+
+
+def test_a_gate_without_a_direction_spends_nothing(cli, path, tmp_path):
+    files = [tmp_path / "old.csv", tmp_path / "new.csv"]
+    for file, step in zip(files, (3, 9), strict=True):
+        model(step).rename({"score": "wobble"}).write_csv(file)
+    nf.ledger(path, seal=True)
+    command = ("compare", *files, "--score", "wobble", "--ledger", path, "--require", "better")
+    assert cli(*command).status == 2
+    assert nf.ledger(path).test_sets[0].looks == ()
+    assert cli(*command, "--higher-is-better").status == 0
+
+
 def test_functions_of_one_name_are_told_apart(path):
     x = np.arange(30.0)
     metrics = [lambda x: np.mean(x), lambda x: np.mean(x * x)]

@@ -6,23 +6,42 @@ its parent's only if it is shown to beat the parent, which is a test of the new 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nofluke.arrays import Array, Floats
+from nofluke.data.dataset import Sample
 from nofluke.inference.estimates import estimates_of
+from nofluke.inference.evidence import UNBOUNDED
 from nofluke.inference.student import upper_tail
 from nofluke.inference.study import Study
 from nofluke.ledgers.identity import mix
 from nofluke.ledgers.store import Book, Model, Page, address
 from nofluke.metrics.registry import resolve
+from nofluke.options import Alternative, Options
 from nofluke.results.comparison import Comparison
 from nofluke.results.records import Note
-from nofluke.verbs.conclusions import judge
+from nofluke.verbs.conclusions import answer, judge
+
+
+class Rung(NamedTuple):
+    """Where a model stands that is not shown to beat its parent.
+
+    Attributes:
+        bound: The least gain over the baseline that was shown for its ancestors.
+        parent: The nearest of them.
+        step: Its comparison with that parent.
+        gain: The sign of a change for the better.
+    """
+
+    bound: float
+    parent: Model
+    step: Comparison
+    gain: int
 
 
 class Ladder:
@@ -87,66 +106,61 @@ class Ladder:
         keep = self._book.keep_array
         return self._book.keep_model(model._replace(items=keep(items), scores=keep(scores)))
 
-    def has_heirs(self, baseline: str | None) -> bool:
-        """Whether a model of a board builds on an earlier one, other than the baseline."""
+    def holds_back_any(self, baseline: str | None) -> bool:
+        """Whether a model of a board could not be called better than the baseline.
+
+        If none is named, the model that was seen first serves as one.
+        """
         if not (self._models and self._study.data.paired):
             return False
         names = [sample.name for sample in self._study.samples]
         first = min(range(len(names)), key=lambda i: (self._models[i].look, names[i]))
-        base = self._scores[first if baseline is None else names.index(baseline)]
-        return any(any(self._lineage(i, base)) for i in range(len(names)))
+        base = first if baseline is None else names.index(baseline)
+        return any(
+            rung is not None and rung.bound <= 0
+            for heir in range(len(names))
+            for rung in (self._rung(heir, base, gain) for gain in self._gains)
+        )
 
-    def held(self, result: Comparison, analyse: Callable[[Study], Any]) -> Comparison:
+    def held(self, result: Comparison) -> Comparison:
         """The comparison, with no bound that rests on luck which a model has inherited."""
         if not (self._models and self._study.data.paired):
             return result
-        lower = result.design.lower_is_better
-        for gain in (1, -1) if lower is None else (-1 if lower else 1,):
+        for gain in self._gains:
             for heir, side in ((1, gain), (0, -gain)):
-                if result.alternative != ("less" if side > 0 else "greater"):
-                    result = self._held(result, analyse, heir, side)
+                tested = result.alternative != ("less" if side > 0 else "greater")
+                rung = self._rung(heir, 1 - heir, gain) if tested else None
+                if rung is not None and rung.bound < _least(result, side):
+                    note = Note(
+                        "ledger.inherited",
+                        model=self._study.samples[heir].name,
+                        parent=rung.parent.name,
+                        look=rung.parent.look,
+                    )
+                    result = replace(_held(result, side, rung), notes=(*result.notes, note))
         return result
 
-    def _held(
-        self, result: Comparison, analyse: Callable[[Study], Any], heir: int, side: int
-    ) -> Comparison:
-        """Hold the bound that would show side·(new − old) > 0. `heir` is 0 for old, 1 for new."""
-        base = self._scores[1 - heir]
+    @property
+    def _gains(self) -> tuple[int, ...]:
+        """The sign of a change for the better. Where that is not known, either may be sought."""
+        return {None: (1, -1), False: (1,), True: (-1,)}[self._study.lower_is_better]
 
-        def compared(other: Floats, own: Floats, level: float) -> Comparison:
-            found: Comparison = analyse(self._plain((other, own) if heir else (own, other), level))
+    def _rung(self, heir: int, base: int, gain: int) -> Rung | None:
+        """What the heir's ancestors were shown to gain, unless it beats its parent or has none."""
+
+        def compared(old: Floats, new: Floats, level: float) -> Comparison:
+            found: Comparison = answer(self._plain((old, new), level, gain))
             return found
 
-        def least(found: Comparison) -> float:
-            return found.difference.low if side > 0 else -found.difference.high
-
-        bound, steps = least(result), []
-        for child, scores, parent, inherited in self._lineage(heir, base):
+        rung = None
+        for child, scores, parent, inherited in self._lineage(heir, self._scores[base]):
             step = compared(inherited, scores, child.level)
-            if least(step) > 0:
+            if _least(step, gain) > 0:
                 break
-            steps.append((parent, step))
-            bound = min(bound, least(compared(base, inherited, parent.level)))
-        if bound >= least(result):
-            return result
-        (parent, step), gap = steps[0], result.difference
-        gap = replace(gap, low=bound) if side > 0 else replace(gap, high=-bound)
-        name = self._study.samples[heir].name
-        note = Note("ledger.inherited", model=name, parent=parent.name, look=parent.look)
-        verdict = judge(gap, result.margin, bool(result.design.lower_is_better))
-        changed: dict[str, Any] = {}
-        if bound <= 0 < least(result):
-            p_step = step.p_value if side * step.difference.value > 0 else 1.0
-            changed["p_value"] = max(p_step, 1 - gap.level)
-        if verdict == "inconclusive" and (reach := step.sensitivity) and reach.detectable:
-            # What would have shown is the parent's lead, and a step beyond it that shows.
-            lead = max(side * (gap.value - step.difference.value), 0)
-            changed["sensitivity"] = replace(reach, detectable=lead + reach.detectable, needed=None)
-        if verdict != result.verdict and result.sequential:
-            changed["sequential"] = replace(result.sequential, settled_after=None)
-        return replace(
-            result, difference=gap, verdict=verdict, notes=(*result.notes, note), **changed
-        )
+            bound = _least(compared(self._scores[base], inherited, parent.level), gain)
+            rung = rung or Rung(bound, parent, step, gain)
+            rung = rung._replace(bound=min(rung.bound, bound))
+        return rung
 
     def _lineage(self, place: int, base: Floats) -> Iterator[tuple[Model, Floats, Model, Floats]]:
         """Each model with its parent, and their scores, back to one that is as near to `base`."""
@@ -165,34 +179,57 @@ class Ladder:
     def _on(self, items: Array, model: Model) -> Floats:
         return _aligned(items, *self._book.scores(model))
 
-    def _plain(self, scores: tuple[Floats, Floats], level: float) -> Study:
-        """The study's design, with these scores for its items."""
-        study, options = self._study, self._study.options
-        weighs_tasks = study.design.task_weights != "size"
-        samples = tuple(
-            replace(
-                sample,
-                values={"score": x},
-                item=None,
-                run=None,
-                fold=None,
-                extra={},
-                others={},
-                task=sample.task if weighs_tasks else None,
-                stated=None,
-            )
-            for sample, x in zip(study.samples, scores, strict=True)
+    def _plain(self, scores: tuple[Floats, Floats], level: float, gain: int) -> Study:
+        """A comparison of these item scores, under the study's design."""
+        study, options, first = self._study, self._study.options, self._study.samples[0]
+        task = first.task if study.design.task_weights != "size" else None
+        design: dict[str, Any] = {
+            "weight": first.weight,
+            "time": first.time,
+            "cluster": first.cluster,
+            "task": task,
+        }
+        samples = (Sample(name="", values={"score": x}, **design) for x in scores)
+        # Pseudo-values do not keep to their metric's range.
+        limits = study.metric.limits if study.metric.scores else UNBOUNDED
+        one_side: Alternative = "greater" if gain > 0 else "less"
+        return Study(
+            replace(study.data, samples=tuple(samples), unscored=()),
+            replace(resolve("mean"), limits=limits),
+            Options(
+                level=level,
+                alternative="two-sided" if options.alternative == "two-sided" else one_side,
+                bounds=options.bounds if study.metric.scores else None,
+                method=options.method if options.sequential else "auto",
+                task_weights=options.task_weights,
+                sequential=options.sequential,
+            ),
         )
-        bounds = options.bounds if study.metric.scores else None
-        unset: dict[str, Any] = dict.fromkeys(
-            ("metric", "positive", "margin", "sigma", "test_share", "columns")
-        )
-        return replace(
-            study,
-            data=replace(study.data, samples=samples, unscored=()),
-            metric=resolve("mean"),
-            options=replace(options, level=level, method="auto", bounds=bounds, **unset),
-        )
+
+
+def _least(found: Comparison, side: int) -> float:
+    """The lower bound of side·(new − old)."""
+    return found.difference.low if side > 0 else -found.difference.high
+
+
+def _held(result: Comparison, side: int, rung: Rung) -> Comparison:
+    """The result whose bound on side·(new − old) is the rung's, and all that follows from it."""
+    gap, step = result.difference, rung.step
+    gap = replace(gap, low=rung.bound) if side > 0 else replace(gap, high=-rung.bound)
+    verdict = judge(gap, result.margin, result.design.lower_is_better)
+    held, stride = (
+        replace(result, difference=gap, verdict=verdict),
+        rung.gain * step.difference.value,
+    )
+    if rung.bound <= 0 < _least(result, side):
+        held = replace(held, p_value=max(step.p_value if stride > 0 else 1.0, 1 - gap.level))
+    if verdict == "inconclusive" and (reach := step.sensitivity) and reach.detectable:
+        # What would have shown is the parent's lead, and a step beyond it that shows.
+        detectable = max(side * gap.value - stride, 0) + reach.detectable
+        held = replace(held, sensitivity=replace(reach, detectable=detectable, needed=None))
+    if verdict != result.verdict and result.sequential:
+        held = replace(held, sequential=replace(result.sequential, settled_after=None))
+    return held
 
 
 def _aligned(items: Array, own_items: Array, own_scores: Floats) -> Floats:

@@ -70,7 +70,7 @@ class _Look:
         level = spending.look_level(overall, number, page.plan.looks if page.plan else None)
         result = self._at(level)
         self.ladder.place(page, number, level)
-        if isinstance(result, Leaderboard) and self.ladder.has_heirs(result.baseline):
+        if isinstance(result, Leaderboard) and self.ladder.holds_back_any(result.baseline):
             # Ranks cannot be held back one by one. The board pays instead for each way in which
             # the earlier ideas could have been kept or dropped (Dwork et al. 2015).
             result = self._at(1 - max((1 - level) * 0.5 ** (number - 1), LEAST_ERROR_RATE))
@@ -82,10 +82,10 @@ class _Look:
         return self._placed(result, page, kept, repeated=False)
 
     def _at(self, level: float) -> Any:
-        return self.analyse(replace(self.study, options=replace(self.study.options, level=level)))
+        return self.analyse(self.study.with_options(level=level))
 
     def _held(self, result: Any) -> Any:
-        return self.ladder.held(result, self.analyse) if isinstance(result, Comparison) else result
+        return self.ladder.held(result) if isinstance(result, Comparison) else result
 
     def _keep(self, page: Page, result: Any, kept: Record) -> None:
         entry = _entry(result, kept.entry.number, kept.entry.departures)

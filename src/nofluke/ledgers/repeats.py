@@ -112,18 +112,19 @@ def _settings(study: Study, keys: list[Array]) -> dict[str, Any]:
     options = study.options
     settings: dict[str, Any] = {
         "metric": study.metric.name,
+        "alternative": options.alternative,
+        "method": options.method,
+        "task_weights": options.task_weights or "size",
+        "resamples": float(options.draws),
         "margin": options.margin if isinstance(options.margin, str) else float(options.margin or 0),
         "paired": study.data.paired,
-        "paired_runs": bool(options.paired) and study.samples[0].run is not None,
+        "paired_runs": study.design.paired_runs,
         "sequential": bool(options.sequential),
         "bounds": None if options.bounds is None else [*options.bounds],
         "rng": options.rng if isinstance(options.rng, int) else None,
     }
     for name in ("level", "sigma", "test_share"):
         settings[name] = float(getattr(options, name) or 0)
-    for name in ("alternative", "method"):
-        settings[name] = getattr(options, name)
-    settings |= {"resamples": float(options.draws), "task_weights": options.task_weights or "size"}
     for role in ("weight", "time"):
         columns = [(own, getattr(s, role)) for s, own in zip(study.samples, keys, strict=True)]
         settings[role] = sorted(digest(*pair) for pair in columns if pair[1] is not None) or None

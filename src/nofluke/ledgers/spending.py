@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nofluke.errors import InputError
+from nofluke.inference.margin import parse
 from nofluke.inference.study import Study
 from nofluke.ledgers.store import Page
 from nofluke.results.records import Note
@@ -67,20 +68,10 @@ def departures(study: Study, page: Page, result: Any, shown: str) -> tuple[Note,
 
 def same_margin(one: float | str | None, other: float | str | None) -> bool:
     """Whether two margins say the same, as "1pt" and 0.01 do. None is 0."""
-    (x, unit), (y, other_unit) = _margin(one), _margin(other)
+    (x, unit), (y, other_unit) = (parse(margin or 0) for margin in (one, other))
+    if {unit, other_unit} == {"pt", ""}:
+        return math.isclose(x / 100, y) if unit else math.isclose(x, y / 100)
     return unit == other_unit and math.isclose(x, y)
-
-
-def _margin(given: float | str | None) -> tuple[float, str]:
-    if not isinstance(given, str):
-        return given or 0.0, ""
-    text = given.strip().lower()
-    for ending, scale, unit in (("pt", 0.01, ""), ("%", 1, "%"), ("", 1, "")):
-        try:
-            return float(text.removesuffix(ending)) * scale, unit
-        except ValueError:
-            continue
-    return 0.0, text
 
 
 def _metric_names(study: Study) -> set[str]:

@@ -77,7 +77,8 @@ def _extras(result: Comparison | Estimate) -> list[str]:
         labelled = plural(result.judge.labels, "item")
         sentences.append(f"The judge's scores were corrected by human labels on {labelled}.")
     if result.sequential is not None:
-        sentences.append("The interval is valid under optional stopping.")
+        valid = "valid" if result.sequential.exact else "asymptotically valid"
+        sentences.append(f"The interval is {valid} under optional stopping.")
     if result.ledger is not None:
         sentences.append(
             f"This was look {result.ledger.number:,} at the test set, and all looks hold together "

@@ -7,13 +7,13 @@ from typing import Any
 
 from nofluke.data.load import is_table
 from nofluke.errors import InputError, check_count, check_number, quote
+from nofluke.inference.margin import parse
 from nofluke.ledgers.identity import keys
 from nofluke.ledgers.pages import page_for, unclaimed
 from nofluke.ledgers.sketch import UNKNOWN, Sketch
 from nofluke.ledgers.spending import look_level, page_level, taken
 from nofluke.ledgers.store import Book, Page, opened
 from nofluke.metrics.registry import resolve
-from nofluke.options import Options
 from nofluke.results.ledger import Declaration, Ledger, TestSet
 
 # Beyond this, a look's level cannot be told from 1.
@@ -68,6 +68,10 @@ def _declaration(looks: Any, metric: Any, margin: Any, level: Any, seal: bool) -
         check_number("looks", looks, below=MOST_LOOKS + 1)
     if seal and looks not in (None, 1):
         raise InputError("`seal=True` allows one look. Leave out `looks=`, or do not seal.")
+    if isinstance(margin, str):
+        parse(margin)
+    elif margin:
+        margin = check_number("margin", margin, above=0)
     if isinstance(metric, str):
         # A name that is no metric's may be that of a score's column.
         with suppress(InputError):
@@ -77,7 +81,7 @@ def _declaration(looks: Any, metric: Any, margin: Any, level: Any, seal: bool) -
     return Declaration(
         looks=1 if seal else looks,
         metric=metric,
-        margin=Options(margin=margin).margin,
+        margin=margin,
         level=None if level is None else check_number("level", level, 0, 1),
         sealed=bool(seal),
     )

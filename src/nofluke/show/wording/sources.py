@@ -72,6 +72,7 @@ SOURCES: dict[str, str] = {
     "phipson2010": "Phipson and Smyth (2010), Stat. Appl. Genetics and Molecular Biology 9, 39",
     "pitman1937": "Pitman (1937), Supplement to the J. Royal Statistical Society 4, 119-130",
     "robson1964": "Robson and Whitlock (1964), Biometrika 51, 33-39",
+    "sarndal1989": "Särndal, Swensson and Wretman (1989), Biometrika 76, 527-537",
     "satterthwaite1946": "Satterthwaite (1946), Biometrics Bulletin 2, 110-114",
     "sidak1967": "Šidák (1967), Journal of the American Statistical Association 62, 626-633",
     "spearman1904": "Spearman (1904), American Journal of Psychology 15, 72-101",
@@ -82,6 +83,9 @@ SOURCES: dict[str, str] = {
     "venzon1988": "Venzon and Moolgavkar (1988), Applied Statistics 37, 87-94",
     "waudbysmith2024": (
         "Waudby-Smith and Ramdas (2024), Journal of the Royal Statistical Society B 86, 1-27"
+    ),
+    "waudbysmith2024asymptotic": (
+        "Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas (2024), Annals of Statistics 52, 2613-2640"
     ),
     "welch1947": "Welch (1947), Biometrika 34, 28-35",
     "welch1951": "Welch (1951), Biometrika 38, 330-336",

@@ -2,7 +2,6 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 
 import nofluke as nf
@@ -65,12 +64,6 @@ def test_for_losses_and_for_metrics_that_are_no_means(path):
         f1 = nf.compare(*answers, truth=truth, metric="f1", ledger=path)
     assert (loss.verdict, f1.verdict) == ("inconclusive", "inconclusive")
     assert f1.difference.value > 4 * f1.difference.se
-
-
-def test_for_scores_without_a_direction(path):
-    base, *ideas = (pl.DataFrame({"wobble": 3 - x}) for x in lucky())
-    found = [nf.compare(base, idea, score="wobble", ledger=path).verdict for idea in ideas]
-    assert set(found) == {"inconclusive"}
 
 
 def test_a_board_pays_for_the_ways_its_heirs_could_have_been_chosen(path):

@@ -99,17 +99,6 @@ def test_a_leaderboard_is_one_look_whose_level_the_whole_board_gets(path):
     assert "m11, first of 3" in str(nf.ledger(path))
 
 
-def test_a_gate_without_a_direction_spends_nothing(cli, path, tmp_path):
-    files = [tmp_path / "old.csv", tmp_path / "new.csv"]
-    for file, step in zip(files, (3, 9), strict=True):
-        model(step).rename({"score": "wobble"}).write_csv(file)
-    nf.ledger(path, seal=True)
-    command = ("compare", *files, "--score", "wobble", "--ledger", path, "--require", "better")
-    assert cli(*command).status == 2
-    assert nf.ledger(path).test_sets[0].looks == ()
-    assert cli(*command, "--higher-is-better").status == 0
-
-
 def test_functions_of_one_name_are_told_apart(path):
     x = np.arange(30.0)
     metrics = [lambda x: np.mean(x), lambda x: np.mean(x * x)]

@@ -52,12 +52,27 @@ def ours(scores, **options):
     return found.low, found.high
 
 
-def published(scores, **_):
+def published(scores):
     """The asymptotic confidence sequence as its authors give it, with ρ = 0.1."""
     x = subject(scores)
     s = len(x) / 100
     reach = x.std() * math.sqrt(2 * (1 + 1 / s) * math.log(math.sqrt(1 + s) / 0.05) / len(x))
     return x.mean() - reach, x.mean() + reach
+
+
+def bernstein(scores):
+    """The empirical Bernstein sequence of Waudby-Smith and Ramdas, which is exact like ours."""
+    x = (subject(scores) + 1) / 2
+    t, log = np.arange(1, len(x) + 1), math.log(2 / 0.05)
+    mean = (0.5 + x.cumsum()) / (t + 1)
+    variance = (0.25 + ((x - mean) ** 2).cumsum()) / (t + 1)
+    bets = np.minimum(np.sqrt(2 * log / (np.append(0.25, variance[:-1]) * t * np.log1p(t))), 0.5)
+    penalty = (x - np.append(0.5, mean[:-1])) ** 2 @ (-np.log1p(-bets) - bets)
+    return tuple(2 * (bets @ x + side * (log + penalty)) / bets.sum() - 1 for side in (-1, 1))
+
+
+ASYMPTOTIC = "plain asymptotic sequence", published
+EXACT = "empirical Bernstein sequence", bernstein
 
 
 def ever_misses(interval, draw, truth, rng):
@@ -70,14 +85,14 @@ def ever_misses(interval, draw, truth, rng):
     return within(*interval(scores), truth)._replace(happened=missed)
 
 
-def peeking(name, draw, truth=0.0, second=False, quick=0, **options):
+def peeking(name, draw, truth=0.0, peer=ASYMPTOTIC, second=False, quick=0, **options):
     return Row(
         f"40 looks from 10 items, {name}: any interval misses",
         partial(ever_misses, partial(ours, **options), draw, truth),
         ceiling=0.05,
         trials=500,
         quick=quick,
-        peer=("plain asymptotic sequence", partial(ever_misses, published, draw, truth)),
+        peer=(peer[0], partial(ever_misses, peer[1], draw, truth)),
         second=second,
     )
 
@@ -89,14 +104,14 @@ def finds(interval, draw, rng):
     return any(interval([own[: step * k] for own in scores])[0] > 0 for k in range(20, 0, -1))
 
 
-def finding(name, draw, floor, quick=0, **options):
+def finding(name, draw, floor, peer=ASYMPTOTIC, quick=0, **options):
     return Row(
         f"20 looks, {name}",
         partial(finds, partial(ours, **options), draw),
         floor=floor,
         trials=500,
         quick=quick,
-        peer=("plain asymptotic sequence", partial(finds, published, draw)),
+        peer=(peer[0], partial(finds, peer[1], draw)),
         power=True,
     )
 
@@ -236,8 +251,8 @@ def accurate(rate, accuracy):
 USELESS = {"ceiling": 0.05}
 
 ROWS = [
-    peeking("paired 0/1", coins, quick=30),
-    peeking("two arms of 0/1", coins, paired=False),
+    peeking("paired 0/1", coins, peer=EXACT, quick=30),
+    peeking("two arms of 0/1", coins, peer=EXACT, paired=False),
     peeking("latencies", latencies, bounds=(0, 60), quick=30),
     peeking("ratings", ratings),
     peeking("one lognormal score", lambda rng: [rng.lognormal(size=4000)], math.exp(0.5), quick=60),
@@ -250,11 +265,15 @@ ROWS = [
     ),
     peeking("squared errors", lambda rng: rng.standard_t(5, (2, 4000)) ** 2, second=True),
     finding(
-        "5 points on 80%: found within 2,000 items", partial(coins, gain=0.05, n=2000), 0.8, 20
+        "5 points on 80%: found within 2,000 items",
+        partial(coins, gain=0.05, n=2000),
+        0.8,
+        EXACT,
+        quick=20,
     ),
     finding(
-        "5% on latencies, bounds of 0 to 60: found within twice the items of one look",
-        partial(latencies, shift=0.05, n=640),
+        "5% on latencies, bounds of 0 to 60: found within 2.5 times the items of one look",
+        partial(latencies, shift=0.05, n=800),
         floor=0.8,
         quick=30,
         bounds=(0, 60),

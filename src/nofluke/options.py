@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import inspect
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Literal
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from nofluke.errors import InputError, check_choice, check_count, check_number, nearest
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 Alternative = Literal["two-sided", "greater", "less"]
 Missing = Literal["error", "drop", "zero"]
 TaskWeights = Literal["size", "equal"]
+Verb = TypeVar("Verb", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,6 +170,35 @@ def check_names(given: Collection[str], known: Collection[str] = NAMES) -> None:
         if name not in known:
             close = "" if name in NAMES else nearest(name, NAMES)
             raise InputError(f"There is no option `{name}=` here.{close}")
+
+
+def with_options(*only: str, without: Collection[str] = ()) -> Callable[[Verb], Verb]:
+    """Show the options in place of a verb's last `**` parameter.
+
+    They are all but those `without` a meaning, or `only` some and the roles. Others are refused.
+    """
+
+    def declare(verb: Verb) -> Verb:
+        signature, keyword = inspect.signature(verb), inspect.Parameter.KEYWORD_ONLY
+        *own, rest = signature.parameters.values()
+        shared = [
+            inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
+            for field in fields(Options)
+            if (field.name in only if only else field.name not in without)
+        ]
+        known = {*signature.parameters, *only, *ROLES} - {rest.name}
+
+        @wraps(verb)
+        def checked(*inputs: Any, **given: Any) -> Any:
+            check_names(given, known)
+            return verb(*inputs, **given)
+
+        shown: Any = checked if only else verb
+        roles = [rest.replace(name="roles")] if only else []
+        shown.__signature__ = signature.replace(parameters=own + shared + roles)
+        return cast("Verb", shown)
+
+    return declare
 
 
 def _checked_bounds(bounds: Any) -> tuple[float, float]:

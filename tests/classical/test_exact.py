@@ -158,3 +158,29 @@ def test_a_clear_eta_squared_has_equal_tails():
     assert stats.ncf.cdf(test.statistic, 2, 87, 87 * shares / (1 - shares)) == approx(
         [0.975, 0.025]
     )
+
+
+def same_as_compare(old, new, **options):
+    test, compared = nf.proportion_test(new, old, **options), nf.compare(old, new, **options)
+    ours, theirs = test.estimate, compared.difference
+    assert (test.p_value, ours.low, ours.high) == approx(
+        (compared.p_value, theirs.low, theirs.high), abs=1e-9
+    )
+    assert test.reject == (compared.verdict != "inconclusive")
+    return test.p_value
+
+
+@pytest.mark.parametrize("side", ["two-sided", "greater", "less"])
+@pytest.mark.parametrize(
+    "table", [(2, 25, 6, 17), (6, 17, 2, 25), (0, 9, 0, 30), (5, 10, 10, 20), (0, 8, 12, 12)]
+)
+def test_exact_is_fishers_test_in_compare_too(table, side):
+    k1, n1, k2, n2 = table
+    p = same_as_compare(nf.Counts(k1, n1), nf.Counts(k2, n2), method="exact", alternative=side)
+    assert p == approx(stats.fisher_exact([[k2, n2 - k2], [k1, n1 - k1]], side).pvalue)
+
+
+@pytest.mark.parametrize("method", ["exact", "mid-p"])
+def test_mcnemars_test_is_the_same_in_compare(method):
+    old, new = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [59, 16, 6, 80], axis=1)
+    same_as_compare(old, new, method=method, paired=True)

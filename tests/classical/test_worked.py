@@ -157,6 +157,6 @@ def test_exact_rank_test_with_ties(run):
     assert run("rank", "2,2,2,-1,1,3,3,-2,4,4")["p_value"] == approx(0.03125)
 
 
-def test_score_interval_for_two_proportions(run):
-    test = run("proportion", "18/20", "6/25", method="exact")
-    assert bounds(test) == approx((0.392195, 0.822941), abs=5e-7)
+def test_score_interval_for_two_proportions():
+    gap = nf.compare(nf.Counts(6, 25), nf.Counts(18, 20)).difference
+    assert (gap.low, gap.high) == approx((0.392195, 0.822941), abs=5e-7)

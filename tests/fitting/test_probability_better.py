@@ -99,3 +99,11 @@ def test_swapping_the_models_mirrors_the_result(counts, paired):
 def test_bad_input(old, options, message):
     with pytest.raises(nf.InputError, match=message):
         nf.probability_better(old, [1, 1, 0, 1], **options)
+
+
+def test_margins_are_written_as_in_compare():
+    counts = nf.Counts(400, 500), nf.Counts(420, 500)
+    margins = [nf.probability_better(*counts, margin=m).margin for m in ("2pt", "2.5%", 0.02)]
+    assert margins == pytest.approx([0.02] * 3)
+    with pytest.raises(nf.InputError, match="1pt"):
+        nf.probability_better(*counts, margin=1)

@@ -32,6 +32,9 @@ def agreeing(
     tail = min(own * scaling(alpha, p), (own + (0.5 if own < 0.5 else 1)) / 2)
     least, most = evidence.limits
     bound = min(max(evidence.bound(tail, side), least), most)
+    if (p < alpha) == (side * bound >= side * null):
+        # The p-value lies on the threshold but for rounding.
+        bound = null - side * 1e-9 * (evidence.se or 1) if p < alpha else null
     return replace(estimate, low=bound) if side == LOWER else replace(estimate, high=bound)
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.inference import student
+from nofluke.inference import laws, student
+from nofluke.inference.agreement import pinned
 from nofluke.inference.evidence import LOWER, UPPER, Evidence
 from nofluke.inference.roots import root_outward
 from nofluke.results.records import Method
@@ -220,23 +221,26 @@ def exact_mcnemar(wins: int, losses: int, n: int, *, mid: bool = False) -> Evide
     )
 
 
-def central_fisher(k1: int, n1: int, k2: int, n2: int) -> Evidence:
-    """Fisher's exact test with doubled tails, and the melded interval that agrees with it.
+def fisher(k1: int, n1: int, k2: int, n2: int, alternative: str) -> Evidence:
+    """Fisher's exact test, with the melded interval of Fay, Proschan and Brittain (2015).
 
-    Fay, Proschan and Brittain (2015).
+    The two-sided test counts the tables that are no more likely, as R and SciPy do. Where the
+    interval would disagree with it, a bound moves to 0.
     """
-    from scipy.stats import hypergeom
-
+    law = laws.hypergeometric(n1, k1 + k2, n1 + n2, k1)
     grid, weights = _quadrature()
     second = {side: _exact_bound(k2, n2, grid, -side) for side in (LOWER, UPPER)}
 
     def p(null: float, side: int) -> float:
         if null == 0:
-            law = hypergeom(n1 + n2, k1 + k2, n1)
-            return float(law.sf(k1 - 1) if side == LOWER else law.cdf(k1))
+            return law.p_value(k1, "greater" if side == LOWER else "less")
         first = null + second[side]
         k, share = (k1, first) if side == LOWER else (n1 - k1, 1 - first)
         return float(weights @ np.where(share < 0, 0, _at_least(k, n1, share)))
 
-    like = miettinen_nurminen(k1, n1, k2, n2)
-    return _exact(like, Method("Fisher's exact test with its melded interval", "fay2015"), p)
+    method = Method("Fisher's exact test with its melded interval", "fisher1935", "fay2015")
+    melded = _exact(miettinen_nurminen(k1, n1, k2, n2), method, p)
+    if alternative != "two-sided":
+        return melded
+    half = law.p_value(k1, alternative) / 2
+    return pinned(melded, half, 1 - half) if melded.value > 0 else pinned(melded, 1 - half, half)

@@ -96,7 +96,8 @@ class _Textbook(Sandwich):
             return on_scale(interval(table[0], table[1]), low, span)
         d = self.moments(*models)
         if not self.design.paired and exact:
-            found = proportion.central_fisher(*table)
+            k1, n1, k2, n2 = table
+            found = proportion.fisher(k1, n1, k2, n2, self.study.options.alternative)
         elif not self.design.paired:
             found = proportion.miettinen_nurminen(*table, unbiased=False)
         elif exact or self.method == "mid-p":

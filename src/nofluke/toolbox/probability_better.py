@@ -1,14 +1,16 @@
 """nf.probability_better"""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nofluke.arrays import Floats
-from nofluke.errors import InputError
+from nofluke.errors import Hint, InputError
+from nofluke.inference import margin as margins
 from nofluke.inference.study import Study, prepare, row_scores
-from nofluke.options import Missing, Options
+from nofluke.options import Options, with_options
 from nofluke.results import distribution
 from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
@@ -20,40 +22,37 @@ from nofluke.toolbox.inputs import check_dataset
 _METHOD = Method("credible interval")
 
 
+@with_options("data", "level", "paired", "margin", "lower_is_better", "missing")
 def probability_better(
     old: Any,
     new: Any,
     *,
-    data: Any = None,
     prior: Any = None,
-    level: float = 0.95,
-    paired: bool | None = None,
-    margin: float | None = None,
-    lower_is_better: bool | None = None,
-    missing: Missing | None = None,
-    **roles: Any,
+    **given: Any,
 ) -> Chance:
     """The posterior probability that the new model's accuracy is better than the old one's.
 
     Separate test sets give each accuracy a beta posterior. Paired items give a Dirichlet posterior
-    on four shares: both right, fixed, broken and both wrong.
+    on four shares: both right, fixed, broken and both wrong. A `margin` adds the probabilities of
+    being better by more than it, within it, and worse by more than it.
 
     Args:
         old: Scores of 0 or 1 on independent items, in any input that `compare` takes.
         new: The same for the new model.
-        data: A table or path that holds both models.
         prior: A beta distribution for each accuracy; uniform by default. For paired items it must
             be beta(a, a), which adds `a` imagined items to each of the four shares.
-        level: The probability that a credible interval holds.
-        paired: True insists that the items are the same; False treats them as separate test sets.
-        margin: The largest difference that does not matter. It adds the probabilities of being
-            better by more than it, within it, and worse by more than it.
-        lower_is_better: Whether a score of 1 is a failure.
-        missing: What to do with an item that has no score: "error", "drop" or "zero".
-        **roles: Which column is what, as for `compare`.
     """
-    study = prepare({"old": old, "new": new}, data, roles, Options.among(locals()))
-    scores, tail = _right_or_wrong(study), (1 - level) / 2
+    options = Options(**given)
+    study = prepare({"old": old, "new": new}, options.data, options.roles, options)
+    scores, level, tail = _right_or_wrong(study), options.level, (1 - options.level) / 2
+    if study.lower_is_better is None:
+        raise InputError(
+            "The score's name does not say whether a 1 is good, so neither model can be better.",
+            [
+                Hint({"lower_is_better": False}, "If it is"),
+                Hint({"lower_is_better": True}, "If not"),
+            ],
+        )
     a, b = _imagined(prior, study.data.paired)
     weights = [1 if sample.count is None else sample.count for sample in study.samples]
     right = [float(np.sum(x * weight)) for x, weight in zip(scores, weights, strict=True)]
@@ -83,8 +82,10 @@ def probability_better(
     bounds = gap.exceeded(1 - tail), gap.exceeded(tail)
     n = sizes[0] if study.data.paired else sum(sizes)
     gain = gap.mirrored() if study.lower_is_better else gap
-    regions = {}
-    if margin is not None:
+    regions, margin = {}, None
+    if options.margin is not None:
+        margin = margins.in_units(options.margin, models[0].value, 1)
+        margins.check_useful(options.margin, margin, 1, math.inf)
         better, worse = gain.chance(margin), gain.mirrored().chance(margin)
         regions = {"better": better, "equivalent": max(1 - better - worse, 0.0), "worse": worse}
     edges, step = np.linspace(gap.exceeded(0.9999), gap.exceeded(1e-4), 121, retstep=True)

@@ -5,10 +5,11 @@ from typing import Any
 
 from nofluke.errors import InputError
 from nofluke.inference.study import Study
+from nofluke.options import with_options
 from nofluke.results.comparison import Comparison
 from nofluke.results.records import Note
 from nofluke.verbs.conclusions import answer
-from nofluke.verbs.conduct import conduct, study_of, with_options
+from nofluke.verbs.conduct import conduct, study_of
 
 
 @with_options()

@@ -1,10 +1,8 @@
 """One whole analysis of one model, two or many: read, check the options, infer, and record."""
 
-import inspect
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import fields
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from nofluke.data.dataset import Dataset
 from nofluke.data.load import load
@@ -15,25 +13,6 @@ from nofluke.inference.study import Study, prepare
 from nofluke.metrics.registry import resolve
 from nofluke.options import Options, check_names
 from nofluke.verbs.unscored import guard
-
-Verb = TypeVar("Verb", bound=Callable[..., Any])
-
-
-def with_options(*, without: Collection[str] = ()) -> Callable[[Verb], Verb]:
-    """Show every option, but those that have no meaning, in place of a verb's `**options`."""
-
-    def declare(verb: Verb) -> Verb:
-        signature, keyword = inspect.signature(verb), inspect.Parameter.KEYWORD_ONLY
-        *own, _ = signature.parameters.values()
-        shared = [
-            inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
-            for field in fields(Options)
-            if field.name not in without
-        ]
-        verb.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
-        return verb
-
-    return declare
 
 
 def study_of(inputs: Any, given: Mapping[str, Any], read: Callable[..., Dataset] = load) -> Study:

@@ -3,9 +3,10 @@
 from typing import Any
 
 from nofluke.errors import InputError
+from nofluke.options import with_options
 from nofluke.results.estimate import Estimate
 from nofluke.verbs.conclusions import answer
-from nofluke.verbs.conduct import conduct, study_of, with_options
+from nofluke.verbs.conduct import conduct, study_of
 
 _OF_TWO = ("margin", "paired")
 

@@ -18,7 +18,7 @@ from nofluke.inference.ranking.max_t import Errors, may_be_best
 from nofluke.inference.ranking.pairs import SIDE_SHARE, Decisions, decide
 from nofluke.inference.ranking.winner import picked
 from nofluke.inference.study import Study
-from nofluke.options import Alternative
+from nofluke.options import Alternative, with_options
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.resampling.progress import tracked
 from nofluke.results.comparison import Comparison
@@ -26,7 +26,7 @@ from nofluke.results.estimate import Estimate
 from nofluke.results.leaderboard import Friedman, Leaderboard, Row, position
 from nofluke.results.records import Method, Note
 from nofluke.verbs import conclusions
-from nofluke.verbs.conduct import conduct, study_of, with_options
+from nofluke.verbs.conduct import conduct, study_of
 
 MOST_MODELS = 2000
 # The most models × tasks for which the rows list their tasks.

@@ -10,7 +10,7 @@ from nofluke.arrays import Floats
 from nofluke.data import arrays
 from nofluke.errors import InputError, check_count, check_number, listing, quote
 from nofluke.inference import laws
-from nofluke.options import Missing, Options
+from nofluke.options import Options, with_options
 from nofluke.results.hypothesis import Cells, HypothesisTest
 from nofluke.results.records import Method
 from nofluke.saving import paths_among
@@ -23,6 +23,7 @@ from nofluke.toolbox.inputs import TIES, check_roles, column_for, link, refusal
 _MOST_EXACT, _MOST_CELLS_DRAWN = 10**9, 2 * 10**8
 
 
+@with_options("level", "resamples", "rng", "data", "missing")
 def chi_square_test(
     *table: Any,
     expected: Any = None,
@@ -30,14 +31,9 @@ def chi_square_test(
     method: str = "auto",
     correction: bool = False,
     ddof: int = 0,
-    level: float = 0.95,
-    resamples: int = 10_000,
-    rng: Any = 0,
-    data: Any = None,
     by: Any = None,
-    missing: Missing | None = None,
     independent: bool = False,
-    **roles: Any,
+    **given: Any,
 ) -> HypothesisTest:
     """Test whether rows and columns are independent, or whether one row fits given shares.
 
@@ -51,23 +47,17 @@ def chi_square_test(
             default is exact if an expected count is below 1, or a fifth of them are below 5.
         correction: Whether to apply Yates's continuity correction to a 2×2 table.
         ddof: How many parameters of `expected` were fitted to these counts.
-        level: The confidence level.
-        resamples: The number of random tables.
-        rng: Their seed.
-        data: A table or path in which `table` names columns.
         by: A column or array of labels to count the one given against.
-        missing: What to do with a missing label.
         independent: Count the rows of `data` even though they share clusters or ids, or have dates.
-        **roles: Only to set aside a column with a role's name, as in `weight="none"`.
     """
-    options = Options.among(locals())
+    options = Options(method=method, **given)
+    data = options.data
     question = Question(options, sources=paths_among(*table, data))
     method = question.method("a table", ("chi-square", "exact"), simulated="exact")
-    counts = read_counts(table, data, by, missing)
-    check_roles(roles)
+    counts = read_counts(table, data, by, options.missing)
+    check_roles(options.roles)
     if data is not None:
-        aside = {role for role, given in roles.items() if given is not None}
-        _check_rows(data, (*table, by), aside | {*TIES} if independent else aside)
+        _check_rows(data, (*table, by), [*options.roles, *TIES] if independent else options.roles)
     question.notes += counts.notes
     observed, shares = counts.observed, null if expected is None else expected
     if expected is not None and null is not None:

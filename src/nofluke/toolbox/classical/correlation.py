@@ -10,7 +10,7 @@ from nofluke.arrays import Floats, dot
 from nofluke.errors import InputError
 from nofluke.inference import laws, ranks, student
 from nofluke.inference.evidence import Evidence
-from nofluke.options import Alternative, Missing, Options
+from nofluke.options import Options, with_options
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
 from nofluke.toolbox.classical import pretests
@@ -21,6 +21,7 @@ from nofluke.toolbox.hypothesis import Question, claims, exact_or_refuse
 _ROUNDING = 1e-15
 
 
+@with_options("alternative", "level", "data", "missing")
 def correlation(
     x: Any,
     y: Any,
@@ -28,11 +29,7 @@ def correlation(
     method: str = "auto",
     exact: bool | None = None,
     null: float | None = None,
-    alternative: Alternative = "two-sided",
-    level: float = 0.95,
-    data: Any = None,
-    missing: Missing | None = None,
-    **roles: Any,
+    **given: Any,
 ) -> HypothesisTest:
     """Measure how closely two variables move together, with an interval and a test.
 
@@ -45,16 +42,11 @@ def correlation(
             unlike the named method allows for heavy tails once the values show them.
         exact: Whether a rank correlation's p-value is exact. By default, when there are few pairs.
         null: The correlation under the null hypothesis. Default 0.
-        alternative: The side or sides to test.
-        level: The confidence level.
-        data: A table or path in which `x` and `y` name columns.
-        missing: What to do with a pair that lacks a value.
-        **roles: Which column is what, such as `score=` and `item=`.
     """
-    question = Question(Options.among(locals() | {"paired": True}), null)
+    question = Question(Options(method=method, paired=True, **given), null)
     method = question.method("a correlation", ("pearson", "spearman", "kendall"))
     null = question.null(0, -1, 1)
-    first, second = read_pair(question, x, y, data, roles)
+    first, second = read_pair(question, x, y)
     spreads = first.spread(least=3), second.spread(least=3)
     u, v = (
         (group.raw() - s.mean - s.residue) / math.sqrt(s.squares / s.n)

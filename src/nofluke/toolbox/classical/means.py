@@ -11,7 +11,7 @@ from nofluke.inference import laws, student
 from nofluke.inference.evidence import UNBOUNDED, Evidence, Student
 from nofluke.inference.ranks import rounding
 from nofluke.inference.small_samples import LongTail, constant
-from nofluke.options import Alternative, Missing, Options
+from nofluke.options import Options, with_options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
@@ -30,18 +30,14 @@ _FISHER = Method("one-way analysis of variance", "fisher1925")
 _WELCH = Method("Welch's analysis of variance", "welch1951")
 
 
+@with_options("paired", "alternative", "level", "data", "missing")
 def mean_test(
     *samples: Any,
     null: float | None = None,
     method: str = "auto",
-    paired: bool | None = None,
-    alternative: Alternative = "two-sided",
-    level: float = 0.95,
     sigma: float | Sequence[float] | None = None,
-    data: Any = None,
     by: Any = None,
-    missing: Missing | None = None,
-    **roles: Any,
+    **given: Any,
 ) -> HypothesisTest:
     """Test one mean, the difference of two (first − second), or the equality of several.
 
@@ -51,19 +47,11 @@ def mean_test(
         method: "t" or "z" for one sample or pairs; "welch", "student" or "z" for two; "welch" or
             "anova" for more. The default is the first, or "z" with `sigma`. Unlike the named
             test, the default t allows for skewness once the values show it.
-        paired: Whether two samples hold the same items. By default, only if they share ids.
-        alternative: The side or sides to test.
-        level: The confidence level.
         sigma: The known standard deviation, or one for each sample. For pairs, of the differences.
-        data: A table or path in which the samples name columns.
         by: A column or array of labels that splits one sample into groups.
-        missing: What to do with a missing value.
-        **roles: Which column is what, such as `score=` and `item=`.
     """
-    question = Question(Options.among(locals() | {"sigma": None}), null)
-    groups, paired = read_samples(
-        question, samples, data, by, roles, separate=("welch", "student", "anova")
-    )
+    question = Question(Options(method=method, **given), null)
+    groups, paired = read_samples(question, samples, by, separate=("welch", "student", "anova"))
     if len(groups) > 2:
         if sigma is not None:
             raise InputError("`sigma=` is for one or two samples. Leave it out.")

@@ -9,7 +9,7 @@ import numpy as np
 from nofluke.errors import InputError, check_count
 from nofluke.inference import laws, proportion
 from nofluke.inference.evidence import Evidence, Student
-from nofluke.options import Alternative, Missing, Options
+from nofluke.options import Options, with_options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.inputs import Counts
@@ -30,19 +30,13 @@ _MCNEMAR = {
 }
 
 
+@with_options("paired", "alternative", "level", "data", "missing", "resamples", "rng")
 def proportion_test(
     *samples: Any,
     null: float | None = None,
     method: str = "auto",
-    paired: bool | None = None,
-    alternative: Alternative = "two-sided",
-    level: float = 0.95,
-    resamples: int = 10_000,
-    rng: Any = 0,
-    data: Any = None,
     by: Any = None,
-    missing: Missing | None = None,
-    **roles: Any,
+    **given: Any,
 ) -> HypothesisTest:
     """Test one proportion, the difference of two (first − second), or the equality of several.
 
@@ -53,26 +47,16 @@ def proportion_test(
         method: "z" or "exact" for one or two samples; by default z, or exact if a count below 5 is
             expected. "mid-p", "exact" or "z" for McNemar's test of pairs. "chi-square", "exact"
             or "anom", the analysis of means, for several.
-        paired: Whether two samples hold the same items. By default, only if they share ids.
-        alternative: The side or sides to test.
-        level: The confidence level.
-        resamples: The number of random tables, for an exact test of several.
-        rng: Their seed.
-        data: A table or path in which the samples name columns.
         by: A column or array of labels that splits one sample into groups.
-        missing: What to do with a missing value.
-        **roles: Which column is what, such as `score=` and `item=`.
     """
-    question = Question(Options.among(locals()), null)
-    if paired and (cells := _paired_table(samples)):
-        if roles or by is not None or data is not None:
+    question = Question(Options(method=method, **given), null)
+    if question.options.paired and (cells := _paired_table(samples)):
+        if question.options.roles or by is not None or question.options.data is not None:
             raise InputError("A table of paired counts has no columns to name. Give it alone.")
         both, wins, losses, _ = cells
         counts = [Counts(both + only, sum(cells)) for only in (wins, losses)]
         return _paired(question, ("first", "second"), counts, wins, losses)
-    groups, paired = read_samples(
-        question, samples, data, by, roles, separate=("fisher", "chi-square", "anom")
-    )
+    groups, paired = read_samples(question, samples, by, separate=("fisher", "chi-square", "anom"))
     names, counts = [group.name for group in groups], [group.successes() for group in groups]
     if paired:
         return _paired(question, names, counts, *_changes(groups))
@@ -175,11 +159,14 @@ def _two(
     exact = method == "exact" or (method == "auto" and expected < _ENOUGH and not null)
     if exact:
         check_exact_size(expected)
+    evidence = proportion.miettinen_nurminen(k1, n1, k2, n2, unbiased=exact)
+    if method == "exact":
+        evidence = proportion.fisher(k1, n1, k2, n2, question.options.alternative)
     return question.answer(
         about_difference("proportion", names, null),
         laws.hypergeometric(n1, k1 + k2, n, k1) if exact else laws.T(),
         k1 if exact else _z(p1 - p2 - null, proportion.unpaired_variance(p1, n1, p2, n2, null)),
-        proportion.miettinen_nurminen(k1, n1, k2, n2, unbiased=exact),
+        evidence,
         name=" − ".join(names),
         n=n,
         null=null,
@@ -199,6 +186,8 @@ def _paired(
     evidence = proportion.tango(wins, losses, n, continuity=0 if z else proportion.QUARTER_COUNT)
     if not z:
         check_exact_size(changed / 2)
+    if method in ("exact", "mid-p"):
+        evidence = proportion.exact_mcnemar(wins, losses, n, mid=method == "mid-p")
     variance = proportion.paired_variance(wins / n, losses / n, null) / n
     question.note("changes", a=names[0], b=names[1], wins=wins, losses=losses)
     share = f"share of changes won by {names[0]}"

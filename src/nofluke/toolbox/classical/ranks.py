@@ -11,7 +11,7 @@ from nofluke.errors import InputError
 from nofluke.inference import laws, ranks, student
 from nofluke.inference.evidence import Evidence, Rescaled
 from nofluke.inference.proportion import SIGNED_UNIT, wilson
-from nofluke.options import Alternative, Missing, Options
+from nofluke.options import Options, with_options
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
 from nofluke.toolbox.classical import pretests
@@ -25,17 +25,13 @@ _KRUSKAL_WALLIS = ("kruskal-wallis", "kruskal")
 _BRUNNER_MUNZEL = " with Brunner and Munzel's variance", "brunner2000", "bancroft1944"
 
 
+@with_options("paired", "alternative", "level", "data", "missing")
 def rank_test(
     *samples: Any,
     null: float | None = None,
     method: str = "auto",
-    paired: bool | None = None,
-    alternative: Alternative = "two-sided",
-    level: float = 0.95,
-    data: Any = None,
     by: Any = None,
-    missing: Missing | None = None,
-    **roles: Any,
+    **given: Any,
 ) -> HypothesisTest:
     """Test by ranks whether values tend to be higher: than `null`, or than another sample's.
 
@@ -48,16 +44,10 @@ def rank_test(
         method: "exact", which allows for ties, or "asymptotic". By default, exact when small.
             A test's name, such as "mann-whitney", is checked against the samples. The default
             allows for unequal spreads once the samples show them, and "brunner-munzel" always.
-        paired: Whether two samples hold the same items. By default, only if they share ids.
-        alternative: The side or sides to test.
-        level: The confidence level.
-        data: A table or path in which the samples name columns.
         by: A column or array of labels that splits one sample into groups.
-        missing: What to do with a missing value.
-        **roles: Which column is what, such as `score=` and `item=`.
     """
-    question = Question(Options.among(locals()), null)
-    groups, paired = read_samples(question, samples, data, by, roles, separate=_MANN_WHITNEY)
+    question = Question(Options(method=method, **given), null)
+    groups, paired = read_samples(question, samples, by, separate=_MANN_WHITNEY)
     case: str
     names: Sequence[str]
     if len(groups) > 2 or (len(groups) == 2 and not paired and question.asked in _KRUSKAL_WALLIS):

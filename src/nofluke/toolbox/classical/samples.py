@@ -80,16 +80,11 @@ class Group:
 
 
 def read_samples(
-    question: Question,
-    samples: Sequence[Any],
-    data: Any,
-    by: Any,
-    roles: Mapping[str, Any],
-    separate: Collection[str] = (),
+    question: Question, samples: Sequence[Any], by: Any, separate: Collection[str] = ()
 ) -> tuple[list[Group], bool]:
     """The samples, and whether they are pairs. The methods in `separate` forbid pairing."""
     options = question.options
-    paired = options.paired
+    paired, data, roles = options.paired, options.data, options.roles
     if paired is None and question.asked in (*separate, *_OF_PAIRS):
         paired = question.asked in _OF_PAIRS
     if len(samples) == 1 and data is None and by is None and _lists_samples(samples[0]):
@@ -136,9 +131,8 @@ def _lists_samples(x: Any) -> bool:
     return flat and 1 < len(x) < max(map(np.size, x))
 
 
-def read_pair(
-    question: Question, x: Any, y: Any, data: Any, roles: Mapping[str, Any]
-) -> list[Group]:
+def read_pair(question: Question, x: Any, y: Any) -> list[Group]:
+    data, roles = question.options.data, question.options.roles
     return _groups(question, _reader([x, y], data, None, roles, question, ("x", "y"))(paired=True))
 
 

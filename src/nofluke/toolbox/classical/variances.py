@@ -9,7 +9,7 @@ import numpy as np
 
 from nofluke.errors import InputError
 from nofluke.inference import laws
-from nofluke.options import Alternative, Missing, Options
+from nofluke.options import Options, with_options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
@@ -33,20 +33,18 @@ _TITLES = {
 }
 
 
+@with_options("paired", "alternative", "level", "data", "missing")
 def variance_test(
     *samples: Any,
     null: float | None = None,
     method: str = "auto",
-    paired: bool | None = None,
-    alternative: Alternative = "two-sided",
-    level: float = 0.95,
     sigma: float | None = None,
-    data: Any = None,
     by: Any = None,
-    missing: Missing | None = None,
-    **roles: Any,
+    **given: Any,
 ) -> HypothesisTest:
     """Test one variance, the ratio of two (first / second), or the equality of several.
+
+    Samples count as separate, which is cautious if they are paired.
 
     Args:
         *samples: Values, files or `Summary`; or one dict of them by name.
@@ -55,20 +53,14 @@ def variance_test(
             "brown-forsythe" or "bartlett" for two or more. The default is the first of each pair,
             and also allows for samples of unequal shape once they depart from the normal.
             The second needs normal data, and is all that a `Summary` allows.
-        paired: Must not be True. Samples count as separate, which is cautious if they are paired.
-        alternative: The side or sides to test.
-        level: The confidence level.
         sigma: One sample's null hypothesis as a standard deviation, in place of `null`.
-        data: A table or path in which the samples name columns.
         by: A column or array of labels that splits one sample into groups.
-        missing: What to do with a missing value.
-        **roles: Which column is what, such as `score=`.
     """
-    if paired:
+    if given.pop("paired", None):
         raise InputError("Variances are tested as separate samples. Leave out `paired=True`.")
-    options = Options.among(locals() | {"paired": False})
+    options = Options(method=method, paired=False, sigma=sigma, **given)
     question = Question(options, null if sigma is None else sigma**2)
-    groups, _ = read_samples(question, samples, data, by, roles)
+    groups, _ = read_samples(question, samples, by)
     if sigma is not None and (null is not None or len(groups) > 1):
         raise InputError("`sigma=` stands in for `null=`, and only for one sample. Leave it out.")
     several = ("brown-forsythe", "bartlett")
@@ -90,7 +82,7 @@ def variance_test(
         for group, spread in zip(groups, spreads, strict=True)
     ]
     shown = tuple(
-        evidence.estimate(level, name=group.name, n=int(evidence.n))
+        evidence.estimate(options.level, name=group.name, n=int(evidence.n))
         for evidence, group in zip(each, groups, strict=True)
     )
     weight = max(map(not_normal, spreads)) if question.asked == "auto" else 0.0

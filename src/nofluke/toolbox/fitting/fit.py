@@ -7,8 +7,8 @@ from functools import partial
 from os import PathLike
 from typing import Any
 
-from nofluke.errors import InputError, check_choice, check_number
-from nofluke.options import Missing
+from nofluke.errors import InputError, check_choice
+from nofluke.options import Options, with_options
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Fit
 from nofluke.results.records import Method
@@ -26,6 +26,7 @@ _METHODS = {
 }
 
 
+@with_options("data", "missing")
 def fit(
     x: Any,
     family: str | Callable[..., Any],
@@ -37,11 +38,8 @@ def fit(
     sigma: float | None = None,
     start: Sequence[float] | Mapping[str, float] | None = None,
     interval: str = "auto",
-    data: Any = None,
-    score: Any = None,
-    missing: Missing | None = None,
     independent: bool = False,
-    **roles: Any,
+    **given: Any,
 ) -> Fit:
     """Which parameters best explain the data, and how sure is that?
 
@@ -62,32 +60,28 @@ def fit(
             A function whose arguments have those names gets each by name.
         interval: Where there is no closed form, "profile" or "wald" gives that textbook interval.
             The default is the profile one, adjusted for small samples.
-        data: A table or path in which `x` names a column or a model.
-        score: The column to take from a table.
-        missing: What to do with a missing value: "error", "drop" or "zero".
         independent: Fit a table's rows even though it shows clusters, repeats or dates.
-        **roles: Only to set aside a column with a role's name, as in `weight="none"`.
     """
-    tail = (1 - check_number("level", level, 0, 1)) / 2
+    options, tail = Options(level=level, **given), (1 - level) / 2
+    data, score, missing = options.data, options.score, options.missing
     check_choice("method", method, ("auto", *_METHODS))
     check_choice("interval", interval, ("auto", "profile", "wald"))
     if method == "map" and prior is None:
         raise InputError('`method="map"` needs a `prior=`, such as "beta(2,2)".')
     if method in ("mle", "moments") and prior is not None:
         raise InputError(f'`method="{method}"` takes no `prior=`. Use `method="map"`.')
-    given = {"score": score, **roles}
     if callable(family) and not hasattr(family, "rvs"):
         if trials is not None or sigma is not None:
             raise InputError("`trials=` and `sigma=` are for named families. Leave them out.")
         setup = function_model(x, family, start, interval, data, score, missing)
         # A function that gets a table as it came can model whatever the table holds.
         whole = data is score is None and not isinstance(x, str | PathLike)
-        check_rows(None if whole else x, data, given, independent)
+        check_rows(None if whole else x, data, options.roles, independent)
     elif start is not None:
         raise InputError("`start=` is for a likelihood function. A named family needs none.")
     else:
         setup = family_model(x, family, trials, sigma, data, score, missing)
-        check_rows(x, data, given, independent)
+        check_rows(x, data, options.roles, independent)
     model = setup.model
     beliefs = posterior = None
     if prior is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from nofluke.inference.ranks import rank
 from nofluke.inference.small_samples import constant
 from nofluke.inference.study import Study, item_scores, prepare
 from nofluke.metrics.statistic_option import either, is_of_two, of_values
-from nofluke.options import ROLES, Alternative, Missing, Options
+from nofluke.options import ROLES, Options, with_options
 from nofluke.resampling.bootstrap import resample
 from nofluke.resampling.function import Function, call, call_each
 from nofluke.resampling.permutation import Outcomes
@@ -30,68 +30,57 @@ from nofluke.toolbox.inputs import check_dataset, check_roles
 from nofluke.toolbox.permutation import exchange
 from nofluke.toolbox.permutation.null_distribution import permutation_law
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from nofluke.options import Seed
-
 # The interval of a user's function is a by-product, and needs no more resamples than this.
 _INTERVAL_RESAMPLES = 2000
 _USABLE = {*ROLES} - {"weight", "time", "human"}
 
 
+@with_options(
+    "paired",
+    "alternative",
+    "level",
+    "data",
+    "missing",
+    "metric",
+    "positive",
+    "resamples",
+    "rng",
+    "executor",
+)
 def permutation_test(
     a: Any,
     b: Any,
     *,
-    paired: bool | None = None,
     statistic: str | Callable[..., Any] | None = None,
     method: str = "auto",
-    alternative: Alternative = "two-sided",
-    level: float = 0.95,
-    data: Any = None,
-    metric: Any = None,
-    positive: Any = None,
-    missing: Missing | None = None,
-    resamples: int = 10_000,
-    rng: Seed = 0,
-    executor: Executor | None = None,
-    **roles: Any,
+    **given: Any,
 ) -> HypothesisTest:
     """Test whether the labels `a` and `b` could be exchanged. The statistic is a − b.
 
     The test is exact when the relabellings are few enough to list. Outcomes that differ only by
-    floating-point rounding are tied. With `cluster`, whole clusters are exchanged.
+    floating-point rounding are tied. With `cluster`, whole clusters are exchanged. Two bare arrays
+    are separate samples unless `paired=True`.
 
     Args:
         a: Per-item values or predictions, a table, a path or Counts. With `data`, the name of a
             column or of a model in it.
         b: The same for the second sample.
-        paired: Whether they hold the same items. By default, two bare arrays do not.
         statistic: A name as in `bootstrap` or a function of one sample, whose difference is
-            tested; or a function `f(a, b)`. By default the mean.
+            tested; or a function `f(a, b)`. By default the mean. `metric` is the same.
         method: By default the test allows for separate samples of unequal spread. "plain" does not.
-        alternative: The side or sides to test.
-        level: The confidence level.
-        data: A table or path that holds both samples.
-        metric: Another name for `statistic`.
-        positive: The positive label, for metrics that have one.
-        missing: What to do with an item that has no score: "error", "drop" or "zero".
-        resamples: The number of random relabellings, where there are too many to list.
-        rng: Their seed, or a NumPy generator.
-        executor: Runs them, in place of local threads. It changes no result.
-        **roles: Which column is what, as in `compare`.
     """
     check_choice("method", method, ("auto", "plain"))
+    options = Options(**given)
+    roles, level, alternative = options.roles, options.level, options.alternative
     check_roles(roles, _USABLE)
-    statistic, answers = either(statistic, metric), roles.get("truth") is not None
+    statistic, answers = either(statistic, options.metric), "truth" in roles
     joint = statistic if callable(statistic) and is_of_two(statistic) and not answers else None
-    metric = of_values("mean" if joint else statistic, positive, answers)
-    linked = data is not None or answers or any(role in roles for role in ("item", "cluster"))
+    linked = options.data is not None or roles.keys() & {"truth", "item", "cluster"}
     bare = not any(isinstance(x, str | PathLike) or hasattr(x, "columns") for x in (a, b))
-    assumed = paired is None and bare and not linked
-    paired = False if assumed else paired
-    study = prepare({"a": a, "b": b}, data, roles, Options.among(locals() | {"method": "auto"}))
+    if assumed := options.paired is None and bare and not linked:
+        options = replace(options, paired=False)
+    metric = of_values("mean" if joint else statistic, options.positive, answers)
+    study = prepare({"a": a, "b": b}, options.data, roles, replace(options, metric=metric))
     check_dataset(study.data, ["cluster", "repeat", *study.metric.needs])
     study = resampled.of_items(study)
     (first, second), paired = study.samples, study.data.paired

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -14,7 +14,7 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError, check_choice, check_count, check_number
 from nofluke.inference import student
 from nofluke.inference.family import any_of
-from nofluke.options import Options
+from nofluke.options import Options, with_options
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.results.records import Note
 from nofluke.results.simulation import (
@@ -30,24 +30,17 @@ from nofluke.toolbox.inputs import check_rows
 from nofluke.toolbox.simulation.populations import Population, histogram
 from nofluke.toolbox.simulation.simulate import METHOD, check_work, find_population, repeat
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from nofluke.options import Seed
-
 _TRIES = 20
 
 
+@with_options("level", "resamples", "rng", "executor")
 def demonstrate(
     name: str,
     *,
     population: Any = None,
     n: int | None = None,
     effect: float | None = None,
-    level: float = 0.95,
-    resamples: int = 10_000,
-    rng: Seed = 0,
-    executor: Executor | None = None,
+    **given: Any,
 ) -> Demonstration:
     """Show an idea of statistics by simulation, beside what theory expects.
 
@@ -57,18 +50,16 @@ def demonstrate(
         population: Anything that `simulate` takes, in place of the demonstration's own.
         n: The size of a sample, in place of the demonstration's own.
         effect: For "errors", the true effect, in standard deviations. Default 0.5.
-        level: The confidence level; tests are at 1 − level.
-        resamples: The number of simulated studies.
-        rng: Their seed, or a NumPy generator.
-        executor: Runs the draws, in place of local threads. It changes no result.
     """
-    options = Options.among(locals())
+    options = Options(**given)
     check_choice("name", name, DEMONSTRATIONS)
     run, usual_population, usual_n = _READY[DEMONSTRATIONS[name]]
     if effect is not None and run is not _errors:
         raise InputError('`effect=` is for the demonstration "errors".', [{"effect": None}])
-    source, notes = find_population(usual_population if population is None else population)
-    check_rows(population if source.read else None, None, {}, independent=True)
+    source, notes = find_population(
+        usual_population if population is None else population, score=options.score
+    )
+    check_rows(population if source.read else None, None, options.roles, independent=True)
     if not 0 < source.variance < math.inf:
         raise InputError(
             f"This demonstration needs a finite variance above 0, which {source.name} lacks. "
@@ -85,10 +76,10 @@ def demonstrate(
         notes=notes,
         name=DEMONSTRATIONS[name],
         population=source.name,
-        level=level,
+        level=options.level,
         resamples=options.draws,
         rng=options.rng if isinstance(options.rng, int) else None,
-        title=Note(f"demonstrations.{topic}_title", percent=100 * level),
+        title=Note(f"demonstrations.{topic}_title", percent=100 * options.level),
         lesson=Note(f"demonstrations.{topic}", n=size, **facts),
         figures=figures,
         picture=picture,

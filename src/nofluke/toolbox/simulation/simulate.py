@@ -13,7 +13,7 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError, check_count, check_number, quote
 from nofluke.metrics.metric import Metric, Rows
 from nofluke.metrics.registry import resolve
-from nofluke.options import Missing, Options
+from nofluke.options import Missing, Options, with_options
 from nofluke.readers.files import exists
 from nofluke.resampling.chunks import fixed_seed, run_chunks
 from nofluke.resampling.function import call, call_each
@@ -30,7 +30,6 @@ from nofluke.toolbox.simulation.populations import Population
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from nofluke.options import Seed
 
 MOST_N = MOST_RESAMPLES = 10_000_000
 MOST_DRAWS = 10**10
@@ -41,6 +40,7 @@ _SAME: dict[object, str] = {np.mean: "mean", "proportion": "mean", "accuracy": "
 _SAME |= {np.median: "median", np.var: "var_n", np.std: "std_n", np.min: "min", np.max: "max"}
 
 
+@with_options("resamples", "rng", "executor", "data", "missing")
 def simulate(
     population: Any,
     *,
@@ -48,14 +48,8 @@ def simulate(
     statistic: str | Callable[[Floats], Any] = "mean",
     true_value: float | None = None,
     level: float = 0.95,
-    resamples: int = 10_000,
-    rng: Seed = 0,
-    executor: Executor | None = None,
-    data: Any = None,
-    score: Any = None,
-    missing: Missing | None = None,
     independent: bool = False,
-    **roles: Any,
+    **given: Any,
 ) -> Simulation:
     """How far from the truth does a statistic fall, in samples of size `n`?
 
@@ -68,19 +62,13 @@ def simulate(
         true_value: What the statistic is meant to estimate. By default, its value in the
             population.
         level: The share of the samples that the reported range holds.
-        resamples: The number of samples of each size.
-        rng: Their seed, or a NumPy generator.
-        executor: Runs the draws, in place of local threads. It changes no result.
-        data: A table or path in which `population` names a column or a model.
-        score: The column to take from a table.
-        missing: What to do with a missing value: "error", "drop" or "zero".
         independent: Draw a table's rows one by one, though it shows clusters, repeats or dates.
-        **roles: Only to set aside a column with a role's name, as in `weight="none"`.
     """
-    options = Options(level=level, resamples=resamples, rng=rng, missing=missing)
-    source, notes = find_population(population, data, score, missing)
-    check_rows(population if source.read else None, data, {"score": score, **roles}, independent)
-    if not source.read and (missing or independent or roles or data is not None):
+    options = Options(level=level, **given)
+    data, roles, executor = options.data, options.roles, options.executor
+    source, notes = find_population(population, data, options.score, options.missing)
+    check_rows(population if source.read else None, data, roles, independent)
+    if not source.read and (options.missing or independent or roles or data is not None):
         raise InputError(f"{source.name} has no rows. Leave out the options for reading them.")
     function: Any = statistic
     metric = _metric(statistic)

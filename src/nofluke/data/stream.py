@@ -19,7 +19,7 @@ from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.observations import Observations, rows_of
 from nofluke.data.request import Request
 from nofluke.data.scan import ROW, NeedsRowsError
-from nofluke.data.tallies import COUNT, Tally
+from nofluke.data.tallies import Tally
 from nofluke.errors import InputError, quote
 
 # With more distinct values among the first rows, a tally would be about as long as the table.
@@ -180,7 +180,7 @@ def _separate(sources: Sequence[Source], how: Tally, traced: bool) -> list[_Part
 
 
 def _cells(parser: Parser, tally: Tally, batch: pl.DataFrame) -> pl.DataFrame:
-    return tally.cells(parser(batch)).filter(pl.col(COUNT) > 0)
+    return tally.cells(parser(batch))
 
 
 def _joined(sources: Sequence[Source], how: Tally, traced: bool) -> list[_Part]:
@@ -210,7 +210,7 @@ def _joined(sources: Sequence[Source], how: Tally, traced: bool) -> list[_Part]:
             # A message lists each model's first few unmatched ids, so these are cells of their own.
             early = pl.any_horizontal(row.rank().over(present) <= 3 for row in places)
             whole = whole.with_columns(pl.when(early).then(KEY), pl.coalesce(places).alias(ROW))
-        return tally.cells(whole.collect()).filter(pl.col(COUNT) > 0)
+        return tally.cells(whole.collect())
 
     size = sum(scan.length(source.table) for source in sources)
     tasks = all("task" in source.found.columns for source in sources)

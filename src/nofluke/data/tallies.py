@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations, product
-from operator import and_
 
 import numpy as np
 import polars as pl
@@ -39,8 +37,9 @@ class Tally:
     examples: Sequence[str] = ()
 
     def cells(self, batch: pl.DataFrame) -> pl.DataFrame:
-        if not (self.scores or self.examples) and _are_few_flags(batch[list(self.keys)]):
-            return _flags_tallied(batch[list(self.keys)])
+        flags = [k for k in self.keys if batch[k].dtype == pl.Boolean and not batch[k].has_nulls()]
+        if 0 < len(flags) <= 3 and not (self.scores or self.examples):
+            return self._flags_counted(batch, flags)
         kinds = {f"{name} kind": self._kind(batch[name]) for name in self.scores}
         # A key that is the same on every row would only slow the grouping.
         plain = {name: pl.lit(0, pl.Int8) for name, kind in kinds.items() if kind is None}
@@ -55,6 +54,25 @@ class Tally:
         keys = [*self.keys, *(name for name in kinds if name not in plain)]
         query = query.group_by(keys).agg(totals) if keys else query.select(totals)
         return query.with_columns(**plain).collect(engine="streaming")
+
+    def _flags_counted(self, batch: pl.DataFrame, flags: Sequence[str]) -> pl.DataFrame:
+        """Counting the bits of a few true-or-false keys is much quicker than grouping by them."""
+        keys = [key for key in self.keys if key not in flags]
+        ways = [
+            dict(zip(flags, way, strict=True)) for way in product([False, True], repeat=len(flags))
+        ]
+        counts = [
+            pl.all_horizontal(pl.col(f) if on else ~pl.col(f) for f, on in way.items())
+            .sum()
+            .alias(str(n))
+            for n, way in enumerate(ways)
+        ]
+        query = batch.lazy().group_by(keys).agg(counts) if keys else batch.lazy().select(counts)
+        table = query.collect(engine="streaming")
+        return pl.concat(
+            table.select(*keys, pl.col(str(n)).cast(pl.Int64).alias(COUNT), **way)
+            for n, way in enumerate(ways)
+        )
 
     def _kind(self, scores: pl.Series) -> pl.Expr | None:
         """-1 for a blank. For messages, other scores differ by the limits that those name."""
@@ -90,7 +108,7 @@ class Tally:
         """One table from the `cells` of all the batches, with each score's mean under its name."""
         held: list[pl.DataFrame] = []
         for part in parts:
-            held.append(part)
+            held.append(part.filter(pl.col(COUNT) > 0))
             if sum(map(len, held)) > max(BATCH, 2 * len(held[0])):
                 held = [self._merged(held)]
             if len(held[0]) > MOST_CELLS:
@@ -127,19 +145,6 @@ class Tally:
         return (
             pl.concat(parts, how="diagonal_relaxed").with_columns(steps).group_by(keys).agg(totals)
         )
-
-
-def _are_few_flags(keys: pl.DataFrame) -> bool:
-    return keys.width <= 4 and all(key.dtype == pl.Boolean and not key.has_nulls() for key in keys)
-
-
-def _flags_tallied(keys: pl.DataFrame) -> pl.DataFrame:
-    """Counting bits is many times as quick as grouping."""
-    rows = []
-    for flags in product([False, True], repeat=keys.width):
-        matches = (key if flag else ~key for key, flag in zip(keys, flags, strict=True))
-        rows.append([*flags, reduce(and_, matches).sum()])
-    return pl.DataFrame(rows, [*keys.columns, COUNT], orient="row")
 
 
 def spread(cells: pl.DataFrame, score: str, less: str | None = None) -> Array:

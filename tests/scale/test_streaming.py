@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from pytest import approx  # noqa: PT013
 
 import nofluke as nf
@@ -123,6 +124,26 @@ def test_long_tables_and_separate_ones_pair_by_id(wide, names):
     with pytest.raises(nf.InputError, match="5 of 3,000 items are unmatched"):
         nf.compare(old.lazy(), new[5:].lazy())
     assert nf.compare(old.lazy(), new[5:].lazy(), missing="drop").old.n == N - 5
+
+
+@pytest.mark.parametrize("design", DESIGNS[:4])
+@pytest.mark.parametrize("shape", ["wide", "long", "files"])
+@pytest.mark.parametrize("names", [["a", "b", "ones"], ["s", "t", "a"]])
+def test_a_leaderboard(wide, tmp_path, names, shape, design):
+    labels = ["id", *(design[role] for role in ("cluster", "task") if role in design)]
+    table = wide.select(*labels, pl.col(names).cast(float))
+    if shape != "wide":
+        table = table.unpivot(names, index=labels, variable_name="model", value_name="score")
+    source = table.lazy()
+    if shape == "files":
+        for name in names:
+            table.filter(model=name).drop("model").write_parquet(tmp_path / f"{name}.parquet")
+        source = tmp_path
+    streamed, loaded = (nf.leaderboard(x, **design) for x in (source, table))
+    assert "streamed" in streamed.design.sources[0]
+    assert streamed.method == loaded.method
+    ours, theirs = (found.to_frame() for found in (streamed, loaded))
+    assert_frame_equal(ours, theirs, rel_tol=1e-6)
 
 
 @pytest.mark.parametrize("gap", [None, float("nan")])

@@ -5,12 +5,11 @@ That one is parsed, checked and paired as any other is, so size changes no resul
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from nofluke.data import assemble, cells, partitions, scan, tallies
@@ -47,7 +46,7 @@ def stream(found: Sequence[Observations], request: Request) -> Dataset:
         if source.ids:
             source.check_ids()
     clustered = all("cluster" in one.columns for one in found)
-    how = Tally(paired=request.paired is not False, skewed=clustered or True)
+    how = Tally(paired=request.paired is not False, skewed=not clustered)
 
     def parts(*, traced: bool) -> list[_Part]:
         while True:
@@ -130,36 +129,7 @@ def _finished(
         spread = {"": tallies.spread(own, name)}
         for earlier in range(number) if paired else ():
             spread[samples[earlier].name] = tallies.spread(own, name, scores[earlier][1])
-        values = _old_sums(sample, samples, spread, own, name, scores[0][1])
-        yield replace(sample, ids=None, spread=spread, values=values)
-
-
-def _old_sums(
-    sample: Sample,
-    samples: Sequence[Sample],
-    records: Mapping[str, Any],
-    own: Any,
-    new: str,
-    old: str,
-) -> Any:
-    from nofluke.results.sums import DIFFERENCE_SUMS, SCORE_SUMS, SUMS
-
-    values = dict(sample.values)
-    for name, record in records.items():
-        mean = sample.values["score"] - (samples[0].values["score"] if name else 0)
-        sums, step = np.zeros(len(mean), SUMS), mean - mean[0]
-        for part in ("least", "most", "above", "below", "size"):
-            sums[part] = record[part]
-        sums["n"], sums["pivot"] = sample.count, mean[0]
-        sums["first"], sums["second"] = sums["n"] * step, record["second"] + sums["n"] * step**2
-        sums["third"] = record["third"] + 3 * step * record["second"] + sums["n"] * step**3
-        label = f"{new} - {old}" if name else new
-        for end, edge, extreme in (("low", "least", np.min), ("high", "most", np.max)):
-            sums[end] = extreme(sums[edge])
-            if f"{label} at_{end}" in own:
-                sums[f"at_{end}"] = own[f"{label} at_{end}"].to_numpy() * (sums[edge] == sums[end])
-        values[DIFFERENCE_SUMS if name else SCORE_SUMS] = sums
-    return values
+        yield replace(sample, ids=None, spread=spread)
 
 
 def _separate(sources: Sequence[Source], how: Tally, traced: bool) -> list[_Part]:

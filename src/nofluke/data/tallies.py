@@ -98,8 +98,8 @@ class Tally:
         yield "below", (x < 0).sum().cast(pl.Int64)
         if self.skewed:
             yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
-        yield from [("least", x.min()), ("most", x.max())]
-        yield from [("at_low", (x == x.min()).sum()), ("at_high", (x == x.max()).sum())]
+        if name in self.scores:
+            yield from [("least", x.min()), ("most", x.max())]
 
     def _examples(self) -> list[pl.Expr]:
         return [pl.col(name).get(pl.col(ROW).arg_min()) for name in self.examples]
@@ -138,10 +138,8 @@ class Tally:
             totals += [pl.col(f"{name} {field}").sum() for field in ("size", "above", "below")]
             if self.skewed:
                 totals.append((pl.col(f"{name} third") + 3 * step * second + n * step**3).sum())
-            least, most = pl.col(f"{name} least"), pl.col(f"{name} most")
-            totals += [least.min(), most.max()]
-            totals.append(pl.col(f"{name} at_low").filter(least == least.min()).sum())
-            totals.append(pl.col(f"{name} at_high").filter(most == most.max()).sum())
+            if name in self.scores:
+                totals += [pl.col(f"{name} least").min(), pl.col(f"{name} most").max()]
         return (
             pl.concat(parts, how="diagonal_relaxed").with_columns(steps).group_by(keys).agg(totals)
         )

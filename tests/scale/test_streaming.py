@@ -1,9 +1,10 @@
 """A table that is reduced in its engine gives the answer that it gives in memory."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 from pytest import approx  # noqa: PT013
 
 import nofluke as nf
@@ -142,8 +143,15 @@ def test_a_leaderboard(wide, tmp_path, names, shape, design):
     streamed, loaded = (nf.leaderboard(x, **design) for x in (source, table))
     assert "streamed" in streamed.design.sources[0]
     assert streamed.method == loaded.method
-    ours, theirs = (found.to_frame() for found in (streamed, loaded))
-    assert_frame_equal(ours, theirs, rel_tol=1e-6)
+    assert streamed.best_set == loaded.best_set
+    for ours, theirs in zip(streamed.rows, loaded.rows, strict=True):
+        assert replace(ours, estimate=None) == replace(theirs, estimate=None)
+        assert figures(ours.estimate) == approx(figures(theirs.estimate), rel=1e-8)
+
+
+def test_models_in_a_column_of_no_usual_name(wide):
+    long = wide.unpivot(["a", "b"], index="id", variable_name="arm", value_name="score")
+    assert_streamed_alike(*(nf.compare("a", "b", data=table) for table in (long.lazy(), long)))
 
 
 @pytest.mark.parametrize("gap", [None, float("nan")])

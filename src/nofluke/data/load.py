@@ -112,8 +112,10 @@ def load_many(
 def _named(data: Any, names: Sequence[Any], request: Request) -> Dataset:
     from nofluke.data import sources
 
+    wanted = tuple(name for name in names if isinstance(name, str))
+
     def observe(how: Request) -> list[Observations]:
-        found = sources.among(sources.layouts(data, how), names, data)
+        found = sources.among(sources.layouts(data, replace(how, wanted=wanted)), names, data)
         against_itself = len(found) == 1 and len(found[0].models) == 1
         return found * len(names) if against_itself else found
 

@@ -25,7 +25,10 @@ Reducible = Literal["sums", "tally", "rows"]
 
 @dataclass(frozen=True)
 class Request:
-    """The roles that are set, and the options of `load`. `lazy` leaves large tables unread."""
+    """The roles that are set, and the options of `load`.
+
+    `lazy` leaves large tables unread but for their first rows, which show the `wanted` models.
+    """
 
     given: Mapping[str, Any]
     needs: Sequence[str] | None = None
@@ -37,6 +40,7 @@ class Request:
     reducible: Reducible = "rows"
     subject: str = "this analysis"
     lazy: bool = False
+    wanted: tuple[str, ...] = ()
 
     def declared(self, origin: Origin) -> Request:
         """The request with the input's own metric, if the user named none."""

@@ -175,19 +175,6 @@ def reduce(table: Table, columns: Sequence[str], work: Work) -> Iterator[pl.Data
         yield from scan.reduce(columns, work)
 
 
-def with_every(table: Table, column: str) -> Table:
-    """A large table whose first rows show every value of a column, such as every model."""
-    values = pl.concat(reduce(table, [column], pl.DataFrame.unique), how="vertical_relaxed")
-    unseen = {*values.to_series()} - {*table.frame[column]} - {None}
-    parts, size = [table.frame], max(2, HEAD // 10 // (len(unseen) + 1))
-    for batch in batches(table, table.frame.columns) if unseen else ():
-        own = batch.filter(batch[column].is_in([*unseen])).drop(ROW)
-        parts.append(own.group_by(column, maintain_order=True).head(size)[table.frame.columns])
-        if not (unseen := unseen - {*parts[-1][column]}):
-            break
-    return replace(table, frame=pl.concat(parts, how="vertical_relaxed"), index=None)
-
-
 def fetch(table: Table, row: int) -> pl.DataFrame:
     """The row at an address, with all its columns."""
     number, own = divmod(row, 1 << _BITS)

@@ -13,20 +13,13 @@ from nofluke import readers
 from nofluke.data import roles, settings
 from nofluke.data.observations import Observations
 from nofluke.data.request import Request
-from nofluke.data.scan import with_every
 from nofluke.data.tables import Layout, several_models
 from nofluke.errors import Hint, InputError, listing, nearest, quote
 
 
 def layouts(source: Any, request: Request, title: str = "The table") -> list[Layout]:
     """The tables of a source, with their roles."""
-    found = [Layout(table, request) for table in readers.read(source, request, title)]
-    return [
-        Layout(with_every(one.table, one.taken["model"]), request)
-        if one.table.scans and "model" in one.taken
-        else one
-        for one in found
-    ]
+    return [Layout(table, request) for table in readers.read(source, request, title)]
 
 
 def each(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -50,7 +51,10 @@ class Tally:
         totals = [pl.len().cast(pl.Int64).alias(COUNT), *self._examples()]
         for name, x in self._series():
             query = query.with_columns(x.alias(name))
-            totals += [total.alias(f"{name} {field}") for field, total in self._moments(name)]
+            least = batch[name].min() if f"{name} kind" in plain and len(batch) else -np.inf
+            totals += [
+                total.alias(f"{name} {field}") for field, total in self._moments(name, least)
+            ]
         keys = [*self.keys, *(name for name in kinds if name not in plain)]
         query = query.group_by(keys).agg(totals) if keys else query.select(totals)
         return query.with_columns(**plain).collect(engine="streaming")
@@ -90,12 +94,14 @@ class Tally:
         for old, new in combinations(self.scores, 2) if self.paired else ():
             yield f"{new} - {old}", pl.col(new) - pl.col(old)
 
-    def _moments(self, name: str) -> Iterator[tuple[str, pl.Expr]]:
-        x = pl.col(name)
+    def _moments(self, name: str, least: Any) -> Iterator[tuple[str, pl.Expr]]:
+        """`least` is the batch's least value, if known. Most scores have no sign to count."""
+        x, n = pl.col(name), pl.len().cast(pl.Int64)
         second = x.var(ddof=0)
-        yield from [("mean", x.mean()), ("second", second * pl.len()), ("size", x.abs().sum())]
-        yield "above", (x > 0).sum().cast(pl.Int64)
-        yield "below", (x < 0).sum().cast(pl.Int64)
+        yield from [("mean", x.mean()), ("second", second * n)]
+        yield "size", x.mean() * n if least >= 0 else x.abs().sum()
+        yield "above", n if least > 0 else (x > 0).sum().cast(pl.Int64)
+        yield "below", n * 0 if least >= 0 else (x < 0).sum().cast(pl.Int64)
         if self.skewed:
             yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
         if name in self.scores:

@@ -75,7 +75,7 @@ def _stored(source: str | PathLike[str], request: Request) -> list[Table]:
         left += [file.path for file in others]
     else:
         tables = large.files(found, request) or [t for f in found for t in _tables(f, request)]
-        tables = _stacked(tables, place)
+        tables = [large.with_every_model(table, request) for table in _stacked(tables, place)]
     if not left:
         return tables
     names = tuple(str(path).removeprefix(place).lstrip("/\\") for path in sorted(left))

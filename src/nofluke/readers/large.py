@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import scan
+from nofluke.data import cells, roles, scan
 from nofluke.data.request import Request
 from nofluke.data.scan import Batch, NeedsRowsError, Scan
 from nofluke.data.table import INDEX, Table
@@ -39,7 +39,8 @@ def frame(x: Any, title: str, request: Request) -> list[Table]:
     kind = {"polars": Scan, "dask": scan.DaskScan, "duckdb": scan.DuckScan}[library]
     whole = kind(source=x, rows=rows, place=title)
     head = whole.excerpt(0, min(scan.HEAD, scan.MOST_CELLS // len(names)))
-    return [_streamed(stored.frame(head, title), whole, head.columns, library)]
+    table = _streamed(stored.frame(head, title), whole, head.columns, library)
+    return [with_every_model(table, request)]
 
 
 def files(found: Sequence[File], request: Request) -> list[Table]:
@@ -62,6 +63,35 @@ def files(found: Sequence[File], request: Request) -> list[Table]:
         )
         return []
     return [table for table in tables if table]
+
+
+def with_every_model(table: Table, request: Request) -> Table:
+    """A large table whose first rows show all its models, which may come one after another."""
+    if not table.scans:
+        return table
+    names = table.frame.columns
+    found = roles.called(names, roles.SYNONYMS["model"])
+    if given := request.name("model"):
+        found = [*filter(None, [roles.find(given, names)])]
+    elif not found and not any(roles.find(name, names) for name in request.wanted):
+        texts = (
+            column for column in table.frame if column.dtype in (pl.String, pl.Categorical, pl.Enum)
+        )
+        found = [c.name for c in texts if cells.text(c).is_in(request.wanted).any()]
+    return _with_every(table, found[0]) if found else table
+
+
+def _with_every(table: Table, column: str) -> Table:
+    parts = scan.reduce(table, [column], pl.DataFrame.unique)
+    unseen = {name for part in parts for name in cells.text(part[column])}
+    unseen -= {*cells.text(table.frame[column]), None}
+    frames, size = [table.frame], max(2, scan.HEAD // 10 // (len(unseen) + 1))
+    for batch in scan.batches(table, table.frame.columns, False) if unseen else ():
+        own = batch.filter(cells.text(batch[column]).is_in([*unseen]))
+        frames.append(own.group_by(column, maintain_order=True).head(size)[batch.columns])
+        if not (unseen := unseen - {*cells.text(frames[-1][column])}):
+            break
+    return replace(table, frame=pl.concat(frames, how="vertical_relaxed"), index=None)
 
 
 def _is_stored(file: File) -> bool:

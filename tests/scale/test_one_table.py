@@ -49,7 +49,7 @@ SPELLINGS = {
     blank=st.sampled_from([None, "NA", "#DIV/0!", " "]),
     missing=st.sampled_from([None, "drop", "zero"]),
     groups=st.sets(st.sampled_from(["cluster", "task"])),
-    shape=st.sampled_from(["wide", "long"]),
+    shape=st.sampled_from(["wide", "long", "apart"]),
     paired=st.sampled_from([None, None, False]),
 )
 def test_one_table_many_ways(
@@ -69,7 +69,7 @@ def test_one_table_many_ways(
             for m in "ab"
         }
     )
-    if shape == "long":
+    if shape != "wide":
         clean, written = (
             table.unpivot(["a", "b"], index=[*labels], variable_name="model", value_name="score")
             for table in (clean, written)
@@ -77,12 +77,18 @@ def test_one_table_many_ways(
         written = written.sample(fraction=1, shuffle=seed % 3 == 0, seed=seed)
 
     def compare(data):
+        if shape == "apart":
+            whole = pl.scan_csv(data, infer_schema=False) if data is csv else data
+            whole = pl.scan_parquet(data) if data is parquet or data is saved else whole
+            return nf.compare(
+                *(whole.filter(model=m) for m in "ab"), missing=missing, paired=paired
+            )
         return nf.compare("a", "b", data=data, missing=missing, paired=paired)
 
-    expected = compare(clean)
     written.write_csv(csv := folder / "table.csv")
     written.write_parquet(parquet := folder / "table.parquet")
     nf.read(csv).write_parquet(saved := folder / "saved.parquet")
+    expected = compare(clean)
     found = [compare(data) for data in (written, written.lazy(), csv, parquet, saved)]
     with streaming():
         streamed = [compare(data) for data in (clean.lazy(), written.lazy(), csv, parquet, saved)]

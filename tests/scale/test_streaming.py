@@ -67,6 +67,7 @@ MODELS = [
     ("ones", "ones", {}),
     ("u", "v", {}),
     ("s", "t", {}),
+    ("a", "s", {}),
     ("p", "q", {"truth": "animal"}),
     ("p", "q", {"truth": "animal", "metric": "f1_macro"}),
     ("p", "q", {"truth": "animal", "metric": "mcc"}),
@@ -88,7 +89,7 @@ def test_a_lazy_frame(wide, old, new, options, design):
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "dask"])
-@pytest.mark.parametrize(("old", "new", "options"), [MODELS[0], MODELS[3], MODELS[5]])
+@pytest.mark.parametrize(("old", "new", "options"), [MODELS[0], MODELS[3], MODELS[6]])
 @pytest.mark.parametrize("design", [DESIGNS[0], DESIGNS[3]])
 def test_other_engines(wide, engine, old, new, options, design):
     if engine == "duckdb":
@@ -143,8 +144,9 @@ def test_a_leaderboard(wide, tmp_path, names, shape, design):
     streamed, loaded = (nf.leaderboard(x, **design) for x in (source, table))
     assert "streamed" in streamed.design.sources[0]
     assert streamed.method == loaded.method
-    assert streamed.best_set == loaded.best_set
-    for ours, theirs in zip(streamed.rows, loaded.rows, strict=True):
+    assert {*streamed.best_set} == {*loaded.best_set}
+    for ours in streamed.rows:
+        (theirs,) = (row for row in loaded.rows if row.name == ours.name)
         assert replace(ours, estimate=None) == replace(theirs, estimate=None)
         assert figures(ours.estimate) == approx(figures(theirs.estimate), rel=1e-8)
 

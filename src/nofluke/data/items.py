@@ -26,7 +26,7 @@ class Numbering:
         size: A bound on the numbers.
         names: The id for each number. None if the numbers are positions.
         unit: What an item is.
-        count: How many items each number stands for, if not one.
+        count: If the models are paired, how many items each number stands for. None is one.
     """
 
     keys: Sequence[Ints]

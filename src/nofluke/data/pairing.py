@@ -27,7 +27,8 @@ def alone(rows: Rows, key: Ints, numbering: Numbering, blank: Array | None) -> S
         first = first_rows(key, numbering.size)
         order = key[np.sort(first[first < len(key)])]
     sample, first = _sample(rows, key, order, numbering, blank)
-    return replace(sample, **traits.shared([rows], [first]))
+    count = None if rows.count is None else rows.count[first]
+    return replace(sample, count=count, **traits.shared([rows], [first]))
 
 
 def paired(
@@ -68,7 +69,8 @@ def paired(
     if all(rows.sought for rows in models):
         doubts.check_order(models, [first for _, first in built])
     found = traits.shared(models, [first for _, first in built])
-    samples = [replace(sample, **found) for sample, _ in built]
+    count = None if numbering.count is None else numbering.count[order]
+    samples = [replace(sample, count=count, **found) for sample, _ in built]
     for role in ("cluster", "task"):
         if found := _agreed(role, models, [first for _, first in built]):
             samples = [replace(sample, **found) for sample in samples]
@@ -154,7 +156,6 @@ def _sample(
         name=rows.name,
         values=values,
         item=item,
-        count=None if numbering.count is None else numbering.count[order],
         extra={name: column[index] for name, column in rows.extra.items()},
         ids=None if numbering.names is None else numbering.names[order],
         cluster=groups.get("cluster"),

@@ -84,6 +84,9 @@ class Tally:
         kind = (x < 0).cast(pl.Int8) + 2 * (x > 1).cast(pl.Int8) + 4 * x.is_infinite().cast(pl.Int8)
         if self.examples:
             return pl.when(x.is_not_nan()).then(kind).otherwise(-1).cast(pl.Int8)
+        if scores.head(100).is_in([0.0, 1.0]).all():
+            # Right and wrong stay apart, even beside a model whose scores are continuous.
+            return pl.when(x.is_not_nan()).then(x == 1).otherwise(-1).cast(pl.Int8)
         if scores.has_nulls() or np.isnan(float(scores.sum())):
             return -x.is_nan().fill_null(True).cast(pl.Int8)
         return None

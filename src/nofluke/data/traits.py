@@ -43,13 +43,15 @@ def check_within_items(rows: Rows, kept: Ints, first: Ints) -> None:
 
 
 def check_weights(samples: Sequence[Sample], models: Sequence[Rows]) -> None:
+    if all(sample.weight is None for sample in samples):
+        return
     for sample, rows in zip(samples, models, strict=True):
-        if sample.weight is None and any(other.weight is not None for other in samples):
+        if sample.weight is None:
             raise InputError(
                 f"{rows.origin.place} has no weights, but another input has. Give them for all, "
                 'or pass `weight="none"`.'
             )
-        if sample.weight is not None and not sample.weight.any():
+        if not sample.weight.any():
             raise InputError(
                 f"{rows.origin.place}: every weight is 0. Give some items a weight above 0, or "
                 'pass `weight="none"`.'

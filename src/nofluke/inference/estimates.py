@@ -80,7 +80,8 @@ def estimates_of(study: Study) -> Estimates:
         repeated = sample.rows - sample.size
         squares = np.sort((rows - sample.per_row(means)) ** 2).sum() if repeated else 0
         within.append(float(squares) / max(repeated, 1))
-    ends = None if any(s.spread for s in study.samples) else _ends(answers, study)
+    cells = (sample.spread[""] for sample in study.samples if sample.spread)
+    ends = None if any((c["least"] < c["most"]).any() for c in cells) else _ends(answers, study)
     models = models or [Influence(x) for x in items]
     if ends is not None and design.unit != "item":
         return Estimates(models, ends if ends == (0, 1) else limits)
@@ -96,6 +97,7 @@ def as_cells(study: Study) -> Study:
         mean, sd, n = sample.summary.mean, sample.summary.sd, sample.summary.n
         spread: Array = np.zeros(1, SPREAD)
         spread["second"], spread["size"] = (n - 1) * sd * sd, n * math.hypot(mean, sd)
+        spread["least"], spread["most"] = -np.inf, np.inf
         values, count = {"score": np.array([mean])}, np.array([n])
         return Sample(name=sample.name, values=values, count=count, spread={"": spread})
 

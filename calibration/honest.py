@@ -299,7 +299,7 @@ ROWS = [
         "6 points from a fresh model: it ships", {"power": True}, share=1, builds=False, gain=0.06
     ),
     ledger_row(
-        "3 points on top of the best: it ships", {"floor": 0.75}, share=0.05, builds=True, gain=0.03
+        "3 points on top of the best: it ships", {"floor": 0.7}, share=0.05, builds=True, gain=0.03
     ),
     judge_row("95% accurate, true rate 0.9", accurate(0.9, 0.95), 30, quick=150),
     judge_row("95% accurate, true rate 0.9", accurate(0.9, 0.95), 300, quick=150),

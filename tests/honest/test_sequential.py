@@ -106,6 +106,11 @@ def test_no_harm_leaves_room_for_the_share_that_the_items_can_miss(bounds, fall)
     assert not result.meets("not-worse")
 
 
+def test_scores_that_never_vary_are_given_no_range():
+    result = nf.estimate(np.full(40, 0.5), sequential=True)
+    assert result.low < 0.5 < result.high
+
+
 def test_one_score_off_by_a_hair_gives_nearly_the_same_answer():
     old, new = coins(600, 0.75, 0.8)
     nudged = np.where(np.arange(600) == new.argmax(), 0.999, new)

@@ -58,6 +58,11 @@ class Streams:
         return cls(scores, paired, found.limits, study.options.margin, asked or found.counted)
 
     @property
+    def bounds(self) -> Range | None:
+        """The range, if both of its ends are known."""
+        return self.limits if math.isfinite(self.limits[1] - self.limits[0]) else None
+
+    @property
     def size(self) -> int:
         """How many items there are. Those of separate arms are counted together."""
         return sum(len(x) for x, _ in self.scores[: 1 if self.paired else 2])
@@ -101,9 +106,9 @@ class Streams:
 
         It is what an item loses by failing outright, where the range says that it can.
         """
-        low, high = self.limits
-        if not math.isfinite(high - low):
+        if self.bounds is None:
             return 0.0
+        low, high = self.bounds
         floor = min(max(0.0, low), high)
         own = (self.scores[number] for number in models)
         return max(mean_of(x - floor, count).size for x, count in own) or high - low
@@ -112,7 +117,7 @@ class Streams:
         """The analysis that these scores would get if this were the only look."""
         samples = (Sample(name="", values={"score": x}, count=count) for x, count in self.scores)
         data = Dataset(samples=tuple(samples), paired=self.paired)
-        options = Options(margin=self.margin, bounds=self.limits)
+        options = Options(margin=self.margin, bounds=self.bounds)
         return Sandwich(Study(data, replace(resolve("mean"), limits=self.limits), options))
 
 
@@ -127,8 +132,7 @@ def analyse(study: Study) -> Analysis:
 
 def _infer(study: Study) -> Finding:
     streams, compared = Streams.of(study), len(study.samples) == 2
-    known = math.isfinite(streams.limits[1] - streams.limits[0])
-    section = Sequential(exact=streams.is_exact, bounds=streams.limits if known else None)
+    section = Sequential(exact=streams.is_exact, bounds=streams.bounds)
     sections: dict[str, Any] = {"sequential": section}
     if compared:
         sections["noise"] = None
@@ -137,6 +141,8 @@ def _infer(study: Study) -> Finding:
         models=tuple(map(streams.model, range(len(study.samples)))),
         difference=streams.subject() if compared else None,
         reason=Note("reasons.sequential"),
-        notes=() if streams.is_exact else (Note("sequential.asymptotic", bounded=known),),
+        notes=()
+        if streams.is_exact
+        else (Note("sequential.asymptotic", bounded=bool(streams.bounds)),),
         sections=sections,
     )

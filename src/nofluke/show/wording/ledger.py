@@ -18,9 +18,9 @@ WORDS: Words = {
         "for a part of it. Give ids with `item=`, or keep a ledger for each test set."
     ),
     "inherited": (
-        "{model} builds on a model of look {look:,} ({parent}) and is not shown to beat it, so its "
-        "lead may be luck that it inherited. The interval claims no more for it than was shown for "
-        "that model. Fresh items can confirm the lead."
+        "{model} builds on a model of look {look:,} ({parent}) and is not shown to beat it, so it "
+        "may have inherited that model's luck. The interval claims no more for it than was shown "
+        "for that model. Fresh items can confirm a larger lead."
     ),
     "other_metric": "the metric is {used}, but {planned} was planned",
     "other_margin": _other_margin,

@@ -244,6 +244,17 @@ def judge_row(name, world, labels, floor=0.93, quick=0, second=False, **options)
     )
 
 
+def width_saved(labels, accuracy, studies=300):
+    """By what share the interval is narrower than from the labels alone, on average."""
+    widths = []
+    for seed in range(studies):
+        (judge,), (truth,), *_ = right_or_wrong(np.random.default_rng(seed), 0.9, accuracy)
+        found = nf.estimate(judge, human=np.where(np.arange(2000) < labels, truth, np.nan))
+        widths.append([each.high - each.low for each in (found, found.judge.labels_only)])
+    with_judge, alone = np.sum(widths, axis=0)
+    return 1 - with_judge / alone
+
+
 def accurate(rate, accuracy):
     return partial(right_or_wrong, rate=rate, accuracy=accuracy)
 
@@ -259,6 +270,7 @@ ROWS = [
     peeking("one score near its ceiling", lambda rng: [rng.beta(4, 0.5, 4000)], 4 / 4.5),
     peeking("1% timeouts in both", timeouts, bounds=(0, 60)),
     peeking("rare total losses", rare_losses, bounds=(0, 10), quick=30),
+    peeking("rare total losses, by betting", rare_losses, bounds=(0, 10), method="betting"),
     peeking("rare drops to 0, with a margin", rare_drops, -0.01, margin=0.01, quick=15),
     peeking(
         "two lognormal arms", lambda rng: rng.lognormal(size=(2, 4000)), paired=False, second=True
@@ -303,6 +315,21 @@ ROWS = [
     ),
     judge_row("95% accurate, true rate 0.9", accurate(0.9, 0.95), 30, quick=150),
     judge_row("95% accurate, true rate 0.9", accurate(0.9, 0.95), 300, quick=150),
+    Row(
+        "Judge, 95% accurate, 300 labels: width saved, mean of 300 studies",
+        partial(width_saved, 300, 0.95),
+        floor=0.2,
+        exact=True,
+        quick=1,
+    ),
+    Row(
+        "Judge, useless, 100 labels: width added, mean of 300 studies",
+        lambda: -width_saved(100, 0.5),
+        floor=-1.0,
+        ceiling=0.03,
+        exact=True,
+        quick=1,
+    ),
     judge_row("90% accurate, true rate 0.7", accurate(0.7, 0.9), 100),
     judge_row("75% accurate", accurate(0.5, 0.75), 30),
     judge_row("useless", accurate(0.5, 0.5), 30),

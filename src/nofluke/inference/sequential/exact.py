@@ -56,6 +56,7 @@ class Exact(Evidence):
 
 def exact(bounds: Range, *streams: tuple[Floats, Ints | None]) -> Exact:
     """On the mean of one stream of scores and their counts, or on the first's less the second's."""
+    streams = tuple(_counted(x, bounds) if count is None else (x, count) for x, count in streams)
     means = [mean_of(x, count) for x, count in streams]
     return Exact(
         value=means[0].value - sum(mean.value for mean in means[1:]),
@@ -65,6 +66,13 @@ def exact(bounds: Range, *streams: tuple[Floats, Ints | None]) -> Exact:
         tallies=[_tally(x, count) for x, count in streams],
         bounds=bounds,
     )
+
+
+def _counted(x: Floats, bounds: Range) -> tuple[Floats, Ints | None]:
+    """Right-or-wrong scores, or their differences, as a tally. Other scores as they are."""
+    points = np.linspace(*bounds, 3)
+    count = np.array([np.count_nonzero(x == point) for point in points])
+    return (points[count > 0], count[count > 0]) if count.sum() == len(x) else (x, None)
 
 
 def _tally(x: Floats, count: Ints | None) -> Tally:

@@ -80,6 +80,8 @@ class Streams:
     @cached_property
     def gains(self) -> Floats:
         (old, _), (new, _) = self.scores
+        if self.is_exact:
+            return new - old
         return differences(old, new, max(abs(old).max(), abs(new).max()))
 
     def model(self, number: int) -> Exact | Asymptotic:

@@ -1,13 +1,51 @@
 """The intervals of fitted parameters, and credible intervals."""
 
+from functools import partial
+
 import numpy as np
 from scipy import stats
 
 import nofluke as nf
-from calibration.harness import Row, covers
+from calibration.harness import Row, covers, within
 from nofluke.results.distribution import Distribution
 
 FLOOR = 0.93
+SIDES = np.array([-1, 1])
+
+
+def log_wald(x, found):
+    return found.value * np.exp(SIDES * 1.96 * found.se / found.value)
+
+
+def wald_t(x, found):
+    return found.value + SIDES * stats.t.isf(0.025, len(x) - 1) * found.se
+
+
+def t_interval(x, found):
+    return stats.ttest_1samp(x, 0).confidence_interval()
+
+
+def chi_square(x, found):
+    return np.sqrt(len(x) * x.var() / stats.chi2.isf([0.025, 0.975], len(x) - 1))
+
+
+def garwood(x, found):
+    low, high = stats.gamma.ppf([0.025, 0.975], [x.sum(), x.sum() + 1]) / len(x)
+    return np.nan_to_num(low), high
+
+
+def clopper_pearson(x, found):
+    return stats.binomtest(int(x.sum()), 10 * len(x)).proportion_ci()
+
+
+# What a careful user would pick, from the values and the fitted parameter.
+PEERS = {
+    ("binomial", "p"): ("Clopper–Pearson", clopper_pearson),
+    ("poisson", "rate"): ("exact", garwood),
+    ("normal", "mean"): ("t", t_interval),
+    ("normal", "sd"): ("chi-square", chi_square),
+    ("lognormal", "mu"): ("Wald with t", wald_t),
+}
 
 
 def fitted(family, truth, name, n=30, **options):
@@ -18,22 +56,34 @@ def fitted(family, truth, name, n=30, **options):
         fit = nf.fit(law.rvs(n, random_state=rng), family, **options)
         return covers(fit.parameters[name], truth[name])
 
-    def wald(rng):
-        found = nf.fit(law.rvs(n, random_state=rng), family, **options).parameters[name]
-        return abs(found.value - truth[name]) <= 1.96 * found.se
+    peer, bounds = PEERS.get((family, name), ("Wald on the log scale", log_wald))
+    if name == "sigma" and options["method"] == "mle":
+        peer, bounds = "chi-square", lambda x, found: chi_square(np.log(x), found)
 
-    how = " by moments" * (options.get("method") == "moments")
+    def usual(rng):
+        x = law.rvs(n, random_state=rng)
+        return within(*bounds(x, nf.fit(x, family, **options).parameters[name]), truth[name])
+
+    how = " by moments" if options.get("method") == "moments" else ""
     title = f"{name} of {Distribution(family, truth)}{how}, n = {n}"
-    return Row(title, trial, FLOOR, trials=4000, quick=400, peer=("Wald", wald))
+    return Row(title, trial, FLOOR, trials=4000, quick=400, peer=(peer, usual))
 
 
-def bernoulli():
-    """Exact coverage at 30 values, averaged over p."""
-    fits = [nf.fit(nf.Counts(k, 30), "bernoulli").parameters["p"] for k in range(31)]
-    p = np.linspace(0.001, 0.999, 999)
-    return sum(
-        stats.binom.pmf(k, 30, p) * ((e.low <= p) & (p <= e.high)) for k, e in enumerate(fits)
-    ).mean()
+def bernoulli(interval):
+    """Exact coverage and width at 30 values, averaged over p."""
+    p, k = np.linspace(0.001, 0.999, 999), np.arange(31)[:, None]
+    low, high = np.array([interval(successes) for successes in range(31)]).T[:, :, None]
+    chances = stats.binom.pmf(k, 30, p) / len(p)
+    return np.sum(chances * ((low <= p) & (p <= high))), np.sum(chances * (high - low))
+
+
+def fitted_share(k):
+    found = nf.fit(nf.Counts(k, 30), "bernoulli").parameters["p"]
+    return found.low, found.high
+
+
+def jeffreys(k):
+    return stats.beta.ppf([0.025, 0.975], k + 0.5, 30.5 - k)
 
 
 def logistic(coefficients, data):
@@ -68,31 +118,37 @@ def residual_sd(interval):
     return trial
 
 
-def credible(rng):
+def credible(rng, prior="beta(0.7,0.8)"):
     """A credible interval covers at its level when the truth is drawn from the prior."""
     p = rng.beta(0.7, 0.8)
-    fit = nf.fit(nf.Counts(rng.binomial(30, p), 30), "bernoulli", prior="beta(0.7,0.8)")
+    fit = nf.fit(nf.Counts(rng.binomial(30, p), 30), "bernoulli", prior=prior)
     return covers(fit.parameters["p"], p)
 
 
-def weak_prior(rng):
-    fit = nf.fit(rng.normal(3, 2, 30), "normal", prior="normal(0,10)")
-    return covers(fit.parameters["mean"], 3)
+def weak_prior(rng, prior="normal(0,10)"):
+    return covers(nf.fit(rng.normal(3, 2, 30), "normal", prior=prior).parameters["mean"], 3)
 
 
-def paired_posterior(rng):
+def paired_posterior(rng, verb=nf.probability_better):
     outcome = rng.choice(4, 30, p=[0.65, 0.15, 0.05, 0.15])
-    found = nf.probability_better(np.isin(outcome, [0, 2]), outcome < 2)
+    found = verb(np.isin(outcome, [0, 2]), outcome < 2)
     return covers(found.difference, 0.1)
 
 
-def separate_posterior(rng):
+def separate_posterior(rng, verb=nf.probability_better):
     old, new = (nf.Counts(rng.binomial(30, p), 30) for p in (0.8, 0.9))
-    return covers(nf.probability_better(old, new).difference, 0.1)
+    return covers(verb(old, new).difference, 0.1)
 
 
 ROWS = [
-    Row("p of a Bernoulli, n = 30, mean over p", bernoulli, FLOOR, exact=True, quick=1),
+    Row(
+        "p of a Bernoulli, n = 30, mean over p",
+        partial(bernoulli, fitted_share),
+        FLOOR,
+        exact=True,
+        quick=1,
+        peer=("Jeffreys", partial(bernoulli, jeffreys)),
+    ),
     fitted("binomial", {"trials": 10, "p": 0.03}, "p", trials=10),
     fitted("poisson", {"rate": 0.1}, "rate"),
     fitted("exponential", {"rate": 2}, "rate"),
@@ -121,8 +177,32 @@ ROWS = [
         FLOOR,
         peer=("Wald", residual_sd("wald")),
     ),
-    Row("credible interval of p drawn from its prior, n = 30", credible, FLOOR, quick=400),
-    Row("normal mean with a weak prior, n = 30", weak_prior, FLOOR, trials=500),
-    Row("credible interval of a paired gain, n = 30", paired_posterior, FLOOR, trials=1000),
-    Row("credible interval of an unpaired gain, n = 30", separate_posterior, FLOOR, trials=1000),
+    Row(
+        "credible interval of p drawn from its prior, n = 30",
+        credible,
+        FLOOR,
+        quick=400,
+        peer=("Wilson", partial(credible, prior=None)),
+    ),
+    Row(
+        "normal mean with a weak prior, n = 30",
+        weak_prior,
+        FLOOR,
+        trials=500,
+        peer=("t", partial(weak_prior, prior=None)),
+    ),
+    Row(
+        "credible interval of a paired gain, n = 30",
+        paired_posterior,
+        FLOOR,
+        trials=1000,
+        peer=("Tango", partial(paired_posterior, verb=nf.compare)),
+    ),
+    Row(
+        "credible interval of an unpaired gain, n = 30",
+        separate_posterior,
+        FLOOR,
+        trials=1000,
+        peer=("Miettinen–Nurminen", partial(separate_posterior, verb=nf.compare)),
+    ),
 ]

@@ -45,7 +45,7 @@ def inflation(samples: Sequence[Spread]) -> float:
         d = gap / math.sqrt(sample.variance)
         normal += sample.n * d * d * (1 + d * d / 2)
         excess += sample.n * d * d * excess_variance(sample, d)
-    return 1 + excess / normal if normal else 1
+    return 1 + max(excess, 0) / normal if normal else 1
 
 
 def box_law(sizes: Sequence[float], variances: Floats, weight: float) -> laws.F:

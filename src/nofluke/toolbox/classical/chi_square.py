@@ -186,7 +186,8 @@ def _test(
     statistic = float(contingency.pearson(observed, expected, 0.5 if method == "yates" else 0))
     size = name, lambda excess: min(math.sqrt(excess / (n * k)), most)
     fields |= {"symbol": "χ²", "method": title, "cells": cells}
-    inflation = contingency.inflation(observed, expected)
+    # Small counts can understate the variance, down to 0 for a table with empty cells.
+    inflation = max(contingency.inflation(observed, expected), 1 if observed.min() < 5 else 0)
     return omnibus_test(
         question, about, laws.ChiSquare(df), statistic, size, n, exact, inflation, **fields
     )

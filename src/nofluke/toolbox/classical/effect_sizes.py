@@ -89,14 +89,14 @@ def omnibus_test(
     """The test that large values reject, by `law` if the `textbook` one will not do.
 
     `effect` is an effect size's name, and the function that makes it from a noncentrality. Its
-    interval is widened if the statistic's variance is `inflation` times the noncentral one.
+    interval allows for a statistic whose variance is `inflation` times the noncentral one.
     """
     (name, size), law, level = effect, law or textbook, question.options.level
     value = size(statistic * textbook.between if isinstance(textbook, F) else statistic)
     low, high = map(
         size, _noncentrality(statistic, textbook, law.p_value(statistic, "greater"), level)
     )
-    if inflation > 1 and value > 0:
+    if value > 0:
         stretch = math.sqrt(inflation)
         low = low and max(value * min(low / value, 1) ** stretch, SMALLEST_P)
         high = min(value + stretch * (high - value), size(math.inf))

@@ -16,7 +16,7 @@ from rich.console import Console
 import nofluke as nf
 from nofluke.show import latex, markdown, plain, terminal
 from nofluke.show.numbers import Scale
-from nofluke.show.view import Table, View, view
+from nofluke.show.view import TextTable, View, view
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -33,7 +33,7 @@ GITHUB = MarkdownIt().enable(["table", "strikethrough"])
 
 
 def names_view(*names):
-    return View(f"Better: {names[0]}.", [Table(rows=[(n, "1.0") for n in names], align="lr")])
+    return View(f"Better: {names[0]}.", [TextTable(rows=[(n, "1.0") for n in names], align="lr")])
 
 
 def in_terminal(words, width, encoding="utf-8", **options):
@@ -59,7 +59,7 @@ def test_a_terminal_loses_no_character_and_overflows_no_window(result, width):
 
 
 def test_a_bar_shows_whether_the_interval_holds_zero():
-    table = Table(
+    table = TextTable(
         rows=[("a",), ("b",), ("c",)],
         align="l",
         intervals=[(-1, 1, 3), (2, 3, 4), (1, 2, float("inf"))],
@@ -98,7 +98,7 @@ def test_print_survives_an_encoding_that_lacks_our_signs(example, monkeypatch, e
 @given(texts)
 def test_markdown_renders_any_name_as_itself(name):
     shown = plain.printable(name).strip()
-    words = View(f"x{name}.", [Table(rows=[(name, "1")], align="lr"), f"{name} ends."])
+    words = View(f"x{name}.", [TextTable(rows=[(name, "1")], align="lr"), f"{name} ends."])
     page = GITHUB.render(markdown.render(words)).replace("\u200b", "")
     tags = {"p", "strong", "table", "thead", "tbody", "tr", "th", "td", "code"}
     assert set(re.findall(r"</?(\w+)", page)) <= tags

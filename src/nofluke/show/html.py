@@ -13,7 +13,7 @@ from nofluke.results.base import Result
 from nofluke.results.design import Design
 from nofluke.show.numbers import number
 from nofluke.show.plain import options, printable
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 MOST_ITEMS = 100
 _MOST_PICTURES = 12
@@ -29,7 +29,7 @@ def page(result: Result, view: View) -> str:
     from nofluke.show import methods
 
     blocks = view.uncut().blocks
-    tables = [block for block in blocks if isinstance(block, Table)]
+    tables = [block for block in blocks if isinstance(block, TextTable)]
     by_task = bool(getattr(result, "tasks", ()))
     summary = [t for t in tables[: len(tables) - by_task][:1] if len(t.rows) <= _SUMMARY_ROWS]
     design = getattr(result, "design", None)

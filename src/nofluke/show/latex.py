@@ -6,7 +6,7 @@ from nofluke.results.base import Result
 from nofluke.results.estimate import Estimate
 from nofluke.show.numbers import Scale, level
 from nofluke.show.plain import greek, padded, printable
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 _COMMANDS = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
@@ -45,7 +45,7 @@ _SHRINK = r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 def render(result: Result, view: View) -> str:
     """The notes speak to the author, not the reader, so they are comments."""
     caption = " ".join([view.headline, *(b for b in view.blocks if isinstance(b, str))])
-    tables = [block for block in view.uncut().blocks if isinstance(block, Table)]
+    tables = [block for block in view.uncut().blocks if isinstance(block, TextTable)]
     if isinstance(result, Estimate):
         tables.insert(0, _estimate(result))
     floats: list[str] = []
@@ -60,17 +60,17 @@ def render(result: Result, view: View) -> str:
     return opening + "\n\n".join(floats or [escape(caption)])
 
 
-def _estimate(found: Estimate) -> Table:
+def _estimate(found: Estimate) -> TextTable:
     """An estimate's view has its figures in the headline alone."""
     scale = Scale.of(found, percent=bool(found.design and found.design.percent))
-    return Table(
+    return TextTable(
         header=("", "n", "estimate", f"{level(found.level)} interval"),
         rows=[(found.name, f"{found.n:,}", scale.value(found.value), scale.interval(found))],
         align="lrrl",
     )
 
 
-def _is_wide(table: Table) -> bool:
+def _is_wide(table: TextTable) -> bool:
     return any(len("  ".join(row)) > _CHARACTERS_A_LINE for row in padded(table)[:1])
 
 
@@ -81,7 +81,7 @@ def escape(text: str) -> str:
     return text.replace("\0-", "{}-").replace("\0", "")
 
 
-def _float(table: Table, rows: Sequence[Sequence[str]], caption: str) -> str:
+def _float(table: TextTable, rows: Sequence[Sequence[str]], caption: str) -> str:
     def line(cells: Sequence[str]) -> str:
         return "    " + " & ".join(escape(cell).strip() for cell in cells) + r" \\"
 

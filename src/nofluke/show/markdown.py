@@ -3,7 +3,7 @@
 import re
 
 from nofluke.show.plain import options, printable
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 _MARKUP = re.compile(
     r"""[\\`*|$~]
@@ -21,7 +21,7 @@ _OPENING = re.compile(r"^(\d*)([-+=#]|[.)](?=\s|$))")
 def render(view: View) -> str:
     parts = [f"**{escape(view.headline)}**"]
     for block in view.blocks:
-        parts += _table(block) if isinstance(block, Table) else [_sentence(block)]
+        parts += _table(block) if isinstance(block, TextTable) else [_sentence(block)]
     notes = "\n".join(f"- Note: {_sentence(note)}" for note in view.notes)
     return "\n\n".join(part for part in (*parts, notes) if part)
 
@@ -41,7 +41,7 @@ def _sentence(text: str) -> str:
     return _OPENING.sub(r"\1\\\2", joined.strip())
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: TextTable) -> list[str]:
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(cells)} |"
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 INDENT, GAP = "  ", "   "
 _PLAINER = {
@@ -29,7 +29,7 @@ def render(view: View) -> str:
     for block, parted in spaced(view):
         if parted:
             parts.append("")
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             if block.title:
                 parts.append(printable(block.title))
             parts += [(INDENT + GAP.join(row)).rstrip() for row in padded(block)]
@@ -38,13 +38,13 @@ def render(view: View) -> str:
     return "\n".join([*parts, *(f"Note: {printable(note)}" for note in view.notes)])
 
 
-def spaced(view: View) -> Iterator[tuple[Table | str, bool]]:
+def spaced(view: View) -> Iterator[tuple[TextTable | str, bool]]:
     """Each block, and whether a blank line comes before it: sentences in a row stay together."""
     for before, block in zip([None, *view.blocks], view.blocks, strict=False):
         yield block, not (isinstance(before, str) and isinstance(block, str))
 
 
-def padded(table: Table) -> list[list[str]]:
+def padded(table: TextTable) -> list[list[str]]:
     """The header and the rows, with the cells of each column equally wide."""
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows) if row]
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]

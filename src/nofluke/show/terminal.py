@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from nofluke.show.plain import GAP, INDENT, encodable, padded, printable, spaced, width
-from nofluke.show.view import Interval, Table, View
+from nofluke.show.view import Interval, TextTable, View
 
 _STYLES = {
     "better": "blue",
@@ -55,13 +55,13 @@ def _lines(view: View, console: Console) -> Iterator[Text]:
         yield from wrapped(Text.assemble(("Note:", "bold"), " ", prose(note)))
 
 
-def _table(table: Table, console: Console) -> Iterator[Text]:
+def _table(table: TextTable, console: Console) -> Iterator[Text]:
     """In a narrow window the gaps shrink, then the bars go, then long names take their own line."""
     header, *body = (
         [encodable(printable(cell), console.file) for cell in row]
         for row in (table.header, *table.rows)
     )
-    rows = padded(Table(header=header, rows=body, align=table.align))
+    rows = padded(TextTable(header=header, rows=body, align=table.align))
     widths = [width(cell) for cell in rows[0] if cell] if rows else []
     free = console.width - len(INDENT) - sum(widths)
     gap = GAP if free - len(GAP) * len(widths) >= _WIDEST_BAR else "  "

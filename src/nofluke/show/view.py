@@ -13,7 +13,7 @@ Interval = tuple[float, float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table:
+class TextTable:
     """Rows of plain text. Nothing here is escaped: each renderer does that for its own medium.
 
     Attributes:
@@ -32,7 +32,7 @@ class Table:
     title: str = ""
     intervals: Sequence[Interval | None] = ()
     reference: float | None = None
-    whole: Callable[[], Table] | None = None
+    whole: Callable[[], TextTable] | None = None
 
     def bars(self) -> tuple[list[Interval | None], float | None]:
         """The intervals and the reference on one scale from 0 to 1. An open end lies outside it."""
@@ -64,13 +64,13 @@ class View:
     """
 
     headline: str
-    blocks: Sequence[Table | str]
+    blocks: Sequence[TextTable | str]
     notes: Sequence[str] = ()
     verdict: str = ""
 
     def uncut(self) -> View:
         """The view with every row of its tables."""
-        blocks = [b.whole() if isinstance(b, Table) and b.whole else b for b in self.blocks]
+        blocks = [b.whole() if isinstance(b, TextTable) and b.whole else b for b in self.blocks]
         return replace(self, blocks=blocks)
 
     def respelt(self, spell: Callable[[str], str]) -> View:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from nofluke.results.adjustment import Adjustment
 from nofluke.show import numbers
 from nofluke.show.numbers import number, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 ROWS_SHOWN = 40
 
@@ -29,7 +29,7 @@ def view(result: Adjustment) -> View:
     return View(headline, [_smallest(result), risk, remedy, method])
 
 
-def _smallest(result: Adjustment) -> Table:
+def _smallest(result: Adjustment) -> TextTable:
     every = range(len(result.p_values))
     if len(every) <= ROWS_SHOWN:
         return _table(result, every)
@@ -37,7 +37,7 @@ def _smallest(result: Adjustment) -> Table:
     return replace(shown, title=f"The {ROWS_SHOWN} smallest:", whole=lambda: _table(result, every))
 
 
-def _table(result: Adjustment, shown: Sequence[int]) -> Table:
+def _table(result: Adjustment, shown: Sequence[int]) -> TextTable:
     rows = [
         (
             result.names[i] if result.names else f"{i + 1:,}",
@@ -47,4 +47,4 @@ def _table(result: Adjustment, shown: Sequence[int]) -> Table:
         )
         for i in shown
     ]
-    return Table(header=("test", "p", "adjusted", ""), rows=rows, align="llll")
+    return TextTable(header=("test", "p", "adjusted", ""), rows=rows, align="llll")

@@ -3,7 +3,7 @@
 from nofluke.results.fit import Chance
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 from nofluke.show.views import common
 
 
@@ -14,8 +14,8 @@ def view(result: Chance) -> View:
     rows.append(
         (gap.name, scale.bare(gap.value, signed=True) + " ", scale.interval(gap, signed=True))
     )
-    blocks: list[Table | str] = [
-        Table(
+    blocks: list[TextTable | str] = [
+        TextTable(
             rows=rows,
             align="lrl",
             intervals=[None, None, (gap.low, gap.value, gap.high)],

@@ -4,14 +4,14 @@ from nofluke.errors import listing
 from nofluke.results.comparison import Comparison
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 from nofluke.show.views import common, honest
 
 
 def view(result: Comparison) -> View:
     scale = Scale.of(result.old, result.new, result.difference, percent=result.design.percent)
     level = result.difference.level
-    blocks: list[Table | str] = [_scores(result, scale)]
+    blocks: list[TextTable | str] = [_scores(result, scale)]
     if result.tasks:
         blocks.append(_tasks(result))
     blocks += [_extent(result), *common.runs(result.runs), *_margin(result, scale)]
@@ -44,7 +44,7 @@ def _headline(result: Comparison, scale: Scale) -> str:
     return text
 
 
-def _scores(result: Comparison, scale: Scale) -> Table:
+def _scores(result: Comparison, scale: Scale) -> TextTable:
     old, new, gap = result.old, result.new, result.difference
     rows = [
         (
@@ -61,10 +61,10 @@ def _scores(result: Comparison, scale: Scale) -> Table:
     p = numbers.p_value(result.p_value, gap.level)
     rows.append(("new − old", value, scale.interval(gap, signed=True), p))
     intervals = [None, None, (gap.low, gap.value, gap.high)]
-    return Table(rows=rows, align="lrll", intervals=intervals, reference=0.0)
+    return TextTable(rows=rows, align="lrll", intervals=intervals, reference=0.0)
 
 
-def _tasks(result: Comparison, *, cut: bool = True) -> Table:
+def _tasks(result: Comparison, *, cut: bool = True) -> TextTable:
     tasks, title = list(result.tasks), f"{len(result.tasks):,} tasks, adjusted as a family"
     if cut and len(tasks) > common.TASKS_SHOWN:
         tasks.sort(key=lambda task: (task.p_value, -abs(task.difference.value)))
@@ -84,7 +84,7 @@ def _tasks(result: Comparison, *, cut: bool = True) -> Table:
         )
         for task in tasks
     ]
-    return Table(
+    return TextTable(
         title=f"{title}:",
         header=("task", "n", "old", "new", "new − old", "", ""),
         rows=rows,

@@ -2,7 +2,7 @@
 
 from nofluke.results.simulation import Demonstration
 from nofluke.show.numbers import number
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 
 def view(result: Demonstration) -> View:
@@ -10,6 +10,8 @@ def view(result: Demonstration) -> View:
         (label, *(f"{x:.1%}" if one.percent else number(x, 3) for x in (one.simulated, one.theory)))
         for label, one in result.figures.items()
     ]
-    table = Table(rows=rows, header=("", "simulated", "theory"), align="lrr", title=result.title)
+    table = TextTable(
+        rows=rows, header=("", "simulated", "theory"), align="lrr", title=result.title
+    )
     how = f"Method: {result.method}, {result.resamples:,} studies."
     return View(result.lesson, [table, f"Population: {result.population}.", how])

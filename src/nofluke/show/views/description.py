@@ -4,7 +4,7 @@ import math
 
 from nofluke.results.description import Description
 from nofluke.show.numbers import number, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 _BY_GROUP = ("mean", "sd", "se", "minimum", "q1", "median", "q3", "maximum")
 _MOST_MODES = 8
@@ -37,13 +37,15 @@ def view(result: Description) -> View:
         "skewness": result.skewness,
     }
     rows += [[name, number(value)] for name, value in figures.items() if value is not None]
-    blocks = [Table(rows=rows, align="ll")]
+    blocks = [TextTable(rows=rows, align="ll")]
     if result.groups:
         by_group = [
             [name, f"{group.n:,}", *(_cell(group, field) for field in _BY_GROUP)]
             for name, group in result.groups.items()
         ]
-        blocks.append(Table(header=("group", "n", *_BY_GROUP), rows=by_group, align="l" + "r" * 9))
+        blocks.append(
+            TextTable(header=("group", "n", *_BY_GROUP), rows=by_group, align="l" + "r" * 9)
+        )
     return View(headline, blocks)
 
 

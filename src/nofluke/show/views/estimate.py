@@ -3,7 +3,7 @@
 from nofluke.results.estimate import Estimate
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 from nofluke.show.views import common, honest
 
 
@@ -23,15 +23,15 @@ def view(result: Estimate) -> View:
         extent += f" Standard error {numbers.number(100 * result.se, 3)} points."
     elif result.se:
         extent += f" Standard error {numbers.number(result.se, 3)}."
-    blocks: list[Table | str] = [_tasks(result, scale.percent)] if result.tasks else []
+    blocks: list[TextTable | str] = [_tasks(result, scale.percent)] if result.tasks else []
     blocks += [extent, *common.runs(result.runs), *honest.sentences(result, scale)]
     blocks += common.columns(design) if design else []
     return View(headline, [*blocks, common.method(result.method, result.level, design)])
 
 
-def _tasks(result: Estimate, percent: bool) -> Table:
+def _tasks(result: Estimate, percent: bool) -> TextTable:
     scale = Scale.of(*result.tasks, percent=percent)
-    return Table(
+    return TextTable(
         title="Tasks, with intervals that hold together:",
         header=("task", "n", "score", ""),
         rows=[(t.name, f"{t.n:,}", scale.value(t.value), scale.interval(t)) for t in result.tasks],

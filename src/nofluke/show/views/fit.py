@@ -3,7 +3,7 @@
 from nofluke.results.fit import Fit
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, number, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 
 def view(result: Fit) -> View:
@@ -15,7 +15,10 @@ def view(result: Fit) -> View:
     ]
     level = numbers.level(estimates[0].level)
     header = ("", "estimate", f"{level} interval", "sd" if result.priors else "se")
-    blocks: list[Table | str] = [Table(rows=rows, header=header, align="lrlr"), *_beliefs(result)]
+    blocks: list[TextTable | str] = [
+        TextTable(rows=rows, header=header, align="lrlr"),
+        *_beliefs(result),
+    ]
     steps = f" Converged in {plural(len(result.path) - 1, 'step')}." if len(result.path) > 1 else ""
     blocks.append(
         f"Log-likelihood {_fixed(result.log_likelihood)}, AIC {_fixed(result.aic)}.{steps}"

@@ -9,7 +9,7 @@ from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import Cells, HypothesisTest
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, number
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 6
 
@@ -19,7 +19,7 @@ def view(test: HypothesisTest) -> View:
         headline = f"The data show that {test.finding or test.alternative_hypothesis}."
     else:
         headline = f"Inconclusive: the data do not show that {test.alternative_hypothesis}."
-    blocks: list[Table | str] = []
+    blocks: list[TextTable | str] = []
     if test.limits:
         blocks.append(_fitted(partial(_limits, test)))
     blocks.append(_fitted(partial(_estimates, test)))
@@ -51,7 +51,7 @@ def _figures(test: HypothesisTest) -> str:
     return ", ".join([*parts, numbers.p_value(test.p_value, test.level)]) + "."
 
 
-def _estimates(test: HypothesisTest, most: int) -> Table:
+def _estimates(test: HypothesisTest, most: int) -> TextTable:
     groups = () if test.limits else test.groups
     sizes = [test.estimate]
     if test.effect is not None and test.effect != test.estimate:
@@ -64,14 +64,14 @@ def _estimates(test: HypothesisTest, most: int) -> Table:
     rows = [row(group, common, counted=True) for group in groups[:most]]
     rows += _more(len(groups) - most, 4)
     rows += [row(e, Scale.of(e), counted=e is test.estimate and not groups) for e in sizes]
-    return Table(rows=rows, align="lrll")
+    return TextTable(rows=rows, align="lrll")
 
 
 def _more(count: int, width: int) -> list[list[str]]:
     return [[f"and {count:,} more", *[""] * (width - 1)]] if count > 0 else []
 
 
-def _limits(test: HypothesisTest, most: int) -> Table:
+def _limits(test: HypothesisTest, most: int) -> TextTable:
     scale, groups = Scale.of(*test.groups, percent=True), list(test.limits)
     if len(groups) > most:
         groups.sort(key=lambda group: not group.flagged)
@@ -84,7 +84,7 @@ def _limits(test: HypothesisTest, most: int) -> Table:
         ]
         for group in groups[:most]
     ]
-    return Table(
+    return TextTable(
         title=f"Against the overall {scale.value(groups[0].centre)}:",
         header=("group", "proportion", "limits", "flagged"),
         rows=rows + _more(len(groups) - most, 4),
@@ -92,7 +92,7 @@ def _limits(test: HypothesisTest, most: int) -> Table:
     )
 
 
-def _cells(cells: Cells, most: int) -> Table:
+def _cells(cells: Cells, most: int) -> TextTable:
     rows, columns, observed, expected = cells.rows, cells.columns, cells.observed, cells.expected
     if len(columns) > max(len(rows), _MOST_COLUMNS):
         rows, columns, observed, expected = columns, rows, observed.T, expected.T
@@ -102,7 +102,7 @@ def _cells(cells: Cells, most: int) -> Table:
         for i, name in enumerate(rows[:most])
     ]
     cut = f", first {width} of {len(columns):,} columns" if len(columns) > width else ""
-    return Table(
+    return TextTable(
         title=f"Observed (expected){cut}:",
         header=("", *columns[:width]),
         rows=body + _more(len(rows) - most, width + 1),
@@ -110,6 +110,6 @@ def _cells(cells: Cells, most: int) -> Table:
     )
 
 
-def _fitted(make: Callable[[int], Table]) -> Table:
+def _fitted(make: Callable[[int], TextTable]) -> TextTable:
     """The table cut to a screen, which can make itself whole."""
     return replace(make(_MOST_ROWS), whole=partial(make, sys.maxsize))

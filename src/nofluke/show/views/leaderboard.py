@@ -8,7 +8,7 @@ from nofluke.errors import listing, quote
 from nofluke.results.leaderboard import Leaderboard, Row
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 from nofluke.show.views import common, honest
 
 NAME_WIDTH = 44
@@ -21,7 +21,7 @@ def view(result: Leaderboard) -> View:
     if result.design.percent:
         # A model at 0% or 100% has a narrow interval, which should not set the digits of all.
         scale = Scale.of(result.rows[len(result.rows) // 2].estimate, percent=True)
-    blocks: list[Table | str] = [_table(result, scale), *_tasks(result, scale)]
+    blocks: list[TextTable | str] = [_table(result, scale), *_tasks(result, scale)]
     blocks += [_reading(result), *_winner(result, scale), *_friedman(result), _extent(result)]
     if result.ledger:
         blocks += honest.look_sentences(result.ledger, result.level)
@@ -31,7 +31,7 @@ def view(result: Leaderboard) -> View:
     return View(_headline(result), blocks)
 
 
-def _table(result: Leaderboard, scale: Scale) -> Table:
+def _table(result: Leaderboard, scale: Scale) -> TextTable:
     """The rows that fit a screen, with long names cut."""
     make, names = (
         _ranks if result.baseline is None else _against_baseline,
@@ -87,7 +87,7 @@ def _span(row: Row) -> str:
     return f"{row.rank_low}–{row.rank_high}" if row.rank_high > row.rank_low else f"{row.rank_low}"
 
 
-def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
+def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> TextTable:
     ranked = result.rows[0].mean_rank is not None
     rows = [
         (
@@ -101,7 +101,7 @@ def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
         )
         for row, name in zip(result.rows, names, strict=True)
     ]
-    return Table(
+    return TextTable(
         title=f"True ranks hold together; * may be the {_top(result)}.",
         header=("", "model", "score", "", *(["mean rank"] if ranked else []), "true rank", ""),
         rows=rows,
@@ -110,7 +110,7 @@ def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
     )
 
 
-def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -> Table:
+def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -> TextTable:
     pairs = {pair.new.name: pair for pair in result.against_baseline}
     rows: list[Sequence[str]] = []
     bars: list[tuple[float, float, float] | None] = []
@@ -125,7 +125,7 @@ def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -
         rows.append((*start, *figures, p, pair.verdict.replace("inconclusive", "")))
         bars.append((gap.low, gap.value, gap.high))
     header = ("", "model", "score", "gap", "", "", "")
-    return Table(
+    return TextTable(
         title="All gaps hold together.",
         header=header,
         rows=rows,
@@ -135,7 +135,7 @@ def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -
     )
 
 
-def _tasks(result: Leaderboard, scale: Scale) -> list[Table]:
+def _tasks(result: Leaderboard, scale: Scale) -> list[TextTable]:
     """The score on each task, when the table is small enough to take in."""
     models, tasks = len(result.rows), [task.name for task in result.rows[0].estimate.tasks]
     alike = all([task.name for task in row.estimate.tasks] == tasks for row in result.rows)
@@ -147,7 +147,7 @@ def _tasks(result: Leaderboard, scale: Scale) -> list[Table]:
     ]
     header = ("task", *(f"#{i + 1}" for i in range(models)))
     return [
-        Table(
+        TextTable(
             title="By task, in the order above:",
             header=header,
             rows=rows,

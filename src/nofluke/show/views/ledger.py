@@ -4,7 +4,7 @@ from nofluke.results.estimate import Estimate
 from nofluke.results.ledger import Declaration, Entry, Ledger, TestSet
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 from nofluke.show.wording.ledger import margin
 
 
@@ -20,14 +20,14 @@ def view(result: Ledger) -> View:
     return View(headline, [block for test_set in result.test_sets for block in _blocks(test_set)])
 
 
-def _blocks(test_set: TestSet) -> list[Table | str]:
+def _blocks(test_set: TestSet) -> list[TextTable | str]:
     unknown = "of unknown size" if test_set.looks else "the first to be looked at"
     size = unknown if test_set.items is None else plural(test_set.items, "item")
     title = f"Test set {test_set.number} ({size}). {_plan(test_set.plan)}"
     header = ("look", "date", "models", "metric", "value", "", "level", "")
     rows = [_row(look) for look in test_set.looks]
-    blocks: list[Table | str] = [
-        Table(title=title, header=header, rows=rows, align="rlllrlll") if rows else title
+    blocks: list[TextTable | str] = [
+        TextTable(title=title, header=header, rows=rows, align="rlllrlll") if rows else title
     ]
     blocks += [
         f"Look {look.number:,} departs from the plan: {'; '.join(look.departures)}."

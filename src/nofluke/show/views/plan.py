@@ -3,7 +3,7 @@
 from nofluke.results.plan import Plan
 from nofluke.show import numbers
 from nofluke.show.numbers import number
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 
 def view(plan: Plan) -> View:
@@ -20,7 +20,7 @@ def view(plan: Plan) -> View:
         headline = f"You need {plan.n:,} items per model to show {goal} {chance}."
     rows = [("as planned", f"{plan.power:.1%}")]
     rows += [(f"twice the {name}", f"{power:.1%}") for name, power in plan.doubling.items()]
-    blocks: list[Table | str] = [Table(header=("", "power"), rows=rows, align="lr")]
+    blocks: list[TextTable | str] = [TextTable(header=("", "power"), rows=rows, align="lr")]
     if len(plan.doubling) > 1:
         blocks.append(f"More {next(iter(plan.doubling))} help most.")
     if plan.exaggeration is not None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nofluke.results.reading import ModelRows, Reading
 from nofluke.show.numbers import number, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 _MOST = 12
 
@@ -17,8 +17,8 @@ def view(result: Reading) -> View:
     )
     rows = plural(sum(model.rows for model in models), "row")
     headline = f"{plural(len(models), 'model')} on {items}, in {rows} of {result.method}."
-    roles = Table(header=("role", "taken from"), rows=[*result.roles.items()], align="ll")
-    blocks: list[Table | str] = [roles, _models(result, models[:_MOST])]
+    roles = TextTable(header=("role", "taken from"), rows=[*result.roles.items()], align="ll")
+    blocks: list[TextTable | str] = [roles, _models(result, models[:_MOST])]
     if len(models) > _MOST:
         blocks.append(f"And {len(models) - _MOST:,} more models; --json lists them all.")
     if result.metric:
@@ -31,7 +31,7 @@ def view(result: Reading) -> View:
     return View(headline, blocks)
 
 
-def _models(result: Reading, shown: Sequence[ModelRows]) -> Table:
+def _models(result: Reading, shown: Sequence[ModelRows]) -> TextTable:
     columns = {"model": [m.name for m in shown], f"{result.unit}s": [f"{m.items:,}" for m in shown]}
     for role in dict.fromkeys(role for m in shown for role in m.groups if role != result.unit):
         columns[f"{role}s"] = [f"{m.groups.get(role, 1):,}" for m in shown]
@@ -42,4 +42,4 @@ def _models(result: Reading, shown: Sequence[ModelRows]) -> Table:
     if any(m.mean is not None for m in shown):
         columns["mean"] = ["" if m.mean is None else number(m.mean, 4) for m in shown]
     rows = [*zip(*columns.values(), strict=True)]
-    return Table(header=[*columns], rows=rows, align="l".ljust(len(columns), "r"))
+    return TextTable(header=[*columns], rows=rows, align="l".ljust(len(columns), "r"))

@@ -3,7 +3,7 @@
 from nofluke.results.simulation import Sampling, Simulation
 from nofluke.show import numbers
 from nofluke.show.numbers import number, plural
-from nofluke.show.view import Table, View
+from nofluke.show.view import TextTable, View
 
 
 def view(result: Simulation) -> View:
@@ -23,8 +23,8 @@ def view(result: Simulation) -> View:
     how = f"Method: {result.method}, {plural(result.resamples, 'sample')} of each size."
     if truth:
         how += " ± is two standard errors of the simulation itself."
-    blocks: list[Table | str] = [
-        Table(rows=rows, header=header, align="rrrrrl"),
+    blocks: list[TextTable | str] = [
+        TextTable(rows=rows, header=header, align="rrrrrl"),
         f"Population: {result.population}.{truth}",
         how,
     ]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import nofluke as nf
+from nofluke.show.methods import paragraph
 
 N = 1000
 
@@ -33,6 +34,7 @@ def test_small_steps_do_not_add_up_to_a_verdict(path):
     assert last.p_value >= 1 - last.difference.level
     assert not last.meets("better")
     assert "not shown to beat it" in str(last)
+    assert "Blum and Hardt" in paragraph(last)
     again = nf.compare(base, ideas[-1], ledger=path)
     assert replace(again, ledger=None) == replace(last, ledger=None)
     assert nf.ledger(path).test_sets[0].looks[-1].verdict == "inconclusive"

@@ -24,7 +24,7 @@ from nofluke.ledgers.store import Book, Model, Page, address
 from nofluke.metrics.registry import resolve
 from nofluke.options import Alternative, Options
 from nofluke.results.comparison import Comparison
-from nofluke.results.records import Note
+from nofluke.results.records import Method, Note
 from nofluke.verbs.conclusions import answer, judge
 
 
@@ -215,12 +215,13 @@ def _least(found: Comparison, side: int) -> float:
 def _held(result: Comparison, side: int, rung: Rung) -> Comparison:
     """The result whose bound on side·(new − old) is the rung's, and all that follows from it."""
     gap, step = result.difference, rung.step
-    gap = replace(gap, low=rung.bound) if side > 0 else replace(gap, high=-rung.bound)
+    method = Method(result.method, *getattr(result.method, "sources", ()))
+    method = method.plus(" and the Ladder", "blum2015")
+    low, high = (rung.bound, gap.high) if side > 0 else (gap.low, -rung.bound)
+    gap = replace(gap, low=low, high=high, method=method)
     verdict = judge(gap, result.margin, result.design.lower_is_better)
-    held, stride = (
-        replace(result, difference=gap, verdict=verdict),
-        rung.gain * step.difference.value,
-    )
+    held = replace(result, difference=gap, verdict=verdict, method=method)
+    stride = rung.gain * step.difference.value
     if rung.bound <= 0 < _least(result, side):
         held = replace(held, p_value=max(step.p_value if stride > 0 else 1.0, 1 - gap.level))
     if verdict == "inconclusive" and (reach := step.sensitivity) and reach.detectable:

@@ -79,14 +79,19 @@ def _extras(result: Comparison | Estimate) -> list[str]:
     if result.sequential is not None:
         valid = "valid" if result.sequential.exact else "asymptotically valid"
         sentences.append(f"The interval is {valid} under optional stopping.")
-    if result.ledger is not None:
-        sentences.append(
-            f"This was look {result.ledger.number:,} at the test set, and all looks hold together "
-            f"at {numbers.level(result.ledger.overall_level)}."
-        )
+    sentences += _look(result)
     if result.tasks:
         sentences.append(f"The intervals of the {len(result.tasks):,} tasks hold simultaneously.")
     return sentences
+
+
+def _look(result: Comparison | Estimate | Leaderboard) -> list[str]:
+    if result.ledger is None:
+        return []
+    return [
+        f"This was look {result.ledger.number:,} at the test set, and all looks hold together "
+        f"at {numbers.level(result.ledger.overall_level)}."
+    ]
 
 
 def _estimate(result: Estimate) -> list[str]:
@@ -125,6 +130,7 @@ def _leaderboard(board: Leaderboard) -> list[str]:
         f"{extent(board.design, count)}.",
         f"All claims that one model beats another, and all rank intervals, hold simultaneously "
         f"with {numbers.level(board.level)} confidence ({board.method}).",
+        *_look(board),
     ]
 
 

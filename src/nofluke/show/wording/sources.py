@@ -15,6 +15,7 @@ SOURCES: dict[str, str] = {
     "bell2002": "Bell and McCaffrey (2002), Survey Methodology 28, 169-181",
     "benjamini1995": "Benjamini and Hochberg (1995), J. Royal Statistical Society B 57, 289-300",
     "benjamini2001": "Benjamini and Yekutieli (2001), Annals of Statistics 29, 1165-1188",
+    "blum2015": "Blum and Hardt (2015), The Ladder, arXiv:1502.04585",
     "bonett2000": "Bonett and Wright (2000), Psychometrika 65, 23-28",
     "bonett2006": "Bonett (2006), Computational Statistics and Data Analysis 50, 775-782",
     "bonett2006ratio": "Bonett (2006), Applied Psychological Measurement 30, 432-439",

@@ -37,6 +37,7 @@ def wide():
             "u": loss,
             "v": loss + rng.normal(0.02, 1, N),
             "s": credit,
+            "shifted": credit + 0.1,
             "t": np.where(rng.random(N) < 0.05, rng.random(N), credit),
             "animal": animal,
             "p": np.where(rng.random(N) < 0.2, "cat", animal),
@@ -68,6 +69,8 @@ MODELS = [
     ("u", "v", {}),
     ("s", "t", {}),
     ("a", "s", {}),
+    ("s", "s", {}),
+    ("s", "shifted", {}),
     ("p", "q", {"truth": "animal"}),
     ("p", "q", {"truth": "animal", "metric": "f1_macro"}),
     ("p", "q", {"truth": "animal", "metric": "mcc"}),
@@ -89,7 +92,7 @@ def test_a_lazy_frame(wide, old, new, options, design):
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "dask"])
-@pytest.mark.parametrize(("old", "new", "options"), [MODELS[0], MODELS[3], MODELS[6]])
+@pytest.mark.parametrize(("old", "new", "options"), [MODELS[0], MODELS[3], MODELS[8]])
 @pytest.mark.parametrize("design", [DESIGNS[0], DESIGNS[3]])
 def test_other_engines(wide, engine, old, new, options, design):
     if engine == "duckdb":

@@ -134,7 +134,7 @@ def _settle_ids(models: Sequence[Rows], pairing: bool) -> None:
     if keep and "named" not in bases:
         if bases == {"index"}:
             # One score per fold or run is labelled by that; an index then only counts the rows.
-            keep = not all(_counts_rows(one.names.to_numpy()) for one in ids)
+            keep = not all(counts_rows(one.names.to_numpy()) for one in ids)
         else:
             codes = _shared_ids(models)[0]
             keep = not pairing or all(np.isin(own, codes[0]).mean() >= 0.5 for own in codes[1:])
@@ -152,7 +152,7 @@ def _settle_ids(models: Sequence[Rows], pairing: bool) -> None:
             rows.forget("item")
 
 
-def _counts_rows(ids: Array) -> bool:
+def counts_rows(ids: Array) -> bool:
     return ids.dtype.kind in "iu" and np.array_equal(ids, np.arange(len(ids)))
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from nofluke.data import assemble, cells, partitions, scan, tallies
+from nofluke.data import assemble, cells, items, partitions, scan, tallies
 from nofluke.data.batches import CELL, KEY, MODEL, Parser, Source, WrittenError, clocks
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.observations import Observations, rows_of
@@ -67,8 +67,8 @@ def stream(found: Sequence[Observations], request: Request) -> Dataset:
         raise
     columns = {role: name for role, name in dataset.roles.items() if role != "item"}
     notes = [note for s in sources for part in s.table.scans for note in part.notes.values()]
-    if items := [one.columns["item"] for one in found if "item" in one.columns]:
-        columns["item"] = ", ".join(dict.fromkeys(items))
+    if names := [one.columns["item"] for one in found if _has_ids(one)]:
+        columns["item"] = ", ".join(dict.fromkeys(names))
     elif dataset.paired:
         notes.append(assemble.BY_POSITION)
     return replace(
@@ -78,6 +78,12 @@ def stream(found: Sequence[Observations], request: Request) -> Dataset:
         roles=columns,
         notes=(*notes, *dataset.notes),
     )
+
+
+def _has_ids(found: Observations) -> bool:
+    if "item" in found.columns and found.basis == "index":
+        return not items.counts_rows(found.column(found.columns["item"]).to_numpy())
+    return "item" in found.columns
 
 
 def _is_summed(found: Sequence[Observations], request: Request) -> bool:

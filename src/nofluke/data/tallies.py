@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,6 +16,8 @@ from nofluke.data.scan import BATCH, ROW, NeedsRowsError
 COUNT = " count"
 # With more cells, little is gained over loading the rows.
 MOST_CELLS = 20_000_000
+# A difference that is this share of the scores' size comes from rounding, and is none.
+_ROUNDING = 4 * np.finfo(float).eps
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,16 @@ class Tally:
         if len(plain) < len(kinds):
             query = query.with_columns(**filled)
         totals = [pl.len().cast(pl.Int64).alias(COUNT), *self._examples()]
+        ends = {
+            name: np.array([batch[name].min(), batch[name].max()], float) for name in self.scores
+        }
         for name, x in self._series():
+            sizes = [] if name in ends else [ends[own] for own in name.split(" - ")]
+            noise = _ROUNDING * float(np.nan_to_num(np.abs(sizes)).max(initial=0))
             query = query.with_columns(x.alias(name))
-            least = batch[name].min() if f"{name} kind" in plain and len(batch) else -np.inf
+            least = ends[name][0] if f"{name} kind" in plain else -np.inf
             totals += [
-                total.alias(f"{name} {field}") for field, total in self._moments(name, least)
+                total.alias(f"{name} {field}") for field, total in self._moments(name, least, noise)
             ]
         keys = [*self.keys, *(name for name in kinds if name not in plain)]
         query = query.group_by(keys).agg(totals) if keys else query.select(totals)
@@ -97,14 +103,14 @@ class Tally:
         for old, new in combinations(self.scores, 2) if self.paired else ():
             yield f"{new} - {old}", pl.col(new) - pl.col(old)
 
-    def _moments(self, name: str, least: Any) -> Iterator[tuple[str, pl.Expr]]:
+    def _moments(self, name: str, least: float, noise: float) -> Iterator[tuple[str, pl.Expr]]:
         """`least` is the batch's least value, if known. Most scores have no sign to count."""
         x, n = pl.col(name), pl.len().cast(pl.Int64)
         second = x.var(ddof=0)
         yield from [("mean", x.mean()), ("second", second * n)]
         yield "size", x.mean() * n if least >= 0 else x.abs().sum()
-        yield "above", n if least > 0 else (x > 0).sum().cast(pl.Int64)
-        yield "below", n * 0 if least >= 0 else (x < 0).sum().cast(pl.Int64)
+        yield "above", n if least > 0 else (x > noise).sum().cast(pl.Int64)
+        yield "below", n * 0 if least >= 0 else (x < -noise).sum().cast(pl.Int64)
         if self.skewed:
             yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
         if name in self.scores:
@@ -162,6 +168,10 @@ def spread(cells: pl.DataFrame, score: str, less: str | None = None) -> Array:
         if f"{name} {field}" in cells:
             found[field] = cells[f"{name} {field}"].to_numpy()
     if less is None:
-        for power in ("second", "third"):
-            found[power][found["least"] == found["most"]] = 0
+        equal = found["least"] == found["most"]
+    else:
+        ends = cells[[f"{own} {end}" for own in {score, less} for end in ("least", "most")]]
+        noise = _ROUNDING * np.abs(ends.to_numpy()).max()
+        equal = found["second"] <= cells[COUNT].to_numpy() * noise**2
+    found["second"][equal] = found["third"][equal] = 0
     return found

@@ -232,7 +232,7 @@ class Sandwich(Analysis):
             if d.value and not d.spread:
                 return small_samples.constant(d.value, d.units, 2 * abs(d.value), limits)
             # Models that always agree could differ by as much as their scores do.
-            span = max(float(np.ptp(self.estimates.models[i].scores)) for i in (old, new))
+            span = max(self._span(old), self._span(new))
             unseen = self.harm(old, new, span if self.of_means else 0)
             return small_samples.only_unseen(d.value, *unseen, limits, PAIRED_EXTRA)
         before, after = self.estimates.models[old], self.estimates.models[new]
@@ -267,6 +267,11 @@ class Sandwich(Analysis):
         inflation = (d.n if self.design.paired else min(m.n for m in own)) / n
         below, above = (after[side].plus(before[1 - side]).times(inflation) for side in (0, 1))
         return below if below.move else plain[0], above if above.move else plain[1]
+
+    def _span(self, number: int) -> float:
+        cells = self._spread(number) if self.of_means and not self.summarised else None
+        ends = self.scores(number) if cells is None else [cells["least"], cells["most"]]
+        return float(np.ptp(ends))
 
     def _size(self, number: int) -> float:
         """The size of a model's scores, which stands in for a range that is not known."""

@@ -189,7 +189,7 @@ class TextScan(Scan):
     def _blocks(self) -> Iterator[bytes]:
         """The file in parts that end with a row, each under the header."""
         with self.source.open() as stream:
-            header = stream.readline()
+            header, size = stream.readline(), self.source.path.stat().st_size
             while block := stream.read(_BATCH_BYTES) + stream.readline():
                 lines, within_cell = [], block.count(b'"') % 2
                 while within_cell and (line := stream.readline()):
@@ -197,7 +197,10 @@ class TextScan(Scan):
                     within_cell = (within_cell + line.count(b'"')) % 2
                     if len(lines) > scan.BATCH:
                         raise NeedsRowsError(_IRREGULAR)
-                yield b"".join([header, block, *lines])
+                block = b"".join([header, block, *lines])
+                # In a lone column a blank line is a missing score, but not at the file's end.
+                lone = stream.tell() == size and self.separator.encode() not in header
+                yield block.rstrip() if lone else block
 
     def parsed(self, block: bytes) -> pl.DataFrame:
         try:

@@ -175,7 +175,7 @@ def test_results_travel_and_carry_their_pictures(family):
     assert copy == fit
     assert json.loads(json.dumps(fit.to_dict(), allow_nan=False))["family"] == family
     density, beliefs = copy.curves().density, copy.curves().beliefs
-    assert density.heights @ np.diff(density.edges) == pytest.approx(1, abs=0.011)
+    assert np.mean((density.x[0] <= density.values) & (density.values <= density.x[-1])) > 0.989
     assert density.y == pytest.approx(np.exp(CASES[family][2](density.x, *values(fit))))
     for belief, value in zip(beliefs, values(fit), strict=True):
         assert belief.x[belief.likelihood.argmax()] == pytest.approx(

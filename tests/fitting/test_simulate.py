@@ -7,7 +7,6 @@ import pytest
 from scipy import stats
 
 import nofluke as nf
-from nofluke.toolbox.simulation.populations import histogram
 
 NAMES = ["large-numbers", "central-limit", "variance", "coverage", "errors", "p-hacking"]
 
@@ -104,15 +103,7 @@ def test_the_pictures_of_demonstrations():
     shown = nf.demonstrate("lln").picture
     assert shown.means[:, -1] == pytest.approx(3.5, abs=0.2)
     last = nf.demonstrate("clt").picture.parts[-1]
-    assert last.heights == pytest.approx(
-        stats.norm.pdf(last.edges[1:] - np.diff(last.edges) / 2), abs=0.04
-    )
-
-
-def test_bins_hold_equal_numbers_of_lattice_points():
-    edges, heights = histogram(np.tile(np.arange(200) / 7, 10), (0, 199 / 7))
-    assert heights == pytest.approx(7 / 200)
-    assert edges[0] == pytest.approx(-0.5 / 7)
+    assert stats.kstest(last.values, "norm").statistic < 0.03
 
 
 @pytest.mark.parametrize(

@@ -35,15 +35,13 @@ class Density:
     """The fitted density over the data.
 
     Attributes:
-        edges: The edges of the data's histogram.
-        heights: Its heights, on the scale of a density.
+        values: The data.
         x: Where the fitted density was evaluated.
         y: The density there.
         discrete: Whether `x` holds whole numbers, and `y` their probabilities.
     """
 
-    edges: Floats
-    heights: Floats
+    values: Floats
     x: Floats
     y: Floats
     discrete: bool

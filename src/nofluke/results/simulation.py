@@ -120,11 +120,11 @@ class RunningMeans:
 
 @dataclass(frozen=True, kw_only=True)
 class Histogram:
-    """Simulated values in bins, on the scale of a density, and any curve (x, y) from theory."""
+    """Simulated values, the span of them to draw, and any density (x, y) from theory."""
 
     label: str
-    edges: Floats
-    heights: Floats
+    values: Floats
+    span: tuple[float, float]
     curve: tuple[Floats, Floats] | None = None
 
 

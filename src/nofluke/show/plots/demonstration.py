@@ -7,7 +7,7 @@ import numpy as np
 from nofluke.results.simulation import Demonstration, Histograms, Intervals, RunningMeans
 from nofluke.show import numbers
 from nofluke.show.canvas import FAINT, GREY, INK, RED, SERIES, SKY, Canvas, Picture
-from nofluke.show.plots import Pictures
+from nofluke.show.plots import Pictures, values
 
 
 def pictures(result: Demonstration) -> Pictures:
@@ -60,8 +60,10 @@ def _intervals(canvas: Canvas, shown: Intervals) -> None:
 def _histograms(canvas: Canvas, shown: Histograms) -> None:
     ax = canvas.ax
     for part, colour in zip(shown.parts, cycle(SERIES)):
-        ax.stairs(part.heights, part.edges, fill=True, color=colour, alpha=0.14)
-        canvas.key(part.label, ax.stairs(part.heights, part.edges, color=colour, linewidth=1.4))
+        counts, edges = values.binned(part.values, within=part.span)
+        heights = counts / len(part.values) / np.diff(edges)
+        ax.stairs(heights, edges, fill=True, color=colour, alpha=0.14)
+        canvas.key(part.label, ax.stairs(heights, edges, color=colour, linewidth=1.4))
     for curve in (part.curve for part in shown.parts if part.curve is not None):
         canvas.key("theory", ax.plot(*curve, color=INK, linewidth=1.2, zorder=3))
     looks = cycle([(INK, "--"), (RED, ":"), (GREY, "-.")])

@@ -8,7 +8,7 @@ from nofluke.results.fit import Belief, Curves, Density, Fit
 from nofluke.show import numbers
 from nofluke.show.canvas import BLUE, GREY, INK, ORANGE, RED, SKY, Canvas, Picture
 from nofluke.show.numbers import Scale
-from nofluke.show.plots import Pictures, intervals
+from nofluke.show.plots import Pictures, intervals, values
 from nofluke.show.plots.intervals import MOST_ROWS
 
 
@@ -51,15 +51,20 @@ def pictures(fit: Fit) -> Pictures:
 
 
 def _density(canvas: Canvas, fit: Fit, density: Density) -> None:
-    ax, edges = canvas.ax, density.edges
+    ax, x, y = canvas.ax, density.x, density.y
+    counts, edges = values.binned(density.values, within=(x[0], x[-1]))
+    # A bar that is narrower than the step between whole numbers still holds that step's chance.
+    heights = counts / len(density.values) / np.maximum(np.diff(edges), density.discrete)
+    # A density can be infinite at the edge of its support, which would flatten the rest.
+    shown = y <= max(3 * heights.max(), np.median(y))
     bars = ax.bar(
-        edges[:-1], density.heights, np.diff(edges), align="edge", color=SKY, alpha=0.55, ec="white"
+        edges[:-1], heights, np.diff(edges), align="edge", color=SKY, alpha=0.55, ec="white"
     )
     canvas.key("data", bars.patches[0])
-    style = "o" if density.discrete and len(density.x) <= 60 else "-"
-    canvas.key("fit", ax.plot(density.x, density.y, style, color=RED, linewidth=2))
+    style = "o" if density.discrete and len(x) <= 60 else "-"
+    canvas.key("fit", ax.plot(x[shown], y[shown], style, color=RED, linewidth=2))
     # A density may have no bound at the edge of its support.
-    ax.set_ylim(0, min(ax.get_ylim()[1], 1.6 * density.heights.max()))
+    ax.set_ylim(0, min(ax.get_ylim()[1], 1.6 * heights.max()))
     canvas.x(fit.name or "value")
     ax.locator_params(axis="x", integer=density.discrete)
     canvas.y("probability" if density.discrete else "density")

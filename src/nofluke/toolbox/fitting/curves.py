@@ -1,10 +1,7 @@
 """What the pictures of a fit need. It runs only when one is drawn."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,13 +9,10 @@ from nofluke.arrays import Floats
 from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Belief, Curves, Density
+from nofluke.toolbox.fitting.families import Setup
 from nofluke.toolbox.fitting.maximum_likelihood import Path
 from nofluke.toolbox.fitting.model import Model
-from nofluke.toolbox.simulation.populations import histogram
-
-if TYPE_CHECKING:
-    from nofluke.toolbox.fitting.families import Setup
-    from nofluke.toolbox.fitting.priors import Priors
+from nofluke.toolbox.fitting.priors import Priors
 
 
 def curves(
@@ -48,13 +42,9 @@ def _density(values: Floats, distribution: Distribution) -> Density:
     discrete = hasattr(law, "dist") and hasattr(law.dist, "pmf")
     # A long tail is cut short, or the body would be one bar.
     low, high = np.quantile(values, [0.002, 0.998], method="nearest").tolist()
-    edges, heights = histogram(values, (low, high), lattice=discrete)
     x = np.linspace(min(low, law.ppf(0.01)), max(high, law.ppf(0.99)), 400)
     x = np.unique(np.rint(x)) if discrete else x
-    y = law.pmf(x) if discrete else law.pdf(x)
-    # A density can be infinite at the edge of its support, which would flatten the rest.
-    shown = y <= max(3 * heights.max(), np.median(y)) if not discrete else y >= 0
-    return Density(edges=edges, heights=heights, x=x[shown], y=y[shown], discrete=discrete)
+    return Density(values=values, x=x, y=law.pmf(x) if discrete else law.pdf(x), discrete=discrete)
 
 
 def _grid(estimate: Estimate, model: Model, points: int, also: Floats) -> Floats:

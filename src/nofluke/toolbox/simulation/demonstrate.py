@@ -27,7 +27,7 @@ from nofluke.results.simulation import (
     RunningMeans,
 )
 from nofluke.toolbox.inputs import check_rows
-from nofluke.toolbox.simulation.populations import Population, histogram
+from nofluke.toolbox.simulation.populations import Population
 from nofluke.toolbox.simulation.simulate import METHOD, check_work, find_population, repeat
 
 _TRIES = 20
@@ -132,9 +132,8 @@ def _share(happened: Any, theory: float) -> Figure:
 
 
 def _part(label: str, x: Floats, span: tuple[float, float], law: Any = None) -> Histogram:
-    edges, heights = histogram(x, span)
     grid = np.linspace(*span, 301)
-    return Histogram(label=label, edges=edges, heights=heights, curve=law and (grid, law(grid)))
+    return Histogram(label=label, values=x, span=span, curve=law and (grid, law(grid)))
 
 
 def _large_numbers(lab: _Lab) -> _Shown:

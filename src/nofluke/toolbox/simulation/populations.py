@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nofluke.arrays import Floats, Ints
+from nofluke.arrays import Floats
 from nofluke.metrics.metric import Metric
 
 # How many values stand in for a whole population, when a statistic has no formula.
 STAND_IN = 100_000
-_MOST_BINS = 60
 
 
 class Population(NamedTuple):
@@ -80,30 +79,3 @@ def true_value(metric: Metric, population: Population) -> float | None:
     known = {"mean": population.mean, "min": at(0), "max": at(1), "sum": math.nan}
     known |= {"var": population.variance, "var_n": population.variance, "std": sd, "std_n": sd}
     return (known | {"range": at(1) - at(0), "iqr": at(0.75) - at(0.25)}).get(metric.name)
-
-
-def histogram(
-    x: Floats, span: tuple[float, float], *, lattice: bool = True
-) -> tuple[Floats, Floats]:
-    """Edges and densities over `span`.
-
-    Values on a lattice, such as counts and their means, get the same number of its points in each
-    bin. Otherwise the bins would alternate between full and empty.
-    """
-    low, high = span
-    bins = min(max(round(2 * len(x) ** (1 / 3)), 5), _MOST_BINS)
-    width = (high - low) / bins or 1.0
-    points = np.unique(np.round((x[(low <= x) & (x <= high)][:5000] - low) / width, 7))
-    spacing = float(np.diff(points).min(initial=bins))
-    steps: Ints = np.rint((points - points[0]) / spacing)
-    if (
-        lattice
-        and spacing > 0.02
-        and np.allclose(points[0] + steps * spacing, points, rtol=0, atol=1e-3)
-    ):
-        spacing = spacing if len(points) > 1 else 1.0
-        low += (points[0] - spacing / 2) * width
-        width *= spacing * math.ceil(bins / _MOST_BINS / spacing)
-        bins = math.ceil((high - low) / width)
-    counts, edges = np.histogram(x, low + width * np.arange(bins + 1) * (1 + 1e-12))
-    return edges, counts / len(x) / width

@@ -8,8 +8,16 @@ from nofluke.arrays import Ints
 
 def encode(column: pl.Series) -> tuple[Ints, pl.Series]:
     """Each cell's number, and the distinct cells in order of first appearance. None may be null."""
+    if _is_distinct(column.head(2000)) and _is_distinct(column):
+        return np.arange(len(column)), column
     names = column.unique(maintain_order=True)
-    return np.arange(len(column)) if len(names) == len(column) else lookup(column, names), names
+    return lookup(column, names), names
+
+
+def _is_distinct(column: pl.Series) -> bool:
+    """Whether no two cells are equal. A clash of hashes may say no by mistake, never yes."""
+    numbers = np.sort((column if column.dtype.is_integer() else column.hash()).to_numpy())
+    return bool((numbers[1:] != numbers[:-1]).all())
 
 
 def lookup(column: pl.Series, names: pl.Series) -> Ints:

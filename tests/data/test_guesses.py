@@ -137,9 +137,11 @@ def test_class_probabilities_without_names_keep_their_order():
     assert nf.estimate(pl.DataFrame(np.eye(12)[IDS % 12] * 0.88 + 0.01), truth=IDS % 12).value == 1
 
 
-def test_a_grade_wins_over_an_output():
+def test_a_grade_beside_a_truth_is_asked_about():
     table = pd.DataFrame({"expected": QUESTIONS, "output": "Hm.", "helpfulness": OLD * 4})
-    assert nf.estimate(table).value == 3
+    with pytest.raises(nf.InputError) as refusal:
+        nf.estimate(table)
+    assert nf.estimate(table, **refusal.value.hints[0].options).value == 3
 
 
 def test_uneven_numbers_of_references():

@@ -29,7 +29,7 @@ def wide():
     return pl.DataFrame(
         {
             "id": [f"{i:05}" for i in range(N)],
-            "user": rng.integers(0, 40, N),
+            "block": rng.integers(0, 40, N),
             "topic": rng.choice(list("xyz"), N, p=[0.1, 0.3, 0.6]),
             "a": rng.random(N) < 0.8,
             "b": rng.random(N) < 0.82,
@@ -78,9 +78,9 @@ MODELS = [
 DESIGNS = [
     {},
     {"paired": False},
-    {"cluster": "user"},
-    {"cluster": "user", "task": "topic"},
-    {"cluster": "user", "task": "topic", "task_weights": "equal"},
+    {"cluster": "block"},
+    {"cluster": "block", "task": "topic"},
+    {"cluster": "block", "task": "topic", "task_weights": "equal"},
 ]
 
 
@@ -110,21 +110,21 @@ def test_folders_and_globs(cli, wide, tmp_path, suffix, names):
     for day, part in enumerate(wide.iter_slices(1000)):
         part = part.select(part.columns[:: -1 if day else 1])
         getattr(part, f"write_{suffix}")(tmp_path / f"day{day}.{suffix}")
-    loaded = nf.compare(*names, data=wide, cluster="user")
+    loaded = nf.compare(*names, data=wide, cluster="block")
     for source in (tmp_path, tmp_path / f"*.{suffix}"):
-        assert_streamed_alike(nf.compare(*names, data=source, cluster="user"), loaded)
-    shown = cli("compare", *names, "--data", tmp_path, "--cluster", "user", "--json").json
+        assert_streamed_alike(nf.compare(*names, data=source, cluster="block"), loaded)
+    shown = cli("compare", *names, "--data", tmp_path, "--cluster", "block", "--json").json
     assert shown["p_value"] == approx(loaded.p_value)
 
 
 @pytest.mark.parametrize("names", [["a", "b"], ["u", "v"]])
 def test_long_tables_and_separate_ones_pair_by_id(wide, names):
-    long = wide.unpivot(names, index=["id", "user"], variable_name="model", value_name="score")
+    long = wide.unpivot(names, index=["id", "block"], variable_name="model", value_name="score")
     long = long.sample(fraction=1, shuffle=True, seed=1)
-    loaded = nf.compare(*names, data=long, cluster="user")
-    assert_streamed_alike(nf.compare(*names, data=long.lazy(), cluster="user"), loaded)
+    loaded = nf.compare(*names, data=long, cluster="block")
+    assert_streamed_alike(nf.compare(*names, data=long.lazy(), cluster="block"), loaded)
     old, new = (long.filter(model=name) for name in names)
-    assert_streamed_alike(nf.compare(old.lazy(), new.lazy(), cluster="user"), loaded)
+    assert_streamed_alike(nf.compare(old.lazy(), new.lazy(), cluster="block"), loaded)
     assert_streamed_alike(nf.estimate(old.lazy()), nf.estimate(old))
     with pytest.raises(nf.InputError, match="5 of 3,000 items are unmatched"):
         nf.compare(old.lazy(), new[5:].lazy())
@@ -144,7 +144,7 @@ def test_a_leaderboard(wide, tmp_path, names, shape, design):
         for name in names:
             table.filter(model=name).drop("model").write_parquet(tmp_path / f"{name}.parquet")
         source = tmp_path
-    streamed, loaded = (nf.leaderboard(x, **design) for x in (source, table))
+    streamed, loaded = (nf.leaderboard(names, data=x, **design) for x in (source, table))
     assert "streamed" in streamed.design.sources[0]
     assert streamed.method == loaded.method
     assert {*streamed.best_set} == {*loaded.best_set}

@@ -22,7 +22,7 @@ def read(*paths: str, save: str | None = None, **options: Any) -> Result:
         paths: Files or folders. "-" is standard input.
         save: Write the tidy table, to a .csv, .tsv, .parquet, .jsonl or .xlsx file.
     """
-    from nofluke.data import tidy
+    from nofluke.data import export
     from nofluke.verbs.read import understand
 
     inputs = [*paths, options.pop("data")] if "data" in options else [*paths]
@@ -31,8 +31,8 @@ def read(*paths: str, save: str | None = None, **options: Any) -> Result:
     table, reading = understand(inputs, **options)
     if save is not None:
         read_from = [source.rpartition(" (")[0] for source in reading.sources]
-        target = check_output(save, tidy.SUFFIXES, (inputs, options, read_from))
-        write_whole({target: tidy.encoded(table, target.suffix.lower())})
+        target = check_output(save, export.SUFFIXES, (inputs, options, read_from))
+        write_whole({target: export.encoded(table, target.suffix.lower())})
     return reading
 
 
@@ -81,7 +81,7 @@ def draw(
 
 
 def _write_sheet(file: str, n: int, item: str | None, rng: int, sheet: str) -> str:
-    from nofluke.data.listed import listed
+    from nofluke.data.label_sheet import listed
     from nofluke.verbs.draw import shuffled
 
     target = check_output(sheet, (".csv",), file)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Set
 from itertools import islice
 from numbers import Number
 from os import PathLike
@@ -76,16 +76,28 @@ def _text(cell: Any) -> str | None:
 
 
 def as_labels(array: Array) -> Array:
-    """Predictions or truth as numbers, booleans or text, with NaN or "" for a blank."""
+    """Predictions or truth as numbers, booleans, text or tuples, with NaN or "" for a blank."""
     if array.dtype.kind in "biufU":
         return array
     flat = array.ravel().tolist()
     types = set(map(type, flat))
+    if any(issubclass(kind, Collection) and not issubclass(kind, str | bytes) for kind in types):
+        return np.fromiter(map(_as_tuple, flat), dtype=object).reshape(array.shape)
     if all(issubclass(kind, Number | np.bool_) for kind in types):
         found = np.array(flat)
         return (found.astype(float) if found.dtype == object else found).reshape(array.shape)
     flat = flat if types == {str} else [_text(cell) or "" for cell in flat]
     return np.array(flat, dtype=str if max(map(len, flat)) <= 32 else object).reshape(array.shape)
+
+
+def _as_tuple(cell: Any) -> tuple[Any, ...]:
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    if isinstance(cell, Mapping):
+        raise InputError(f"A prediction or truth is a dict, {quote(cell)}. Give one of its values.")
+    if isinstance(cell, Collection) and not isinstance(cell, str | bytes):
+        parts = sorted(cell, key=str) if isinstance(cell, Set) else cell
+        return tuple(_as_tuple(x) if isinstance(x, list | np.ndarray) else x for x in parts)
+    return () if cell is None else (cell,)
 
 
 def as_groups(array: Array, locate: Callable[[int], str], role: str) -> Groups:

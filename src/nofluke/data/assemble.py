@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.data import doubts, gaps, items, labels, pairing, roles, traits
+from nofluke.data import answers, counts, direction, gaps, items, labels, pairing, roles, traits
 from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
 from nofluke.data.request import Request
@@ -21,9 +21,11 @@ BY_POSITION = Note("data.by_position")
 def assemble(models: Sequence[Rows], request: Request) -> Dataset:
     """Check the rows, pair them unless that is forbidden, and deal with the gaps."""
     numbering, facts = survey(models, request)
+    if request.metric is None and (counted := counts.samples(models, request)):
+        return replace(facts, samples=counted, paired=False, metric=None)
     if request.needs is None and facts.metric is None and "prediction" in models[0].values:
         for rows in models:
-            doubts.check_exact_answers(rows)
+            answers.check_exact(rows)
     blank = [gaps.find(rows, request) for rows in models]
     notes = [*facts.notes]
     if facts.paired:
@@ -51,6 +53,8 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
 def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset]:
     """Settle the rows' labels and roles. Returns their numbering, and a dataset without samples."""
     _check_alike(models)
+    answers.check_lists(models, request.declared(models[0].origin))
+    lower_is_better, named = direction.of(models)
     origin = models[0].origin
     notes = [note for rows in models for note in rows.origin.notes] + _unlike_scores(models)
     if "truth" in models[0].values and not request.declared(origin).takes_text:
@@ -69,7 +73,8 @@ def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset
         sources=tuple(dict.fromkeys(source for rows in models for source in rows.origin.sources)),
         notes=tuple(dict.fromkeys(notes)),
         metric=origin.metric or ("ratio" if "denominator" in models[0].values else None),
-        lower_is_better=_direction(models),
+        lower_is_better=lower_is_better,
+        named=named,
         test_share=share if origin.test_share is None else origin.test_share,
         tested=origin.tested,
         bounds=origin.bounds if len({rows.origin.bounds for rows in models}) == 1 else None,
@@ -89,23 +94,13 @@ def _columns(models: Sequence[Rows]) -> dict[str, str]:
     }
 
 
-def _direction(models: Sequence[Rows]) -> bool | None:
-    voices = {
-        roles.lower_is_better(rows.columns.get("score", ""))
-        if rows.origin.lower_is_better is None
-        else rows.origin.lower_is_better
-        for rows in models
-    } - {None}
-    return voices.pop() if len(voices) == 1 and "score" in models[0].values else None
-
-
 def _unlike_scores(models: Sequence[Rows]) -> list[str]:
     """Refuse scores that cannot be the same measure, and remark on those that may not be."""
-    own = [m for m in models if m.columns.get("score", m.name) != m.name and m.origin.sources]
-    names = [rows.columns["score"] for rows in own]
+    names = [*filter(None, direction.score_names(models))]
     if len({roles.plain(name) for name in names}) < 2:
         return []
-    if {True, False} <= set(map(roles.lower_is_better, names)) or all(m.origin.log for m in own):
+    logs = sum(rows.origin.log for rows in models) == len(names)
+    if {True, False} <= set(map(direction.lower_is_better, names)) or logs:
         raise InputError(
             f"The inputs have different scores: {listing([*dict.fromkeys(names)])}. Choose one "
             'that all have with `score=`. If only their reducers differ, pass `metric="mean"`.'
@@ -140,9 +135,9 @@ def _check_duplicates(rows: Rows) -> None:
     if rows.position is not None:
         passes.append(np.arange(len(key)) - np.searchsorted(rows.position, rows.position))
     full = combined(key, *passes)
-    if (counts := np.bincount(full)).max() > 1:
-        once, again = np.flatnonzero(full == full[np.argmax(counts[full] > 1)])[:2]
-        raise duplicate(rows, int(once), int(again), int((counts > 1).sum()))
+    if (times := np.bincount(full)).max() > 1:
+        once, again = np.flatnonzero(full == full[np.argmax(times[full] > 1)])[:2]
+        raise duplicate(rows, int(once), int(again), int((times > 1).sum()))
 
 
 def duplicate(rows: Rows, once: int, again: int, count: int) -> InputError:

@@ -197,11 +197,8 @@ def labels(column: pl.Series, locate: Locate, *, as_text: bool = False) -> Array
             parts = (lists.list.get(i, null_on_oob=True) for i in range(most))
             table = np.column_stack([labels(part, locate, as_text=True) for part in parts])
             return table if most > 1 else table[:, 0]
-        if (uneven := sizes != sizes[0]).any() or not sizes[0]:
-            raise InputError(
-                f"{locate(int(uneven.arg_max() or 0))}: the lists in {quote(column.name)} are "
-                "empty or differ in length. Give every row as many entries."
-            )
+        if (sizes != sizes[0]).any() or not sizes[0]:
+            return np.fromiter((tuple(cell or ()) for cell in lists.to_list()), dtype=object)
         flat = labels(lists.explode(), lambda i: locate(i // sizes[0]))
         return flat.reshape(len(column), -1) if sizes[0] > 1 else flat
     if as_text:

@@ -7,8 +7,9 @@ from unicodedata import normalize
 import numpy as np
 
 from nofluke.arrays import Array
+from nofluke.data import class_columns
 from nofluke.data.rows import Rows
-from nofluke.errors import quote
+from nofluke.results.records import Note
 
 # A leading zero or very many digits mark a code, which a float would change.
 NUMBER = r"^[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"
@@ -17,6 +18,11 @@ _BOOLEANS = {"true": 1.0, "false": 0.0}
 
 def is_text(array: Array) -> bool:
     return array.dtype.kind in "UO"
+
+
+def holds_lists(array: Array) -> bool:
+    """Whether each cell is a tuple: a list that need not be as long as the others."""
+    return array.dtype == object and isinstance(array.flat[0], tuple)
 
 
 def blanks(array: Array) -> Array:
@@ -34,6 +40,8 @@ def unify(models: Sequence[Rows]) -> list[str]:
 
     Probabilities beside text truth stay numbers.
     """
+    if any(holds_lists(column) for rows in models for column in rows.values.values()):
+        return []
     for rows in models:
         truth, prediction = rows.values["truth"], rows.values["prediction"]
         if truth.shape == prediction.shape and _is_one_hot(truth) and _is_fractional(prediction):
@@ -59,6 +67,8 @@ def unify(models: Sequence[Rows]) -> list[str]:
             arrays[key] = array.astype(np.int64 if integer else np.float64, copy=False)
     for values, role in slots:
         values[role] = arrays[id(values[role])]
+    for rows in models:
+        class_columns.align(rows)
     return _lookalikes({s for key in worded for s in spellings[key].values() if isinstance(s, str)})
 
 
@@ -67,7 +77,7 @@ def _lookalikes(labels: set[str]) -> list[str]:
     for label in sorted(labels):
         other = first.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
         if other != label:
-            return [f"The labels {quote(other)} and {quote(label)} count as different."]
+            return [Note("roles.lookalike_labels", one=other, other=label)]
     return []
 
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nofluke.data import beside
+from nofluke.data import array_roles, counts
 from nofluke.data.arrays import as_array, has_ids
 from nofluke.data.arrays import is_table as is_table
 from nofluke.data.assemble import BY_POSITION, assemble
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.gaps import is_ordinary
 from nofluke.data.request import Reducible, Request, Takes, set_roles, unknown
-from nofluke.data.rows import Rows, ordered
+from nofluke.data.rows import Rows
 from nofluke.errors import InputError
 from nofluke.options import Missing
 from nofluke.results.inputs import Counts, Summary
@@ -157,7 +157,7 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     if plain := _plain(inputs, request):
         return plain
     brief = {key: _brief(key, x) for key, x in inputs.items() if isinstance(x, Counts | Summary)}
-    full = {key: _reshaped(x, request) for key, x in inputs.items() if key not in brief}
+    full = {key: _reshaped(x) for key, x in inputs.items() if key not in brief}
     if brief:
         _check_brief(request, alone=not full)
         if not full:
@@ -179,21 +179,14 @@ def _separate(inputs: Mapping[str, Any], request: Request, *, rename: bool) -> D
     for key in (key for key in full if key not in tables):
         # Beside a table, the names of columns are for the table.
         given = {r: v for r, v in own[key].given.items() if not (tables and isinstance(v, str))}
-        read[key] = beside.read(key, full[key], replace(request, given=given), indexed=indexed)
+        read[key] = array_roles.read(key, full[key], replace(request, given=given), indexed=indexed)
     dataset = assemble([read[key] for key in full], request)
     samples = brief | dict(zip(full, dataset.samples, strict=True))
     return replace(dataset, samples=tuple(samples[key] for key in inputs))
 
 
-def _reshaped(x: Any, request: Request) -> Any:
-    """A dict of id to record as a list of records, and a frame of class scores as an array."""
-    truth = request.given.get("truth", "")
-    if not is_table(truth) and hasattr(x, "to_numpy") and is_table(x) and len(x.columns) > 1:
-        array = np.asarray(x)
-        if array.dtype.kind == "f" and np.allclose(array.sum(axis=1), 1, atol=1e-3):
-            names = [*map(str, x.columns)]
-            labelled = {*map(str, as_array(truth, "`truth=`").tolist())} <= {*names}
-            return array[:, [*map(names.index, ordered(names))]] if labelled else array
+def _reshaped(x: Any) -> Any:
+    """A dict of id to record as a list of records."""
     if isinstance(x, Mapping) and x and all(isinstance(one, Mapping) for one in x.values()):
         return x if is_table(x) else [{"item": key, **record} for key, record in x.items()]
     return x
@@ -236,5 +229,4 @@ def _check_brief(request: Request, *, alone: bool) -> None:
 def _brief(name: str, x: Counts | Summary) -> Sample:
     if isinstance(x, Summary):
         return Sample(name=name, values={}, summary=x)
-    count = np.array([x.total - x.correct, x.correct])
-    return Sample(name=name, values={"score": np.flatnonzero(count) * 1.0}, count=count[count > 0])
+    return counts.sample(name, x)

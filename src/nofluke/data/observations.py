@@ -1,6 +1,6 @@
 """A table whose columns have their roles, and the one way from there to arrays.
 
-`tables.Layout` says which column is what. No cell is parsed before `Observations.rows`.
+`layout.Layout` says which column is what. No cell is parsed before `Observations.rows`.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from nofluke.arrays import Array
-from nofluke.data import beside, cells, roles
+from nofluke.data import array_roles, cells, roles
 from nofluke.data.dataset import Groups
 from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, TRAITS, VALUES, Basis, Ids, Rows
@@ -60,7 +60,7 @@ class Observations:
         """Each model's columns as arrays."""
         found = self._long() if self.long else self._wide()
         for rows in found if self.beside else ():
-            beside.attach(rows, self.beside, self.request)
+            array_roles.attach(rows, self.beside, self.request)
         return found
 
     def _wide(self) -> list[Rows]:
@@ -69,6 +69,7 @@ class Observations:
             replace(
                 shared.copy(),
                 name=name,
+                origin=replace(shared.origin, heading=name) if own else shared.origin,
                 values={role: self._values(role, c) for role, c in own.items()} | shared.values,
                 columns=shared.columns | dict(own),
             )

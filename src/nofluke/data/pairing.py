@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Array, Ints
-from nofluke.data import doubts, gaps, items, traits
+from nofluke.data import gaps, items, shuffled, traits
 from nofluke.data.dataset import Groups, Sample
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, first_rows
@@ -67,7 +67,7 @@ def paired(
     ]
     _check_same_items(models, [first for _, first in built])
     if all(rows.sought for rows in models):
-        doubts.check_order(models, [first for _, first in built])
+        shuffled.check_order(models, [first for _, first in built])
     found = traits.shared(models, [first for _, first in built])
     count = None if numbering.count is None else numbering.count[order]
     samples = [replace(sample, count=count, **found) for sample, _ in built]

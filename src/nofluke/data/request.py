@@ -55,6 +55,11 @@ class Request:
     def takes_probabilities(self) -> bool:
         return self.takes(self.metric or "") == "class scores"
 
+    @property
+    def takes_lists(self) -> bool:
+        """Whether a cell may hold a list of any length, as it may for a user's function."""
+        return self.metric is not None and self.takes(self.metric) is None
+
     def name(self, role: str) -> str | None:
         value = self.given.get(role)
         return value if isinstance(value, str) else None

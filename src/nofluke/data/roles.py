@@ -1,7 +1,11 @@
-"""Which column is what, from the columns' names."""
+"""The usual names of columns, and the roles that names alone give them.
+
+A name may recognise a column. None of these lists keeps a wrong one out: see `measure`.
+"""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from nofluke.errors import InputError, listing, nearest, quote
@@ -25,56 +29,82 @@ SYNONYMS = {
     "reference references ref expected true y true_class correct_answer gold_answer "
     "true_answer reference_answer expected_answer expected_output",
     "prediction": "prediction predictions pred preds y_pred predicted predicted_label pred_label "
-    "y_hat hypothesis hyp predicted_class pred_class predicted_answer pred_answer model_answer",
+    "y_hat hypothesis hyp predicted_class pred_class predicted_answer pred_answer model_answer "
+    "predict",
 }
 SCORES = (
     "score scores correct is_correct correctness acc accuracy acc_norm resolved pass1 pass_at_1 "
     "pass passed success solved exact_match em f1 reward grade judge judge_score"
 )
-# These name a score only if nothing above does.
-LESSER_SCORES = "result outcome value"
 PROBABILITIES = "probability prob proba y_prob y_proba y_score pred_prob pred_proba p score"
-# These are the other of prediction and truth only in a table that has one of the two.
-_COUNTERPARTS = {"truth": "answer", "prediction": "output model_output response answer"}
-# Words in the names of numbers that are logged beside the answers, and do not grade them.
-_BYSTANDERS = (
-    "time latency duration seconds cost tokens length len confidence prob probability logprob "
-    "temperature step id idx index"
+# The roles under which an item has several rows.
+PASSES = ("run", "repeat", "fold")
+# A word in the name of a prediction.
+PREDICTED = "pred preds predicted prediction predictions forecast hat prob proba probability oof"
+# A column that tells, in words, what the column `score` or `value` measures.
+SCORE_NAMES = "score_name metric metric_name measure"
+TOTALS = "total totals grand_total sum mean average avg overall"
+DATES = "date time timestamp datetime"
+SPLITS = "split subset set phase partition"
+# Labels that describe an item, and so do not name a model.
+ATTRIBUTES = (
+    "category subcategory topic subject domain difficulty level language lang locale type kind "
+    "class source genre region country site repo tag segment gender sex age_group"
 )
-# A score is better when lower if its name has one of the first words and none of the second.
-LOSSES = (
-    "loss error errors err latency cost wer cer ter mae mse rmse mape nll perplexity ppl logloss "
-    "brier time duration seconds runtime regret bpb toxicity toxic failed failure wrong incorrect "
-    "hallucinated hallucination"
+# What is compared when not a "model". Such a column is asked about, and never taken by its name.
+MODEL_LIKE = (
+    "model agent pipeline llm checkpoint ckpt variant method approach solver policy config "
+    "configuration arm engine estimator learner experiment"
 )
-GAINS = "neg negative acc accuracy correct pass passed success free no reduction saved"
-# Whether a column holds numbers, or yes and no.
-IsNumeric = Callable[[str], bool]
+_PEOPLE_AND_SOURCES = (
+    "user username patient speaker participant person customer author household session "
+    "conversation dialogue dialog passage document article"
+)
+# These name a person or a source only before "id": a bare "subject" is a topic.
+_WITH_ID = (
+    "subject student client account member visitor player writer annotator rater worker doc conv "
+    "chat thread paragraph context story source video recording site hospital clinic device"
+)
+_COUNTERS = "turn step round index idx position iteration iter epoch"
+_WORD = re.compile(r"(?:[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+)\d*|\d+")
 
 
+@lru_cache(maxsize=1 << 14)
 def plain(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", name).casefold()
 
 
-def words(name: str) -> set[str]:
-    return set(re.findall(r"[a-z]+\d*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+def words(name: str) -> list[str]:
+    """The words of a name in snake case or camel case: `MSELoss` is mse and loss."""
+    return [word.casefold() for word in _WORD.findall(name)]
 
 
-def lower_is_better(name: str) -> bool | None:
-    """The direction that a score's name carries, if any."""
-    parts = words(name)
-    if parts & {*GAINS.split(), "resolved", "solved", "f1", "pass1", "reward"}:
-        return None if parts & {"no"} else False
-    if parts & set(LOSSES.split()):
-        return True
-    return False if plain(name) in ("iscorrect", "exactmatch", "em", "correctness") else None
+@cache
+def _ranks(synonyms: str) -> dict[str, int]:
+    return {name: i for i, name in enumerate(synonyms.replace("_", "").split())}
 
 
 def called(columns: Collection[str], synonyms: str) -> list[str]:
     """The columns that have one of these names, in the order of the names."""
-    rank = {name: i for i, name in enumerate(synonyms.replace("_", "").split())}
+    rank = _ranks(synonyms)
     return sorted((c for c in columns if plain(c) in rank), key=lambda c: rank[plain(c)])
+
+
+def is_source(name: str) -> bool:
+    """Whether a column is named for a person or a source, whose items belong together."""
+    own = plain(name.rpartition(".")[2])
+    stem = re.sub(r"(uuid|idx?|no|nr|num|number|key|name|hash|index)$", "", own)
+    return stem in _ranks(_PEOPLE_AND_SOURCES) or own in ("username", *_with_ids(stem))
+
+
+def _with_ids(stem: str) -> list[str]:
+    return [stem + "id", stem + "uuid"] if stem in _ranks(_WITH_ID) else []
+
+
+def is_counter(name: str) -> bool:
+    """Whether a column is named as one that numbers things, such as `turn` or `trial_index`."""
+    return bool(called([w for w in words(name) if w not in ("no", "number")][-1:], _COUNTERS))
 
 
 def scores_among(columns: Collection[str]) -> list[str]:
@@ -119,7 +149,7 @@ def is_rows(value: Any, columns: Collection[str] = ()) -> bool:
 
 
 def assign(columns: Sequence[str], roles: Mapping[str, Any], place: str) -> dict[str, str]:
-    """The column for each role: the user's choice, else a usual name. See `measured` for scores."""
+    """The column for each role: the user's choice, else a usual name. See `measure` for scores."""
     if len(columns) == 1 and not roles.keys() & SYNONYMS.keys() and not called(columns, "id item"):
         return {role: require(name, columns, place, role) for role, name in roles.items()}
     taken = {
@@ -133,81 +163,11 @@ def assign(columns: Sequence[str], roles: Mapping[str, Any], place: str) -> dict
         if len(found) > 1 and plain(found[0]) == plain(found[1]):
             raise InputError(
                 f"{place} has two columns that could be the {role}: {listing(found[:2])}. "
-                f"Choose one with `{role}=`."
+                f"Choose one with `{role}=`.",
+                [{role: name} for name in found[:2]],
             )
         if found:
             taken[role] = found[0]
     if "item" not in taken and "item" not in roles and plain(taken.get("repeat", "")) == "sample":
         taken["item"] = taken.pop("repeat")
     return taken
-
-
-def measured(
-    columns: Sequence[str],
-    taken: Mapping[str, str],
-    chosen: Collection[str],
-    needs: Sequence[str] | None,
-    is_numeric: IsNumeric,
-    place: str,
-) -> dict[str, str]:
-    """The columns that the metric reads.
-
-    `is_numeric` is asked only if no column has a usual name for a score.
-    """
-    free = [column for column in columns if column not in taken.values()]
-    found = dict(taken)
-    if len(absent := _COUNTERPARTS.keys() - taken.keys()) == 1:
-        spare = called(free, _COUNTERPARTS[role := absent.pop()])[:1]
-        if spare and (needs or not graders([c for c in free if c not in spare], is_numeric)):
-            found[role] = spare[0]
-    if needs is None:
-        asked = "score" not in chosen and ("prediction" in chosen or "truth" in chosen)
-        scored = "score" in taken or scores_among(free)
-        predicted = "prediction" in found and "truth" in found
-        needs = ("prediction", "truth") if predicted and (asked or not scored) else ("score",)
-    if "prediction" in needs and "prediction" not in found:
-        others = [taken["score"]] if "score" in taken else called(free, PROBABILITIES)
-        others = others or (free if len(free) == 1 and "truth" in found else [])
-        found |= {"prediction": others[0]} if others else {}
-    if "score" in needs and "score" not in found:
-        found["score"] = only_score(free, columns, is_numeric, place)
-    for role in needs:
-        if role not in found:
-            raise InputError(
-                f"The metric needs {' and '.join(needs)}, but {place} has no column for the "
-                f"{role}. It has {listing(columns, 20)}. Name one with `{role}=`, or leave out "
-                "`metric=` to average a score."
-            )
-    optional = ("denominator", "human") if "score" in needs else ("human",)
-    return {role: found[role] for role in (*needs, *optional) if role in found}
-
-
-def graders(columns: Sequence[str], is_numeric: IsNumeric) -> list[str]:
-    """The columns of numbers that could grade the answers."""
-    return [c for c in columns if words(c).isdisjoint(_BYSTANDERS.split()) and is_numeric(c)]
-
-
-def only_score(
-    free: Sequence[str], columns: Sequence[str], is_numeric: IsNumeric, place: str
-) -> str:
-    """The one column among `free` that can be the score."""
-    found = scores_among(free)
-    if not found:
-        numeric = [column for column in free if is_numeric(column)]
-        telling = [c for c in numeric if lower_is_better(c) is not None]
-        found = called(numeric, LESSER_SCORES)
-        # A time or a cost is often a bystander, so it never wins over another column of numbers.
-        found = found or (telling if len(telling) == 1 and "loss" in words(telling[0]) else numeric)
-        found = found or called(free, LESSER_SCORES) or list(free if len(free) == 1 else ())
-    if len(found) > 1:
-        raise InputError(
-            f"{place} has {len(found)} columns that could be the score: {listing(found)}. Choose "
-            "one with `score=`. If each is a model, give their names as inputs and the table as "
-            "`data=`."
-        )
-    if not found:
-        raise InputError(
-            f"{place} has no column of scores. It has {listing(columns, 20)}. Name one with "
-            "`score=`, or name `prediction=` and `truth=`."
-        )
-    return found[0]

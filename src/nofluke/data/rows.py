@@ -84,6 +84,9 @@ class Origin:
         stated: Its own value for that metric.
         lower_is_better: The direction that it declares.
         bounds: The range of the score, if it states one.
+        score_name: What the score measures, where that is not its column's name.
+        heading: The name over a column that holds one model. It may be the model's or the score's.
+        classes: The names of the columns of class probabilities.
         test_share: The share of the data in each test fold.
         tested: With one score per fold, the number of items behind them.
         task_weights: How it averages its tasks, if not by their size.
@@ -97,6 +100,9 @@ class Origin:
     stated: float | None = None
     lower_is_better: bool | None = None
     bounds: tuple[float, float] | None = None
+    score_name: str | None = None
+    heading: str | None = None
+    classes: tuple[str, ...] = ()
     test_share: float | None = None
     tested: int | None = None
     task_weights: Mapping[str, float] | None = None

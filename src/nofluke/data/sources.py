@@ -6,15 +6,22 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from difflib import get_close_matches
+from functools import partial
+from itertools import islice, product, takewhile
+from os import PathLike
 from typing import Any
 
 from nofluke import readers
 from nofluke.data import roles, settings
+from nofluke.data.layout import Layout, several_models
 from nofluke.data.observations import Observations
 from nofluke.data.request import Request
-from nofluke.data.tables import Layout, several_models
 from nofluke.errors import Hint, InputError, listing, nearest, quote
+from nofluke.results.records import Note
+
+_MOST_HINTS = 3
+_STAMP = r"[-_@ ]\(?20\d\d-?\d\d-?\d\d\)?"
 
 
 def layouts(source: Any, request: Request, title: str = "The table") -> list[Layout]:
@@ -27,14 +34,33 @@ def each(
 ) -> dict[str, Observations]:
     """The one model in each input."""
     found = []
+    # With one input, another can take its place in a way out.
+    path = _path([*inputs.values()]) if len(requests) == 1 else None
     for key, x in inputs.items():
         tables = layouts(x, requests[key], f"The table {quote(key)}")
         _check_reruns(tables, str(x))
         if len(tables) > 1 and any(t.table.columns or t.table.name for t in tables):
-            raise InputError(several_models(str(x), _names(tables)))
+            raise several_models(str(x), _names(tables), _one_of(path, None, _names(tables)))
         found.append(_whole(tables, str(x)) if len(tables) > 1 else tables[0])
     names = _names(found, [*inputs]) if rename else inputs
-    return {k: t.single(n) for k, t, n in zip(inputs, found, names, strict=True)}
+    as_models = partial(_one_of, path) if len(requests) == 1 else None
+    return {k: t.single(n, as_models) for k, t, n in zip(inputs, found, names, strict=True)}
+
+
+def _path(sources: Sequence[Any]) -> str | None:
+    """The path, if these sources are just one. Standard input cannot be read again."""
+    named = len(sources) == 1 and isinstance(sources[0], str | PathLike) and sources[0] != "-"
+    return str(sources[0]) if named else None
+
+
+def _one_of(path: str | None, column: str | None, models: Sequence[str]) -> list[Hint]:
+    """Ways to take one model of a source in place of the whole."""
+    options = {"data": path} | ({"model": column} if column else {})
+    return [Hint(options, "For one model", (name,)) for name in models[:_MOST_HINTS] if path]
+
+
+def _all_of(column: str, models: Sequence[str]) -> list[Hint]:
+    return [Hint({"model": column}, "If they are models")]
 
 
 def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[Observations]:
@@ -46,12 +72,12 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
     if len(tables) > 1 and not table.table.columns and set(names) <= set(table.columns):
         tables = [table := _whole(tables, str(source))]
     if len(tables) > 1 or table.table.name:
-        return [_model(name, tables, str(source)) for name in names]
+        return _models(names, tables, str(source))
     columns = [roles.find(name, table.columns) for name in names]
     if not table.models and not any(columns):
         table = table.naming(names)
     if table.models and (len(table.models) > 1 or not all(columns)):
-        found = table.long([match(name, table.models, table.place) for name in names])
+        found = table.long(matches(names, table.models, table.place))
     else:
         found = table.wide([roles.require(name, table.columns, table.place) for name in names])
     return [found]
@@ -64,10 +90,10 @@ def everyone(sources: Sequence[Any], request: Request) -> list[Observations]:
     for table, name in zip(tables, _names(tables), strict=True):
         if len(table.models) > 1:
             own = table.long(table.models)
-        elif len(tables) == 1 and len(columns := table.wide_models()) > 1:
+        elif len(tables) == 1 and len(columns := table.wide_models(_path(sources))) > 1:
             own = table.wide(columns)
         else:
-            own = table.single(name)
+            own = table.single(name, _all_of if len(tables) == 1 else None)
         found.append(own)
     name, count = Counter(name for own in found for name in own.models).most_common(1)[0]
     if count > 1:
@@ -85,49 +111,59 @@ def _check_reruns(tables: Sequence[Layout], place: str) -> None:
         )
 
 
-def _model(name: str, tables: Sequence[Layout], place: str) -> Observations:
-    """The model of this name. A run that is named for a setting also answers to its file's name."""
+def _models(names: Sequence[str], tables: Sequence[Layout], place: str) -> list[Observations]:
+    """The models of these names. A run that is named for a setting answers to its file's too."""
     known = dict(zip(_names(tables), tables, strict=True))
     by_file = dict(zip(_names(tables, by_setting=False), tables, strict=True))
-    if name not in known and name in by_file:
-        return by_file[name].single(name)
-    _check_reruns(
-        [t for own, t in known.items() if name in (t.table.name, own.rpartition(" (")[0])], place
-    )
-    name = match(name, [*known], place)
-    return known[name].single(name)
+    known |= {name: by_file[name] for name in names if name in by_file and name not in known}
+    for name in names:
+        runs = [t for own, t in known.items() if name in (t.table.name, own.rpartition(" (")[0])]
+        _check_reruns([] if name in known else runs, place)
+    return [known[name].single(name) for name in matches(names, [*known], place)]
 
 
 def _whole(parts: Sequence[Layout], place: str) -> Layout:
     """A folder's files as one table."""
     table = readers.whole([part.table for part in parts], place)
-    note = f"The {len(parts):,} files in {place} were read as parts of one table."
+    note = Note("roles.parts", count=len(parts), place=place)
     origin = replace(table.origin, notes=(*table.origin.notes, note))
     return Layout(replace(table, origin=origin, alias=table.alias[1:]), parts[0].request)
 
 
-def match(name: str, known: Sequence[str], place: str) -> str:
-    """The model of this name, or the only one that has it as a part."""
-    if name in known:
-        return name
-    part = name.casefold()
-    # "gpt-4" is no part of "gpt-4o" or "gpt-4.1".
-    whole = rf"(?<![^\W_]){re.escape(part)}(?![^\W_]|\.\d)"
-    for found in (
-        [model for model in known if model.casefold() == part],
-        [model for model in known if model.casefold().endswith("/" + part)],
-        [model for model in known if part and re.search(whole, model.casefold())],
-    ):
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(
-                f"{quote(name)} fits {len(found)} models in {place}: {listing(found)}. Give more "
-                "of the name."
-            )
+def matches(names: Sequence[str], known: Sequence[str], place: str) -> list[str]:
+    """The model of each name. Only case, an owner before it and a date after it may differ."""
+    fits = [_fitting(name, known) for name in names]
+    if all(len(found) == 1 for found in fits):
+        return [found[0] for found in fits]
+    name, found = next((n, f) for n, f in zip(names, fits, strict=True) if len(f) != 1)
+    options = [own or _similar(one, known) for one, own in zip(names, fits, strict=True)]
+    inputs = (chosen for chosen in product(*options) if len({*chosen}) == len({*names}))
+    hints = [Hint({}, inputs=chosen) for chosen in islice(inputs, _MOST_HINTS)]
+    if found:
+        raise InputError(
+            f"{quote(name)} fits {len(found)} models in {place}: {listing(found)}.", hints
+        )
     raise InputError(
-        f"{place} has no model {quote(name)}. It has {listing(known)}." + nearest(name, known)
+        f"{place} has no model {quote(name)}. It has {listing(known)}." + nearest(name, known),
+        hints,
     )
+
+
+def _fitting(name: str, known: Sequence[str]) -> list[str]:
+    if name in known:
+        return [name]
+    wanted = name.casefold()
+    for ending in ("", _STAMP):
+        for owner in ("", ".*/"):
+            pattern = re.compile(owner + re.escape(wanted) + ending)
+            if found := [model for model in known if pattern.fullmatch(model.casefold())]:
+                return found
+    return []
+
+
+def _similar(name: str, known: Sequence[str]) -> list[str]:
+    holding = [model for model in known if name.casefold() in model.casefold()]
+    return sorted(holding, key=len)[:_MOST_HINTS] or get_close_matches(name, known)
 
 
 def _names(

@@ -18,6 +18,7 @@ from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.observations import Observations, rows_of
 from nofluke.data.request import Request
 from nofluke.data.scan import ROW, NeedsRowsError
+from nofluke.data.table import INDEX
 from nofluke.data.tallies import Tally
 from nofluke.errors import InputError, quote
 
@@ -109,6 +110,9 @@ def _measured(found: Observations) -> list[tuple[str, pl.Series]]:
         raise NeedsRowsError(f"`{min(odd)}=`")
     if found.extra or found.table.columns:
         raise NeedsRowsError("`columns=`" if found.extra else "a log beside a large table")
+    scanned = found.table.scans[0].columns if found.table.scans else found.table.frame.columns
+    if made := [role for role, name in pairs if role != "item" and name not in {*scanned, INDEX}]:
+        raise NeedsRowsError(f"this `{made[0]}=`")
     pairs |= {("time", name) for name in clocks(found)}
     labels = ("item", "model", "cluster", "task")
     columns = [(role, found.column(name)) for role, name in sorted(pairs) if role not in labels]

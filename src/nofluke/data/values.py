@@ -145,7 +145,8 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
             return f"{place}, position {row}"
 
         return _Column(name, arrays.as_numbers(array, locate, "value"), locate)
-    from nofluke.data import sources, tables
+    from nofluke.data import layout, sources
+    from nofluke.data.measure import Measure
 
     given: dict[str, Any] = {"score": score} if score else {}
     layouts = sources.layouts(x if data is None else data, Request(given))
@@ -163,9 +164,11 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
         grouping = roles.find(by, first.columns) if isinstance(by, str) else None
         labels = {first.taken.get(role) for role in ("item", "model", "run", "fold")}
         free = [c for c in first.columns if c != grouping and c not in labels] or first.columns
-        own = roles.only_score(free, first.columns, found.is_numeric, first.place)
+        # A test of plain values takes no verdicts in words, so labels are no rivals here.
+        free = [c for c in free if first.glance.is_numeric(c)] or free
+        own = Measure(first.glance, Request({}, ("score",)), {}, free).score()
     if by is None and len(first.models) > 1:
-        raise InputError(tables.several_models(first.place, first.models))
+        raise layout.several_models(first.place, first.models)
     return _Column(
         found.name or next(iter(found.alias), own), found.numbers(own), found.locate, found
     )

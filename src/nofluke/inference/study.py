@@ -11,8 +11,8 @@ import numpy as np
 
 from nofluke.arrays import Floats, Ints
 from nofluke.data.dataset import Dataset, Groups, Sample
+from nofluke.data.direction import lower_is_better as direction
 from nofluke.data.load import load
-from nofluke.data.roles import lower_is_better as direction
 from nofluke.errors import InputError, quote
 from nofluke.inference.moments import item_means
 from nofluke.metrics.metric import NONNEGATIVE, Metric, Rows

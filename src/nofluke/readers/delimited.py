@@ -11,6 +11,7 @@ from itertools import chain, islice
 
 import polars as pl
 
+from nofluke.data import roles
 from nofluke.data.request import Request
 from nofluke.data.table import Table
 from nofluke.errors import InputError
@@ -168,7 +169,7 @@ def _fits(row: Sequence[str], header: Sequence[str]) -> bool:
     if len(row) >= len(header):
         return not "".join(row[len(header) :]).strip()
     unnamed = not "".join(header[len(row) :]).strip()
-    return unnamed or not "".join(row).strip() or any(map(grid.is_total, row))
+    return unnamed or not "".join(row).strip() or bool(roles.called(row, roles.TOTALS))
 
 
 def _fault(text: _Text, header: Sequence[str], line: int) -> InputError:

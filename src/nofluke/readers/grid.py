@@ -1,4 +1,4 @@
-"""Finding the table in a grid of text cells: below a title, above a total, between blank rows."""
+"""Finding the table in a grid of text cells: below a title, and between blank rows."""
 
 from __future__ import annotations
 
@@ -28,7 +28,6 @@ _OPPOSITES = {
     "resolved": {"unresolved"},
     "y": {"n"},
 }
-_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "overall"}
 _USUAL = " ".join([roles.SCORES, *(roles.SYNONYMS[r] for r in ("item", "prediction", "truth"))])
 
 
@@ -199,9 +198,6 @@ def table(
             notes.append(Note(f"files.{kind}", place=place, count=count))
     kept = (~skipped).arg_true() if skipped.any() else None
     body = body if kept is None else body[kept]
-    while body.width > 1 and len(body) > 2 and (total := _total(body)):
-        body = body[:-1]
-        notes.append(f"{place}: the closing row {quote(total)} was skipped as a summary.")
     if body.is_empty():
         raise InputError(f"{place} has a header but no rows. Give it a row for each item.")
     frame, index = named(body, header, place)
@@ -232,22 +228,6 @@ def _is_blank(column: pl.Series) -> pl.Series:
 
 def _is_like(column: pl.Series, name: str | None) -> pl.Series:
     return column.eq_missing(name) | column.eq_missing(f"\ufeff{name}")
-
-
-def _total(body: pl.DataFrame) -> str | None:
-    """The label of the last row, if it is a total or an average and labels no other row."""
-    for column in body:
-        if label := (column[-1] or "").strip():
-            closing = is_total(label) and (column == column[-1]).sum() == 1
-            # An item may be called "mean". Its other cells are then like those above it.
-            rest = [other for other in body if other.name != column.name] if closing else []
-            usual = all(other[-1] and 1 < (other == other[-1]).sum() < len(other) for other in rest)
-            return label if closing and not usual else None
-    return None
-
-
-def is_total(label: str) -> bool:
-    return roles.plain(label) in _TOTALS
 
 
 def named(

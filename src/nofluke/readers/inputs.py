@@ -14,6 +14,7 @@ import polars as pl
 
 from nofluke.data import roles
 from nofluke.data.request import Request
+from nofluke.data.summary_rows import without_summaries
 from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.forks import claim_polars
@@ -30,12 +31,12 @@ def read(source: Any, request: Request, title: str) -> list[Table]:
     if isinstance(source, str | PathLike):
         return [scikit_learn.folds(table, request) for table in _stored(source, request)]
     if tables := large.frame(source, title, request):
-        return tables
+        return [*map(without_summaries, tables)]
     from nofluke.readers import stored
 
     if found := scikit_learn.in_memory(source, request, title):
         return [found]
-    return [scikit_learn.folds(stored.frame(source, title), request)]
+    return [scikit_learn.folds(without_summaries(stored.frame(source, title)), request)]
 
 
 def read_all(sources: Sequence[Any], request: Request) -> list[Table]:
@@ -75,7 +76,8 @@ def _stored(source: str | PathLike[str], request: Request) -> list[Table]:
         left += [file.path for file in others]
     else:
         tables = large.files(found, request) or [t for f in found for t in _tables(f, request)]
-        tables = [large.with_every_model(table, request) for table in _stacked(tables, place)]
+        tables = _stacked([*map(without_summaries, tables)], place)
+        tables = [large.with_every_model(table, request) for table in tables]
     if not left:
         return tables
     names = tuple(str(path).removeprefix(place).lstrip("/\\") for path in sorted(left))

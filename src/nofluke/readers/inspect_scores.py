@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import roles
+from nofluke.data import direction, roles
 from nofluke.data.request import Request
 from nofluke.errors import InputError
 from nofluke.readers import logs
@@ -90,7 +90,7 @@ class Choice:
         if self.is_cost or self.is_perplexity:
             return True
         graded = self.is_marked or (self.claim and self.claim.function == "accuracy")
-        return False if graded and not roles.lower_is_better(self.name) else None
+        return False if graded and not direction.lower_is_better(self.name) else None
 
     def is_excluded(self, sample: Sample) -> bool:
         own = _scorer(sample, self.name)

@@ -15,7 +15,7 @@ from nofluke.data.request import Request
 from nofluke.data.scan import Batch, NeedsRowsError, Scan
 from nofluke.data.table import INDEX, Table
 from nofluke.errors import InputError
-from nofluke.readers import delimited, grid, stored
+from nofluke.readers import delimited, stored
 from nofluke.readers.files import File
 from nofluke.results.records import Note
 
@@ -145,11 +145,6 @@ def _text(file: File, rows: int, size: int) -> Table | None:
     start = b"".join(lines)
     while start.count(b'"') % 2:  # The last line ends within a cell.
         start = start[: start.rfind(b"\n", 0, start.rfind(b'"')) + 1]
-    with file.open() as stream:
-        stream.seek(max(file.path.stat().st_size - 4096, 0))
-        last = stream.read().strip().rpartition(b"\n")[2].decode(errors="replace")
-    if any(map(grid.is_total, re.split("[,;\t]", last))):
-        return None
     excerpt = File(file.path)
     try:
         excerpt.utf8 = start.decode("utf-8-sig").encode()

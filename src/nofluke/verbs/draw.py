@@ -30,7 +30,7 @@ def draw(x: Any, n: int, *, item: str | None = None, rng: Any = 0) -> list[Any]:
     """
     ids: list[str] | int
     if is_table(x):
-        from nofluke.data.listed import listed
+        from nofluke.data.label_sheet import listed
 
         found = listed(x, item)
         ids = found.ids or len(found.frame)

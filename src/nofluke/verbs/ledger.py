@@ -91,7 +91,7 @@ def _sketch(items: Any, item: str | None) -> Sketch:
     if isinstance(items, Integral):
         return Sketch.of_size(check_count("items", items, 2))
     if is_table(items):
-        from nofluke.data.listed import listed
+        from nofluke.data.label_sheet import listed
 
         found = listed(items, item)
         if found.ids is None:

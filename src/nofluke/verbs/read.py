@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nofluke.arrays import Array, Ints
-from nofluke.data import assemble, labels, sources, tidy
+from nofluke.data import assemble, export, labels, sources
 from nofluke.data.observations import rows_of
 from nofluke.data.request import Request, set_roles
 from nofluke.data.rows import Rows
@@ -56,7 +56,7 @@ def understand(
     if missing == "error":
         assemble.assemble(models, request)
     blanks = [_blanks(rows) for rows in models]
-    frame = tidy.table(models)
+    frame = export.table(models)
     if missing == "drop":
         frame = frame.filter(~np.concatenate(blanks))
     elif missing == "zero" and "score" in frame:

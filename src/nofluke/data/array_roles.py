@@ -13,6 +13,7 @@ from nofluke.data import arrays, roles, truth
 from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, TRAITS, Ids, Origin, Rows
 from nofluke.errors import InputError, quote
+from nofluke.results.records import Note
 
 
 def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
@@ -36,11 +37,10 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
         return at_item(row if position is None else int(position[row]))
 
     title = getattr(x, "name", None)
-    direction = roles.lower_is_better(title) if isinstance(title, str) else None
     values = arrays.as_numbers(array, locate, role) if role == "score" else arrays.as_labels(array)
     rows = Rows(
         name=name,
-        origin=Origin(place=place, lower_is_better=direction),
+        origin=Origin(place=place, heading=title if title and isinstance(title, str) else None),
         values={role: values},
         position=position,
         chosen=set(given),
@@ -54,7 +54,7 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
         rows.columns["item"] = "the index"
     aligned = {role: _aligned(value, x) for role, value in given.items()}
     moved = (role for role in given if aligned[role] is not given[role])
-    notes = tuple(f"`{role}=` was matched by its pandas index, not by position." for role in moved)
+    notes = tuple(Note("roles.by_index", role=role) for role in moved)
     rows.origin = replace(rows.origin, notes=notes)
     attach(rows, aligned, request)
     if rows.ids is not None and "time" not in request.given:

@@ -1,0 +1,88 @@
+"""Class probabilities in a column each, matched to the labels by the columns' names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nofluke.data import roles
+from nofluke.data.rows import Rows
+from nofluke.errors import InputError, listing, quote
+
+if TYPE_CHECKING:
+    from nofluke.data.glance import Glance
+
+
+def named(given: Any, columns: Sequence[str]) -> list[str]:
+    """The columns of `prediction=`, if it lists several or is a pattern such as "prob_*"."""
+    if isinstance(given, str) and given not in columns:
+        matching = [name for name in columns if fnmatchcase(name, given)]
+        given = matching or given.split(",")
+    listed = isinstance(given, list | tuple) and 1 < len(given) <= len(columns)
+    return [*given] if listed and all(isinstance(c, str) and c in columns for c in given) else []
+
+
+def found(glance: Glance, free: Sequence[str]) -> list[str]:
+    """The columns of fractions that add up to 1: all there are, or those with a word in common."""
+    numeric = [name for name in free if glance.is_numeric(name)]
+    whole = [name for name in numeric if len(glance.numbers(name)) == len(glance.frame)]
+    groups: dict[object, list[str]] = {}
+    for name in whole:
+        for key in (None, *enumerate(roles.words(name)[:1] + roles.words(name)[-1:])):
+            groups.setdefault(key, []).append(name)
+    for names in (names for names in groups.values() if len(names) > 1):
+        chances = np.column_stack([glance.numbers(name) for name in names])
+        adds_up = np.allclose(chances.sum(axis=1), 1, atol=0.02)  # They may have been rounded.
+        if adds_up and chances.min() >= 0 and (chances % 1).any():
+            return names
+    return []
+
+
+def align(rows: Rows) -> None:
+    """Put the columns in the order of the sorted labels, which is how metrics take them."""
+    names, truth = rows.origin.classes, rows.values["truth"]
+    if not names or truth.ndim > 1:
+        return
+    cells, codes = np.unique(truth, return_inverse=True)
+    present = np.array([cell == cell and cell != "" for cell in cells.tolist()])
+    labels = [str(cell).removesuffix(".0") for cell in cells[present].tolist()]
+    places = _places(labels, names)
+    if places is None:
+        numbered = all(re.fullmatch(rf"\D*{i}", name) for i, name in enumerate(names))
+        if numbered or {*labels} <= {*map(str, range(len(names)))}:
+            return  # One side has only numbers, which are positions on the other.
+        raise InputError(
+            f"{rows.origin.place} has the class columns {listing(names)}, which do not match the "
+            f"labels {listing(labels)}. Name each column after its label, such as "
+            f"{quote('prob_' + labels[0])}."
+        )
+    if len(places) == len(names):
+        rows.values["prediction"] = rows.values["prediction"][:, places]
+    else:  # Some class never occurs in the truth, so the labels become the columns' numbers.
+        order = np.argsort(names)
+        numbers = np.full(len(cells), np.nan)
+        numbers[present] = np.argsort(order)[places]
+        rows.values["prediction"] = rows.values["prediction"][:, order]
+        rows.values["truth"] = numbers[codes]
+
+
+def _places(labels: Sequence[str], names: Sequence[str]) -> list[int] | None:
+    """Each label's column, where all names are their labels between the same two affixes."""
+    folded = [_folded(name) for name in names]
+    first = _folded(labels[0])
+    starts = ((name, i) for name in folded for i in range(len(name)) if name.startswith(first, i))
+    for name, start in starts:
+        before, after = name[:start], name[start + len(first) :]
+        wanted = [before + _folded(label) + after for label in labels]
+        alike = all(other.startswith(before) and other.endswith(after) for other in folded)
+        if alike and {*wanted} <= {*folded} and len({*wanted}) == len(labels):
+            return [folded.index(one) for one in wanted]
+    return None
+
+
+def _folded(text: str) -> str:
+    return re.sub(r"[\s_]+", "_", text.strip().casefold())

@@ -1,0 +1,124 @@
+"""A table with a column for each model: which columns those are, and what they hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from nofluke.data import answers, cells, direction, roles
+from nofluke.data.glance import Glance
+from nofluke.data.measure import Measure
+from nofluke.errors import Hint, InputError, listing, quote
+
+_STEPS = "epoch step steps global_step iteration iter"
+# A column whose typical value is so many times the largest of the next is another quantity.
+_APART = 3
+
+
+def models(measure: Measure, source: str | None) -> list[str]:
+    """The columns that each hold a model, if there are several. `source` is the table's path."""
+    glance, truth = measure.glance, measure.taken.get("truth")
+    if {"score", "prediction"} & measure.taken.keys() or roles.scores_among(measure.free):
+        return []
+    names = [
+        name
+        for name in measure.free
+        if not ("human" in roles.words(name) or roles.is_counter(name))
+        and roles.plain(name) != "time"
+    ]
+    if measure.request.takes_text:
+        return names
+    numeric = [name for name in names if glance.is_numeric(name)]
+    if truth and not glance.is_numeric(truth) and not measure.request.takes_probabilities:
+        labels = glance.texts(truth).implode()
+        worded = [name for name in names if glance.texts(name).is_in(labels).any()]
+        if len(worded) > 1:
+            return worded
+    if len(numeric) > 1:
+        _check_curve(measure)
+        _check_scale(glance, numeric, source)
+    return numeric
+
+
+def _check_curve(measure: Measure) -> None:
+    steps = roles.called(measure.glance.frame.columns, _STEPS)
+    if steps and "item" not in measure.taken and not measure.glance.repeats(steps[:1]):
+        raise InputError(
+            f"{measure.place} has one row for each {quote(steps[0])}, as a training curve has. Its "
+            "points are not independent, and its columns may not be on one scale. Give a row for "
+            "each test item or seed, and a column for each model. If these rows are items, name "
+            "their ids with `item=`."
+        )
+
+
+def _check_scale(glance: Glance, names: Sequence[str], source: str | None) -> None:
+    """Refuse to rank columns that are different quantities."""
+    measures = [name for name in names if direction.lower_is_better(name) is not None]
+    groups = _scales(glance, [name for name in names if name not in measures])
+    if len(groups) == 1 and not measures:
+        return
+    groups.sort(key=len, reverse=True)
+    odd = measures or [name for group in groups[1:] for name in group]
+    sets = dict.fromkeys(tuple(group) for group in (*groups, names) if len(group) > 1)
+    case = "To rank just the columns that are models"
+    raise InputError(
+        f"The columns of {glance.table.origin.place} are not on one scale: {listing(odd)} may be "
+        "no model's scores. Give the models' columns as inputs, and the table as `data=`.",
+        [Hint({"data": source}, case, inputs) for inputs in sets if source],
+    )
+
+
+def _scales(glance: Glance, names: Sequence[str]) -> list[list[str]]:
+    """The columns in groups: right or wrong, and then by the size of their values."""
+    sizes = {
+        name: np.abs(glance.numbers(name))
+        for name in names
+        if len(glance.numbers(name)) and not glance.is_marks(name)
+    }
+    rising = sorted(sizes, key=lambda name: np.median(sizes[name]))
+    level = dict.fromkeys(rising[:1], 0)
+    for low, high in pairwise(rising):
+        shares = sizes[high].max() <= 1
+        apart = not shares and np.median(sizes[high]) > _APART * sizes[low].max()
+        # Shares beside a column that is mostly above 1, such as a rating.
+        apart |= sizes[low].max() <= 1 < np.median(sizes[high]) and glance.is_whole(high)
+        level[high] = level[low] + apart
+    groups: dict[int, list[str]] = {}
+    for name in names:
+        groups.setdefault(level.get(name, -1), []).append(name)
+    return [*groups.values()]
+
+
+def holds_predictions(measure: Measure, names: Sequence[str]) -> bool:
+    """Whether the models' columns are predictions of the table's truth, and not scores."""
+    glance, needs = measure.glance, measure.request.needs
+    if needs is not None or "truth" in measure.chosen:
+        return "prediction" in (needs or ("prediction",))
+    if (truth := measure.taken.get("truth")) is None:
+        return False
+    if not all(map(glance.is_numeric, names)):
+        return True
+    shared = direction.shared_name(names)
+    if shared is not None and not roles.called([shared], "score scores"):
+        return False
+    marks = all(map(glance.is_marks, names))
+    if shared is None and glance.is_numeric(truth):
+        if not marks or glance.is_marks(truth):
+            return True
+    elif not any(map(measure.may_be_confidence, names)):
+        coded = shared is None and marks and glance.texts(truth).n_unique() == 2
+        if not coded:
+            return False
+    suited = answers.suited_metrics(
+        *(cells.labels(glance.frame[c], str) for c in (names[0], truth))
+    )
+    raise InputError(
+        f"In {measure.place}, {listing(names, 3)} do not look like the values of {quote(truth)}, "
+        "so they may be scores or predictions.",
+        [
+            Hint({"truth": False}, "If they are scores"),
+            *(Hint(metric, "If they are predictions") for metric in suited),
+        ],
+    )

@@ -4,6 +4,7 @@ from functools import partial
 
 import jiwer
 import numpy as np
+import pandas as pd
 import pytest
 import sacrebleu
 from sklearn import metrics
@@ -211,3 +212,23 @@ def test_columns_in_the_order_of_text_are_not_taken_for_numbers(metric):
     column = np.argsort(np.argsort(np.arange(12).astype(str)))
     with pytest.raises(nf.InputError, match='order "0", "1", "10"'):
         nf.estimate(0.01 + 0.88 * np.eye(12)[column[truth]], truth=truth, metric=metric)
+
+
+@pytest.mark.parametrize(
+    "labels", [range(12), range(1, 13), [2, 10], [5, 20, 100], [-2, -1, 1], ["01", "02", "10"]]
+)
+@pytest.mark.parametrize("form", [list, np.array, pd.Series])
+def test_columns_for_labels_in_text_are_in_scikit_learns_order(labels, form):
+    classes = np.sort([*map(str, labels)])
+    truth = np.tile(classes, 10)
+    # So weak a model gives no sign of the order.
+    chances = RNG.dirichlet(np.full(len(classes), 5), len(truth))
+    found = nf.estimate(chances, truth=form(truth.tolist()), metric="log_loss")
+    assert found.value == pytest.approx(metrics.log_loss(truth, chances))
+
+
+def test_columns_for_labels_in_text_when_a_class_is_absent():
+    classes = np.sort(np.arange(12).astype(str))
+    truth, chances = np.tile(classes[1:], 5), RNG.dirichlet(np.full(12, 5), 55)
+    found = nf.estimate(chances, truth=truth, metric="log_loss")
+    assert found.value == pytest.approx(metrics.log_loss(truth, chances, labels=classes))

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nofluke.arrays import Array
 from nofluke.data import roles
-from nofluke.data.rows import Rows
+from nofluke.data.rows import NUMBER, Rows
 from nofluke.errors import InputError, listing, quote
 
 if TYPE_CHECKING:
@@ -68,6 +69,23 @@ def align(rows: Rows) -> None:
         numbers[present] = np.argsort(order)[places]
         rows.values["prediction"] = rows.values["prediction"][:, order]
         rows.values["truth"] = numbers[codes]
+
+
+def from_text_order(rows: Rows, truth: Array) -> None:
+    """Reorder unnamed columns for labels that are text but will be read as numbers.
+
+    A model that was fitted on text has its column for "10" before that for "2".
+    """
+    scores = rows.values.get("prediction")
+    if scores is None or scores.ndim != 2 or scores.dtype.kind != "f" or rows.origin.classes:
+        return
+    if truth.ndim > 1 or truth.dtype.kind not in "UO":
+        return
+    labels = {cell for cell in truth.tolist() if isinstance(cell, str) and cell}
+    numbered = {*map(str, range(scores.shape[1]))}
+    names = sorted(numbered if labels and labels <= numbered else labels)
+    if len(names) == scores.shape[1] and all(re.match(NUMBER, name) for name in names):
+        rows.values["prediction"] = scores[:, np.argsort([*map(float, names)])]
 
 
 def _places(labels: Sequence[str], names: Sequence[str]) -> list[int] | None:

@@ -8,11 +8,9 @@ import numpy as np
 
 from nofluke.arrays import Array
 from nofluke.data import class_columns
-from nofluke.data.rows import Rows
+from nofluke.data.rows import NUMBER, Rows
 from nofluke.results.records import Note
 
-# A leading zero or very many digits mark a code, which a float would change.
-NUMBER = r"^[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 
 

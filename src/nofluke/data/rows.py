@@ -20,6 +20,9 @@ TRAITS = ("weight", "time")
 GROUPS = ("cluster", "task", "run", "fold", "repeat")
 Basis = Literal["named", "index", "guess"]
 
+# A leading zero or very many digits mark a code, which a float would change.
+NUMBER = r"^[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"
+
 
 class Names(Sequence[str]):
     """Ids that stay in a Polars column until they are looked at. An array can index them."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Array
-from nofluke.data import arrays, roles
+from nofluke.data import arrays, class_columns, roles
 from nofluke.data.request import Request
 from nofluke.data.rows import Rows
 from nofluke.errors import InputError
@@ -41,6 +41,8 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
             )
         value = value[0] if len(value) == 1 else list(zip(*value, strict=True))
     array = arrays.as_array(value, "`truth=`")
+    if not listed:  # The lines of a file are text, whatever the model took the labels for.
+        class_columns.from_text_order(rows, array)
     return _padded(array) if request.takes_text and array.ndim == 1 else array
 
 

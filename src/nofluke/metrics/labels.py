@@ -158,11 +158,11 @@ def positive_class(names: Array, positive: object, advice: str = "") -> int:
 def columns(names: Array, truth: Ints, scores: Floats) -> tuple[Array, Ints]:
     """The label of each column of class scores, and each row's true column."""
     width = scores.shape[1]
+    if len(names) != width and names.dtype.kind != "U" and np.isin(names, np.arange(width)).all():
+        names, truth = np.arange(width), names.astype(np.intp)[truth]
     if len(names) == width:
         _check_order(names, truth, scores)
         return names, truth
-    if names.dtype.kind != "U" and np.isin(names, np.arange(width)).all():
-        return np.arange(width), names.astype(np.intp)[truth]
     raise InputError(
         f"The predictions have {width} columns, but the truth has {len(names):,} labels: "
         f"{listing(_spelt(names))}. Give a column for each label in sorted order, or number the "

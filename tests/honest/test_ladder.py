@@ -2,6 +2,7 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 import nofluke as nf
@@ -104,3 +105,9 @@ def test_independent_ideas_lose_nothing(path, redone):
         idea = np.where(rng.random(N) < redone, rng.random(N) < 0.8, base)
         result = nf.compare(base, idea, ledger=path)
         assert result.difference == nf.compare(base, idea, level=result.difference.level).difference
+
+
+def test_for_scores_without_a_direction(path):
+    base, *ideas = (pl.DataFrame({"wobble": 3 - x}) for x in lucky())
+    found = [nf.compare(base, idea, score="wobble", ledger=path).verdict for idea in ideas]
+    assert set(found) == {"inconclusive"}

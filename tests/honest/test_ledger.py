@@ -418,3 +418,14 @@ def test_death_during_a_write_loses_nothing(path):
     assert len(nf.ledger(path).test_sets[0].looks) == 1
     assert path.stat().st_size == size
     assert place(look(path, 5)) == (1, 2)
+
+
+def test_a_gate_without_a_direction_spends_nothing(cli, path, tmp_path):
+    files = [tmp_path / "old.csv", tmp_path / "new.csv"]
+    for file, step in zip(files, (3, 9), strict=True):
+        model(step).rename({"score": "wobble"}).write_csv(file)
+    nf.ledger(path, seal=True)
+    command = ("compare", *files, "--score", "wobble", "--ledger", path, "--require", "better")
+    assert cli(*command).status == 2
+    assert nf.ledger(path).test_sets[0].looks == ()
+    assert cli(*command, "--higher-is-better").status == 0

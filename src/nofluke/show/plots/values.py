@@ -30,7 +30,8 @@ def binned(
     gaps = np.diff(distinct)
     gaps = gaps[gaps > max(1e-9 * (high - low), 64 * np.spacing(max(abs(low), abs(high))))]
     if len(gaps) == 0:
-        edges = distinct[0] + (abs(distinct[0]) / 20 or 0.1) * (np.arange(10) - 4.5)
+        only = distinct[0] if len(distinct) else low
+        edges = only + (abs(only) / 20 or 0.1) * (np.arange(10) - 4.5)
     else:
         span = distinct[-1] - distinct[0]
         # A few values far apart stand as bars with room between them.

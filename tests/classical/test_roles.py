@@ -13,6 +13,7 @@ COLUMNS = {
     "human": [1, 0, 1] * 4 + [None] * 12,
     "date": pd.date_range("2020-01-01", periods=N).astype(str),
     "cluster": np.arange(N) // 4,
+    "patient_id": np.arange(N) // 4,
     "fold": np.arange(N) % 3,
 }
 ARMS = ["a"] * 12 + ["b"] * 12
@@ -59,6 +60,13 @@ def test_a_roles_column_is_used_or_refused_with_a_way_out(verb, column):
 def test_weights_and_times_are_refused(verb, role):
     with pytest.raises(nf.InputError, match=role):
         verb(TABLE.assign(w=COLUMNS["sample_weight"]), **{role: "w"})
+
+
+@pytest.mark.parametrize("verb", ["fit", "simulate", "describe"])
+def test_weights_are_seen_in_a_table_that_holds_no_models_results(verb):
+    table = TABLE.assign(id=0, sample_weight=COLUMNS["sample_weight"])
+    with pytest.raises(nf.InputError, match="sample_weight"):
+        VERBS[verb](table)
 
 
 def test_a_column_under_study_has_no_role():

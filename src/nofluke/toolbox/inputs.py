@@ -75,36 +75,56 @@ def role_among_rows(
     x: Any, data: Any, given: Mapping[str, Any], usable: Collection[str] = ()
 ) -> tuple[str, str | None] | None:
     """The same for one input, with the role's column."""
-    # Plain numbers need not make sense as a model's results.
-    with suppress(InputError):
-        if data is not None or is_table(x):
-            dataset = load({"x": x}, data=data, roles=given, missing="drop")
-            if role := unusable(dataset, usable):
-                return role, dataset.roles.get(role)
-    return None
-
-
-def column_for(role: str, source: Any, besides: Collection[Any]) -> str | None:
-    """The table's column with a usual name for this role, other than the columns under study."""
-    columns = (frame := values.table(source).frame).columns
-    studied = [roles.find(name, columns) for name in besides if isinstance(name, str)]
-    if role == "time":
-        from nofluke.data.cells import is_dated
-
-        found = [
-            c for c in roles.called(columns, "date time timestamp datetime") if is_dated(frame[c])
-        ]
-    else:
-        found = roles.called(columns, roles.SYNONYMS[role])
-    return next((column for column in found if column not in studied), None)
-
-
-def link(source: Any, besides: Collection[Any]) -> tuple[str, Ints] | None:
-    """The column of clusters or ids, if rows share its labels, and a number for each row's."""
-    name = column_for("cluster", source, besides) or column_for("item", source, besides)
-    if name is None or (column := values.table(source).frame[name]).is_unique().all():
+    if data is None and not is_table(x):
         return None
-    return name, column.rank("dense").fill_null(0).to_numpy()
+    try:
+        dataset = load({"x": x}, data=data, roles=given, missing="drop")
+    except InputError:
+        # Plain numbers need not make sense as a model's results, and may be in several tables.
+        with suppress(InputError):
+            return role_by_name(
+                x if data is None else data, (x, given.get("score")), [*given, *usable]
+            )
+        return None
+    role = unusable(dataset, usable)
+    return (role, dataset.roles.get(role)) if role else None
+
+
+def role_by_name(
+    source: Any, studied: Collection[Any], aside: Collection[str]
+) -> tuple[str, str] | None:
+    """The same from a table's column names, but for those `studied` and the roles set `aside`."""
+    from nofluke.data.cells import is_dated
+
+    frame = _others(source, studied)
+    found = {
+        r: roles.called(frame.columns, roles.SYNONYMS[r])
+        for r in ("weight", "human", "denominator", "fold")
+    }
+    found["time"] = [
+        c for c in roles.called(frame.columns, "date time timestamp datetime") if is_dated(frame[c])
+    ]
+    found["cluster"] = [shared[0]] if (shared := link(source, studied)) else []
+    return next(
+        ((role, names[0]) for role, names in found.items() if names and role not in aside), None
+    )
+
+
+def _others(source: Any, studied: Collection[Any]) -> Any:
+    frame = values.table(source).frame
+    names = [roles.find(name, frame.columns) for name in studied if isinstance(name, str)]
+    return frame.drop(*{name for name in names if name}) if frame.width > 1 else frame.select()
+
+
+def link(source: Any, studied: Collection[Any]) -> tuple[str, Ints] | None:
+    """A column of clusters, people or ids whose labels rows share, and a number for each row's."""
+    frame = _others(source, studied)
+    clusters, ids = (roles.called(frame.columns, roles.SYNONYMS[r]) for r in ("cluster", "item"))
+    people = [c for c in frame.columns if roles.is_source(c) and not frame[c].dtype.is_float()]
+    for name in (*clusters, *people, *ids[:1]):
+        if 1 < frame[name].n_unique() < len(frame):
+            return name, frame[name].rank("dense").fill_null(0).to_numpy()
+    return None
 
 
 def read_values(

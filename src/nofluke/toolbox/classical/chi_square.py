@@ -1,7 +1,7 @@
 """Pearson's chi-square test, of independence in a table and of goodness of fit."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from nofluke.toolbox.classical import contingency
 from nofluke.toolbox.classical.count_tables import read_counts
 from nofluke.toolbox.classical.effect_sizes import omnibus_test
 from nofluke.toolbox.hypothesis import Claims, Question, claims
-from nofluke.toolbox.inputs import TIES, check_roles, column_for, link, refusal
+from nofluke.toolbox.inputs import TIES, check_roles, refusal, role_by_name
 
 _MOST_EXACT, _MOST_CELLS_DRAWN = 10**9, 2 * 10**8
 
@@ -56,8 +56,9 @@ def chi_square_test(
     method = question.method("a table", ("chi-square", "exact"), simulated="exact")
     counts = read_counts(table, data, by, options.missing)
     check_roles(options.roles)
-    if data is not None:
-        _check_rows(data, (*table, by), [*options.roles, *TIES] if independent else options.roles)
+    aside = [*options.roles, *TIES] if independent else options.roles
+    if data is not None and (found := role_by_name(data, (*table, by), aside)):
+        raise refusal(*found, {"independent": True} if found[0] in TIES else None)
     question.notes += counts.notes
     observed, shares = counts.observed, null if expected is None else expected
     if expected is not None and null is not None:
@@ -73,15 +74,6 @@ def chi_square_test(
     about = claims("independent", a=counts.variables[0], b=counts.variables[1])
     method = "yates" if correction else method
     return independence(question, about, observed, counts.rows, counts.columns, method)
-
-
-def _check_rows(data: Any, studied: Sequence[Any], aside: Collection[str]) -> None:
-    """Each row must be one independent count, but for the roles that are set `aside`."""
-    for role in ("weight", "human", "denominator", "time", "fold"):
-        if role not in aside and (column := column_for(role, data, studied)):
-            raise refusal(role, column)
-    if "cluster" not in aside and (shared := link(data, studied)):
-        raise refusal("cluster", shared[0], {"independent": True})
 
 
 def check_exact_size(count: float) -> None:

@@ -114,6 +114,7 @@ a, b = np.arange(60) % 2, np.arange(60) % 3 % 2
 CALLS = {
     "arrays": lambda: nf.compare(a, b, cluster=np.arange(60) // 2),
     "labels": lambda: nf.compare(a.astype(str), b.astype(str), truth=["1"] * 60),
+    "ids": lambda: nf.compare(dict(zip(ids, a)), dict(zip(ids[::-1], b))),
     "files": lambda: nf.compare(*sys.argv[1:]),
 }
 
@@ -137,4 +138,4 @@ forked(*CALLS)
 @posix
 def test_a_forked_pool_works_or_says_how_to():
     done = python(FORKS, OLD, NEW)
-    assert done.stdout.split() == ["worked", "worked", "worked", "refused"], done.stderr
+    assert done.stdout.split() == ["worked", "worked", "worked", "refused", "refused"], done.stderr

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 import nofluke as nf
 from nofluke import readers
-from nofluke.data.request import Request
 from nofluke.readers import files
+from nofluke.tables.request import Request
 
 IDS = ["007", "7", "café, x", 'say "a"', "b;c", "Über"]
 SCORES = [0.5, 0.25, 1.0, 0.0, 0.125, 0.85]

@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 import nofluke as nf
-from nofluke.data import cells, rows
+from nofluke.data import rows
+from nofluke.data.rows import column_groups
 
 N = 40
 IDS = np.arange(N)
@@ -123,7 +124,7 @@ def test_other_python_inputs():
 
 @pytest.mark.parametrize("labels", [["10", "9", "007", "9"], ["b", "é", "10", "B", "9", "b"]])
 def test_a_column_sorts_its_groups_as_an_array_does(labels):
-    groups = cells.groups(pl.Series(labels), str, "cluster")
+    groups = column_groups(pl.Series(labels), str, "cluster")
     assert groups.names == rows.ordered(set(labels))
     assert [groups.names[code] for code in groups.codes] == labels
 

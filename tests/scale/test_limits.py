@@ -38,14 +38,14 @@ def test_more_rows_than_32_bits_can_count(monkeypatch, tmp_path):
             tmp_path / f"part-{number}.parquet"
         )
     cells = Tally.cells
-    monkeypatch.setattr("nofluke.data.scan.FEWEST_ROWS", 1)
+    monkeypatch.setattr("nofluke.tables.scan.FEWEST_ROWS", 1)
     monkeypatch.setattr(Tally, "cells", lambda *a: cells(*a).with_columns(pl.col(COUNT) * 2**29))
     result = nf.estimate(tmp_path)
     assert (result.n, result.value) == (12 * 2**29, 0.75)
 
 
 def test_a_lazy_frame_that_fails_late_gives_no_result(monkeypatch):
-    monkeypatch.setattr("nofluke.data.scan.HEAD", 10)
+    monkeypatch.setattr("nofluke.tables.scan.HEAD", 10)
     parts = [pl.LazyFrame({"score": cells}) for cells in (["1", "0"] * 200, ["1", "oops"])]
     with pytest.raises(nf.InputError, match="cannot be read"):
         nf.estimate(pl.concat([part.cast(pl.Int8) for part in parts]))

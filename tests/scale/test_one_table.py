@@ -17,10 +17,11 @@ N = 240
 
 @contextmanager
 def streaming():
-    limits = {"scan.HEAD": 100, "scan.FEWEST_ROWS": 50, "scan.BATCH": 70, "partitions.PART": 150}
+    limits = {"HEAD": 100, "FEWEST_ROWS": 50, "BATCH": 70}
     with pytest.MonkeyPatch.context() as patch:
         for name, value in limits.items():
-            patch.setattr(f"nofluke.data.{name}", value)
+            patch.setattr(f"nofluke.tables.scan.{name}", value)
+        patch.setattr("nofluke.data.partitions.PART", 150)
         patch.setattr("nofluke.readers.large._BATCH_BYTES", 900)
         yield
 
@@ -145,7 +146,7 @@ def test_the_same_error(tmp_path, monkeypatch, fault, kind, form):
     getattr(FAULTS[fault](table(kind)), f"write_{form}")(path)
     with pytest.raises(nf.InputError) as loaded:
         nf.compare("a", "b", data=path)
-    monkeypatch.setattr("nofluke.data.scan.MOST_LOADED", 0)
+    monkeypatch.setattr("nofluke.tables.scan.MOST_LOADED", 0)
     with streaming(), pytest.raises(nf.InputError) as streamed:
         nf.compare("a", "b", data=path)
     assert str(streamed.value) == str(loaded.value)

@@ -14,9 +14,9 @@ N = 3000
 
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
-    monkeypatch.setattr("nofluke.data.scan.HEAD", 1200)
-    monkeypatch.setattr("nofluke.data.scan.FEWEST_ROWS", 100)
-    monkeypatch.setattr("nofluke.data.scan.BATCH", 700)
+    monkeypatch.setattr("nofluke.tables.scan.HEAD", 1200)
+    monkeypatch.setattr("nofluke.tables.scan.FEWEST_ROWS", 100)
+    monkeypatch.setattr("nofluke.tables.scan.BATCH", 700)
     monkeypatch.setattr("nofluke.data.partitions.PART", 900)
 
 
@@ -213,6 +213,6 @@ def test_a_metric_that_needs_all_rows_says_so_first(wide, caplog, monkeypatch):
     found = nf.compare("u", "v", data=wide.lazy(), metric="median")
     assert "median needs all 3,000 rows in memory" in caplog.text
     assert figures(found) == figures(nf.compare("u", "v", data=wide, metric="median"))
-    monkeypatch.setattr("nofluke.data.scan.MOST_LOADED", 2000)
+    monkeypatch.setattr("nofluke.tables.scan.MOST_LOADED", 2000)
     with pytest.raises(nf.InputError, match="the limit is 2,000 rows"):
         nf.compare("u", "v", data=wide.lazy(), metric="median")

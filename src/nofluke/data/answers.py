@@ -10,9 +10,9 @@ import numpy as np
 
 from nofluke.arrays import Array
 from nofluke.data import labels
-from nofluke.data.request import Request
 from nofluke.data.rows import Rows
 from nofluke.errors import Hint, InputError, quote
+from nofluke.tables.request import Request
 
 _FIRST = 2000
 # Chinese, Japanese and Thai have no spaces, so two of their characters count as a word.

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Array, Ints
-from nofluke.data import arrays, roles, truth
-from nofluke.data.request import Request
-from nofluke.data.rows import GROUPS, TRAITS, Ids, Origin, Rows
+from nofluke.arrays import Array, Ints, as_array
+from nofluke.data import arrays, truth
+from nofluke.data.rows import GROUPS, TRAITS, Ids, Rows
 from nofluke.errors import InputError, quote
+from nofluke.forks import claim_polars
 from nofluke.results.records import Note
+from nofluke.tables import roles
+from nofluke.tables.origin import Origin
+from nofluke.tables.request import Request
 
 
 def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
@@ -25,7 +28,7 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
         keys = np.asarray(x.index)
     given = {role: value for role, value in request.given.items() if not roles.is_off(value)}
     role = _role(given, request)
-    array = arrays.as_array(x, place)
+    array = as_array(x, place)
     position = None
     if role == "score" or given.keys() & {"run", "repeat"}:
         array, position = _flat(array, place)
@@ -58,7 +61,7 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
     rows.origin = replace(rows.origin, notes=notes)
     attach(rows, aligned, request)
     if rows.ids is not None and "time" not in request.given:
-        from nofluke.data import cells
+        from nofluke.tables import cells
 
         if cells.is_dated(rows.ids.names):
             rows.traits["time"] = cells.times(rows.ids.names[rows.ids.codes], locate)
@@ -95,7 +98,7 @@ def _flat(array: Array, place: str) -> tuple[Array, Ints | None]:
             )
         return array.ravel(), items.repeat(array.shape[1])
     if array.dtype == object and isinstance(array[0], list | tuple | np.ndarray):
-        parts = [arrays.as_array(part, f"{place}, position {i},") for i, part in enumerate(array)]
+        parts = [as_array(part, f"{place}, position {i},") for i, part in enumerate(array)]
         if all(part.ndim == 1 for part in parts):
             return np.concatenate(parts), items.repeat([len(part) for part in parts])
     return array, None
@@ -117,7 +120,7 @@ def attach(rows: Rows, given: Mapping[str, Any], request: Request) -> None:
     width = len(rows) // n
     grid = position is not None and np.array_equal(position, np.arange(n).repeat(width))
     for name, value in given.get("columns", {}).items():
-        if isinstance(value, str) or len(array := arrays.as_array(value, "`columns=`")) != n:
+        if isinstance(value, str) or len(array := as_array(value, "`columns=`")) != n:
             raise InputError(
                 f"`columns=` needs an array with an entry for each of the {n:,} items as "
                 f"{quote(name)}, or the name of a column in `data=`."
@@ -136,7 +139,7 @@ def attach(rows: Rows, given: Mapping[str, Any], request: Request) -> None:
                 "as `data=`" + (f", or give `{role}=` an array." if role in GROUPS else ".")
             )
         else:
-            array = arrays.as_array(value, f"`{role}=`")
+            array = as_array(value, f"`{role}=`")
         by_column = role in ("run", "repeat") or (role == "fold" and width != n)
         if grid and by_column and array.shape == (width,):
             array = np.tile(array, n)
@@ -165,8 +168,9 @@ def _set(rows: Rows, role: str, array: Array) -> None:
     elif role == "time" and array.dtype.kind not in "biuf":
         import polars as pl
 
-        from nofluke.data import cells
+        from nofluke.tables import cells
 
+        claim_polars()
         texts = pl.Series("time", [str(cell) for cell in array], pl.String)
         rows.traits[role] = cells.times(texts, rows.locate)
     elif role in TRAITS:

@@ -11,44 +11,16 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Array, Floats
-from nofluke.data import roles
 from nofluke.data.dataset import Groups
 from nofluke.data.rows import Ids, grouped
 from nofluke.errors import InputError, quote
+from nofluke.forks import claim_polars
+from nofluke.tables import roles
 
 # Names that a column may have and a model or an item hardly would.
 _ONLY_COLUMNS = (
     "params fit_time prediction y_pred loss error latency seed run fold epoch repeat task"
 )
-
-
-def as_array(x: Any, place: str) -> Array:
-    """Any sequence as an array. One with mixed types or uneven rows holds objects."""
-    if hasattr(x, "detach") and hasattr(x, "cpu"):
-        x = x.detach().cpu()
-        x = x.double() if x.is_floating_point() else x
-    elif hasattr(x, "npartitions"):
-        x = x.compute()
-    elif type(x).__name__ == "MaskedArray":
-        x = x.tolist()
-    elif hasattr(x, "__next__") or type(x).__name__ == "dict_values":
-        x = list(x)
-    listed = isinstance(x, list | tuple) and len(x) > 0
-    try:
-        # One long text would make every cell of a fixed-width array as long.
-        array = np.asarray(x, dtype=object if listed and str in {*map(type, x)} else None)
-    except ValueError:
-        array = np.fromiter(x, dtype=object)
-    if array.ndim == 0:
-        raise InputError(
-            f"{place} is {quote(x)}, not a sequence. Give a value for each item, or "
-            "Counts(correct, total), or Summary(mean, sd, n)."
-        )
-    if array.size == 0:
-        raise InputError(f"{place} is empty. Give a value for each item.")
-    if array.ndim > 2:
-        raise InputError(f"{place} has {array.ndim} dimensions. Give one row for each item.")
-    return array[:, 0] if array.shape[1:] == (1,) else array
 
 
 def as_numbers(array: Array, locate: Callable[[int], str], name: str) -> Floats:
@@ -59,8 +31,9 @@ def as_numbers(array: Array, locate: Callable[[int], str], name: str) -> Floats:
             return values
     import polars as pl
 
-    from nofluke.data import cells
+    from nofluke.tables import cells
 
+    claim_polars()
     return cells.numbers(
         pl.Series(name, [_text(cell) for cell in array.tolist()], pl.String), locate
     )
@@ -116,8 +89,9 @@ def as_groups(array: Array, locate: Callable[[int], str], role: str) -> Groups:
 def as_ids(array: Array, locate: Callable[[int], str]) -> Ids:
     import polars as pl
 
-    from nofluke.data import cells
+    from nofluke.tables import cells
 
+    claim_polars()
     if array.dtype.kind == "M":
         array = array.astype("datetime64[us]")
     column = array if array.dtype.kind in "iu" else [_text(cell) for cell in array.tolist()]

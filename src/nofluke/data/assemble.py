@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.data import answers, counts, direction, gaps, items, labels, pairing, roles, traits
+from nofluke.data import answers, counts, gaps, items, labels, pairing, traits
 from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
-from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
 from nofluke.errors import Hint, InputError, listing
 from nofluke.results.records import Note
+from nofluke.tables import direction, roles
+from nofluke.tables.request import Request
 
 BY_POSITION = Note("data.by_position")
 

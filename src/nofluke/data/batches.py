@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from nofluke.data import assemble, cells, partitions, roles, scan
+from nofluke.data import assemble, partitions
 from nofluke.data.observations import Observations
-from nofluke.data.scan import ROW, NeedsRowsError
 from nofluke.data.tallies import COUNT
 from nofluke.errors import quote
+from nofluke.tables import cells, roles, scan
+from nofluke.tables.scan import ROW, NeedsRowsError
 
 # A row's number in the reduced table, its model's in its table, and its id within its task.
 CELL, MODEL, KEY = " cell", " model", " key"

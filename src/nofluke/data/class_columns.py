@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nofluke.arrays import Array
-from nofluke.data import roles
 from nofluke.data.rows import NUMBER, Rows
 from nofluke.errors import InputError, listing, quote
+from nofluke.tables import roles
 
 if TYPE_CHECKING:
     from nofluke.data.glance import Glance

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nofluke.data import roles
 from nofluke.data.dataset import Sample
-from nofluke.data.request import Request
 from nofluke.data.rows import Rows
 from nofluke.errors import Hint, InputError, quote
 from nofluke.results.inputs import Counts
+from nofluke.tables import roles
+from nofluke.tables.request import Request
 
 if TYPE_CHECKING:
     from nofluke.data.glance import Glance

@@ -10,10 +10,10 @@ import numpy as np
 from nofluke.arrays import Array
 from nofluke.data import labels
 from nofluke.data.dataset import Dataset, Sample
-from nofluke.data.request import Request
 from nofluke.data.rows import Rows, combined
 from nofluke.errors import Hint, InputError, quote
 from nofluke.results.records import Note
+from nofluke.tables.request import Request
 
 # Among a sample's values, from pairing until `close`: which rows are blank.
 BLANK = "blank"

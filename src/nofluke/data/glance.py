@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from nofluke.arrays import Floats
-from nofluke.data import cells
-from nofluke.data.table import Table
 from nofluke.errors import InputError
+from nofluke.tables import cells
+from nofluke.tables.table import Table
 
 # A streamed table shows so many rows, so a loaded one is judged by no more.
 FIRST_ROWS = 100_000

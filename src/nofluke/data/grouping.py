@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from nofluke.data import cells, keys, roles, scan
 from nofluke.data.glance import Glance, distinct
 from nofluke.data.rows import Basis
-from nofluke.data.table import INDEX, Table
 from nofluke.errors import Hint, InputError, listing, quote
+from nofluke.tables import cells, keys, roles, scan
+from nofluke.tables.table import INDEX, Table
 
 _ID_WORDS = {"id", "idx", "index", "no", "nr", "num", "number", "row", "key", "example", "question"}
 _MOST_MODELS = 12

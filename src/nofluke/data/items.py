@@ -10,9 +10,10 @@ import numpy as np
 
 from nofluke.arrays import Array, Ints
 from nofluke.data.dataset import Groups
-from nofluke.data.roles import plain
 from nofluke.data.rows import Ids, Names, Rows, combined, first_rows, grouped, ordered
 from nofluke.errors import InputError, quote
+from nofluke.forks import claim_polars
+from nofluke.tables.roles import plain
 
 Unit = Literal["item", "run", "fold", "task"]
 
@@ -184,6 +185,7 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
             continue
         import polars as pl
 
+        claim_polars()
         for rows in models:
             groups, rows.columns["item"] = rows.groups[role], rows.columns[role]
             rows.ids = Ids(groups.codes, pl.Series(groups.names))
@@ -192,7 +194,7 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
 
 
 def _shared_ids(models: Sequence[Rows]) -> tuple[list[Ints], Names]:
-    from nofluke.data.keys import lookup
+    from nofluke.tables.keys import lookup
 
     ids = [rows.ids for rows in models if rows.ids is not None]
     names, codes = ids[0].names, []

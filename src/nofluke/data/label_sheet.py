@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from nofluke.arrays import Ints
-from nofluke.data import cells, roles
-from nofluke.data.request import Request
 from nofluke.data.sources import layouts
+from nofluke.tables import cells, roles
+from nofluke.tables.request import Request
 
 _NUMBER = r"^[+-][\d.,]+([eE][+-]?\d+)?$"
 

@@ -11,15 +11,16 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import cells, class_columns, counts, direction, grouping, roles, wide
+from nofluke.data import class_columns, counts, grouping, wide
 from nofluke.data.glance import Glance, distinct
 from nofluke.data.measure import ANSWERS, Measure
 from nofluke.data.observations import Observations
-from nofluke.data.request import Request
 from nofluke.data.rows import GROUPS, VALUES, Basis
-from nofluke.data.table import INDEX, Table
 from nofluke.errors import Hint, InputError, listing, nearest, quote
 from nofluke.results.records import Note
+from nofluke.tables import cells, direction, roles
+from nofluke.tables.request import Request
+from nofluke.tables.table import INDEX, Table
 
 # A model's own words say nothing about which items belong together.
 _OUTPUTS = {"response", "output", "completion", "answer", "generation", "explanation", "reason"}

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nofluke.arrays import as_array
 from nofluke.data import array_roles, counts
-from nofluke.data.arrays import as_array, has_ids
+from nofluke.data.arrays import has_ids
 from nofluke.data.arrays import is_table as is_table
 from nofluke.data.assemble import BY_POSITION, assemble
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.gaps import is_ordinary
-from nofluke.data.request import Reducible, Request, Takes, set_roles, unknown
 from nofluke.data.rows import Rows
 from nofluke.errors import InputError
 from nofluke.options import Missing
 from nofluke.results.inputs import Counts, Summary
+from nofluke.tables.request import Reducible, Request, Takes, set_roles, unknown
 
 if TYPE_CHECKING:
     from nofluke.data.observations import Observations
@@ -126,8 +127,8 @@ def _tables(
     observe: Callable[[Request], Sequence[Observations]], inputs: Iterable[Any], request: Request
 ) -> Dataset:
     """The dataset of inputs that are all tables. Large ones are streamed if they can be."""
-    from nofluke.data import scan
     from nofluke.data.observations import rows_of
+    from nofluke.tables import scan
 
     # What comes through a pipe cannot be read again.
     piped = any(isinstance(x, str | PathLike) and _is_pipe(x) for x in inputs)

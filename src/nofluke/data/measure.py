@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nofluke.data import answers, cells, direction, roles
+from nofluke.data import answers
 from nofluke.data.glance import Glance
-from nofluke.data.request import Request
 from nofluke.errors import Hint, InputError, listing, quote
+from nofluke.tables import cells, direction, roles
+from nofluke.tables.request import Request
 
 ANSWERS = ("prediction", "truth")
 # These are the other of prediction and truth only in a table that has one of the two.

@@ -13,11 +13,12 @@ import numpy as np
 import polars as pl
 
 from nofluke.arrays import Array
-from nofluke.data import array_roles, cells, roles
+from nofluke.data import array_roles
 from nofluke.data.dataset import Groups
-from nofluke.data.request import Request
-from nofluke.data.rows import GROUPS, TRAITS, VALUES, Basis, Ids, Rows
-from nofluke.data.table import INDEX, Table
+from nofluke.data.rows import GROUPS, TRAITS, VALUES, Basis, Ids, Rows, column_groups
+from nofluke.tables import cells, roles
+from nofluke.tables.request import Request
+from nofluke.tables.table import INDEX, Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +142,7 @@ class Observations:
         column = self.column(name)
         if role not in self.chosen and column.null_count() == len(column):
             return Groups(np.zeros(len(column), dtype=np.intp), [""])
-        return cells.groups(column, self.table.locate, role)
+        return column_groups(column, self.table.locate, role)
 
 
 def rows_of(found: Sequence[Observations]) -> list[Rows]:

@@ -13,8 +13,8 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data.scan import ROW
 from nofluke.errors import InputError
+from nofluke.tables.scan import ROW
 
 PART = 2_000_000
 

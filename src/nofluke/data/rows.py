@@ -11,6 +11,7 @@ import numpy as np
 from nofluke.arrays import Array, Ints
 from nofluke.data.dataset import Groups
 from nofluke.errors import quote
+from nofluke.tables.origin import Origin
 
 if TYPE_CHECKING:
     import polars as pl
@@ -72,43 +73,6 @@ class Ids:
         """Whether row i simply has `names[i]`."""
         rising = len(self.codes) == len(self.names) and (self.codes[1:] > self.codes[:-1]).all()
         return bool(rising)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Origin:
-    """What a reader knows beyond the rows.
-
-    Attributes:
-        place: The file as the user named it, or what the input is called.
-        sources: Each file that was read, with its format.
-        notes: What the user should know about the reading.
-        log: Whether a harness wrote it, so that a blank score is an item that errored.
-        metric: The metric that it declares, if not a plain mean.
-        stated: Its own value for that metric.
-        lower_is_better: The direction that it declares.
-        bounds: The range of the score, if it states one.
-        score_name: What the score measures, where that is not its column's name.
-        heading: The name over a column that holds one model. It may be the model's or the score's.
-        classes: The names of the columns of class probabilities.
-        test_share: The share of the data in each test fold.
-        tested: With one score per fold, the number of items behind them.
-        task_weights: How it averages its tasks, if not by their size.
-    """
-
-    place: str
-    sources: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    log: bool = False
-    metric: str | None = None
-    stated: float | None = None
-    lower_is_better: bool | None = None
-    bounds: tuple[float, float] | None = None
-    score_name: str | None = None
-    heading: str | None = None
-    classes: tuple[str, ...] = ()
-    test_share: float | None = None
-    tested: int | None = None
-    task_weights: Mapping[str, float] | None = None
 
 
 @dataclass(kw_only=True)
@@ -227,3 +191,17 @@ def first_rows(codes: Array, size: int) -> Ints:
     first = np.full(size, len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
     return first
+
+
+def column_groups(column: pl.Series, locate: Callable[[int], str], role: str) -> Groups:
+    from nofluke.tables.cells import keys
+
+    codes, names = keys(column, locate, role)
+    names = names.cast(str)
+    # The order of `ordered`, which is too slow for a million labels.
+    order = names.arg_sort()
+    if names.str.contains(r"^\d+$").all():
+        order = order[np.argsort(names[order].str.len_chars().to_numpy(), kind="stable")]
+    rank = np.empty(len(names), dtype=np.intp)
+    rank[order.to_numpy()] = np.arange(len(names))
+    return Groups(rank[codes], names[order].to_list())

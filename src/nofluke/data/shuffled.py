@@ -36,7 +36,7 @@ def check_order(models: Sequence[Rows], firsts: Sequence[Ints]) -> None:
 
 
 def _is_shuffled(ours: pl.Series, theirs: pl.Series, here: Ints, there: Ints) -> bool:
-    from nofluke.data.cells import is_numeric
+    from nofluke.tables.cells import is_numeric
 
     if ours.dtype != theirs.dtype or len(ours) != len(theirs):
         return False

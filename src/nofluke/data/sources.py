@@ -13,12 +13,12 @@ from os import PathLike
 from typing import Any
 
 from nofluke import readers
-from nofluke.data import roles, settings
 from nofluke.data.layout import Layout, several_models
 from nofluke.data.observations import Observations
-from nofluke.data.request import Request
 from nofluke.errors import Hint, InputError, listing, nearest, quote
 from nofluke.results.records import Note
+from nofluke.tables import roles, settings
+from nofluke.tables.request import Request
 
 _MOST_HINTS = 3
 _STAMP = r"[-_@ ]\(?20\d\d-?\d\d-?\d\d\)?"

@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 import polars as pl
 
-from nofluke.data import assemble, cells, items, partitions, scan, tallies
+from nofluke.data import assemble, items, partitions, tallies
 from nofluke.data.batches import CELL, KEY, MODEL, Parser, Source, WrittenError, clocks
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.observations import Observations, rows_of
-from nofluke.data.request import Request
-from nofluke.data.scan import ROW, NeedsRowsError
-from nofluke.data.table import INDEX
 from nofluke.data.tallies import Tally
 from nofluke.errors import InputError, quote
+from nofluke.tables import cells, scan
+from nofluke.tables.request import Request
+from nofluke.tables.scan import ROW, NeedsRowsError
+from nofluke.tables.table import INDEX
 
 # With more distinct values among the first rows, a tally would be about as long as the table.
 # Where sums would do, a tally is taken only of a few.

@@ -11,7 +11,7 @@ import polars as pl
 
 from nofluke.arrays import Array
 from nofluke.data.dataset import SPREAD
-from nofluke.data.scan import BATCH, ROW, NeedsRowsError
+from nofluke.tables.scan import BATCH, ROW, NeedsRowsError
 
 COUNT = " count"
 # With more cells, little is gained over loading the rows.

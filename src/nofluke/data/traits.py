@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Array, Ints
-from nofluke.data import roles
 from nofluke.data.dataset import Groups, Sample
-from nofluke.data.rows import Rows
+from nofluke.data.rows import Rows, column_groups
 from nofluke.errors import InputError, quote
+from nofluke.tables import roles
 
 _MOST_OTHERS, _MOST_TRIED = 8, 40
 
@@ -128,7 +128,7 @@ def _common(name: str, models: Sequence[Rows], firsts: Sequence[Ints]) -> Any:
 def _others(models: Sequence[Rows], firsts: Sequence[Ints]) -> dict[str, Groups]:
     found: dict[str, Groups] = {}
     for name, column in [*models[0].others.items()][:_MOST_TRIED]:
-        from nofluke.data import cells
+        from nofluke.tables import cells
 
         head = column.head(2000)
         if column.dtype.is_float() or column.has_nulls() or head.n_unique() == len(head):
@@ -136,7 +136,7 @@ def _others(models: Sequence[Rows], firsts: Sequence[Ints]) -> dict[str, Groups]
         if cells.text(head).str.contains(r"^\s*$|^-?\d*[.,]\d+$").any():
             continue
         if len(found) < _MOST_OTHERS and (common := _common(name, models, firsts)) is not None:
-            groups = cells.groups("·" + cells.text(common) + "·", str, name)
+            groups = column_groups("·" + cells.text(common) + "·", str, name)
             if 1 < len(groups) < len(common):
                 found[name] = Groups(groups.codes, [label[1:-1] for label in groups.names])
     return found

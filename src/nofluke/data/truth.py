@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Array
-from nofluke.data import arrays, class_columns, roles
-from nofluke.data.request import Request
+from nofluke.arrays import as_array as to_array
+from nofluke.data import arrays, class_columns
 from nofluke.data.rows import Rows
 from nofluke.errors import InputError
+from nofluke.tables import roles
+from nofluke.tables.request import Request
 
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 
@@ -40,7 +42,7 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
                 "in the same order."
             )
         value = value[0] if len(value) == 1 else list(zip(*value, strict=True))
-    array = arrays.as_array(value, "`truth=`")
+    array = to_array(value, "`truth=`")
     if not listed:  # The lines of a file are text, whatever the model took the labels for.
         class_columns.from_text_order(rows, array)
     return _padded(array) if request.takes_text and array.ndim == 1 else array
@@ -59,7 +61,7 @@ def _padded(array: Array) -> Array:
 def _joined(source: Any, rows: Rows, request: Request) -> Array:
     """The truth in a table, by id if the predictions have ids too."""
     from nofluke import readers
-    from nofluke.data import cells, keys
+    from nofluke.tables import cells, keys
 
     table = readers.only(source, Request({}), "The table of truth")
     place, columns = table.origin.place, table.frame.columns

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats
-from nofluke.data import arrays, roles
+from nofluke.arrays import Array, Floats, as_array
+from nofluke.data import arrays
 from nofluke.data.arrays import is_table
 from nofluke.data.dataset import Groups
-from nofluke.data.request import Request
+from nofluke.data.rows import column_groups
 from nofluke.errors import InputError, check_choice, listing, quote
 from nofluke.options import Missing
+from nofluke.tables import roles
+from nofluke.tables.request import Request
 
 if TYPE_CHECKING:
-    from nofluke.data.table import Table
+    from nofluke.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,12 @@ def split(
     """The numbers of `x` for each label of `by`, a column or an array, in the labels' order."""
     found = _column(x, data, score, "x", by)
     if isinstance(by, str) and found.table is not None:
-        from nofluke.data import cells
-
         name = roles.require(by, found.table.frame.columns, found.table.origin.place, "by")
-        groups: Groups = cells.groups(found.table.frame[name], found.locate, "by")
+        groups: Groups = column_groups(found.table.frame[name], found.locate, "by")
     elif isinstance(by, str):
         raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
     else:
-        labels = arrays.as_array(by, "`by=`")
+        labels = as_array(by, "`by=`")
         if labels.shape != found.numbers.shape:
             raise InputError(
                 f"There are {len(found.numbers):,} values, but `by=` has {len(labels):,} labels. "
@@ -79,8 +79,8 @@ def split(
 def column(x: Any, *, data: Any = None) -> Array:
     """An array, or the column `x` of `data`, as numbers if all are, else as text ("" if blank)."""
     if data is None and not is_table(x):
-        return arrays.as_labels(arrays.as_array(x, "The input"))
-    from nofluke.data import cells
+        return arrays.as_labels(as_array(x, "The input"))
+    from nofluke.tables import cells
 
     found = table(x if data is None else data)
     names = found.frame.columns
@@ -98,7 +98,7 @@ def counts(x: Any) -> tuple[list[str], list[str], Floats]:
     rows: list[str] = []
     names: list[str] = []
     if is_table(x) or isinstance(x, Mapping):
-        from nofluke.data import cells
+        from nofluke.tables import cells
 
         found = table(x)
         labels = found.index
@@ -113,7 +113,7 @@ def counts(x: Any) -> tuple[list[str], list[str], Floats]:
         read = [_Column(name, found.numbers(name), found.locate) for name in names]
         grid = np.column_stack([_settled(one, None)[0] for one in read])
     else:
-        array = arrays.as_array(x, "The table")
+        array = as_array(x, "The table")
         width = array.size // len(array)
 
         def locate(cell: int) -> str:
@@ -137,7 +137,7 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
         title = getattr(x, "name", None)
         name = title if isinstance(title, str) and title else name
         place = f"The input {quote(name)}"
-        array = arrays.as_array([*x.values()] if isinstance(x, Mapping) else x, place)
+        array = as_array([*x.values()] if isinstance(x, Mapping) else x, place)
         if array.ndim > 1:
             raise InputError(f"{place} has 2 dimensions. Give one flat list of values.")
 

@@ -7,10 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from nofluke.data import answers, cells, direction, roles
+from nofluke.data import answers
 from nofluke.data.glance import Glance
 from nofluke.data.measure import Measure
 from nofluke.errors import Hint, InputError, listing, quote
+from nofluke.tables import cells, direction, roles
 
 _STEPS = "epoch step steps global_step iteration iter"
 # A column whose typical value is so many times the largest of the next is another quantity.

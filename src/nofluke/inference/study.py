@@ -11,7 +11,6 @@ import numpy as np
 
 from nofluke.arrays import Floats, Ints
 from nofluke.data.dataset import Dataset, Groups, Sample
-from nofluke.data.direction import lower_is_better as direction
 from nofluke.data.load import load
 from nofluke.errors import InputError, quote
 from nofluke.inference.moments import item_means
@@ -20,6 +19,7 @@ from nofluke.metrics.registry import resolve, takes
 from nofluke.options import Options
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.design import Design
+from nofluke.tables.direction import lower_is_better as direction
 
 
 @dataclass(frozen=True)

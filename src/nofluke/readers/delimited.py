@@ -11,13 +11,13 @@ from itertools import chain, islice
 
 import polars as pl
 
-from nofluke.data import roles
-from nofluke.data.request import Request
-from nofluke.data.table import Table
 from nofluke.errors import InputError
 from nofluke.readers import grid
 from nofluke.readers.files import MOST_RECORD, File
 from nofluke.results.records import Note
+from nofluke.tables import roles
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 # A file with one value a line is split at a character that text does not have.
 _NONE = "\x1f"

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from nofluke.data import cells, roles
-from nofluke.data.rows import Origin
-from nofluke.data.table import Table
 from nofluke.errors import InputError, quote
 from nofluke.readers.files import File
 from nofluke.results.records import Note
+from nofluke.tables import cells, roles
+from nofluke.tables.origin import Origin
+from nofluke.tables.table import Table
 
 # How many rows are searched for the header.
 TOP = 60

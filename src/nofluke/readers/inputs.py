@@ -12,17 +12,17 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import roles
-from nofluke.data.request import Request
-from nofluke.data.summary_rows import without_summaries
-from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.forks import claim_polars
 from nofluke.readers import large, scikit_learn
 from nofluke.readers.files import File
 from nofluke.readers.folders import expand
 from nofluke.readers.registry import FORMATS, HARNESSES, Reader, reader_of
+from nofluke.readers.summary_rows import without_summaries
 from nofluke.results.records import Note
+from nofluke.tables import roles
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 
 def read(source: Any, request: Request, title: str) -> list[Table]:
@@ -32,11 +32,11 @@ def read(source: Any, request: Request, title: str) -> list[Table]:
         return [scikit_learn.folds(table, request) for table in _stored(source, request)]
     if tables := large.frame(source, title, request):
         return [*map(without_summaries, tables)]
-    from nofluke.readers import stored
+    from nofluke.readers import frames
 
     if found := scikit_learn.in_memory(source, request, title):
         return [found]
-    return [scikit_learn.folds(without_summaries(stored.frame(source, title)), request)]
+    return [scikit_learn.folds(without_summaries(frames.frame(source, title)), request)]
 
 
 def read_all(sources: Sequence[Any], request: Request) -> list[Table]:

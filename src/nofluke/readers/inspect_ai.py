@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nofluke.data import roles
-from nofluke.data.request import Request
-from nofluke.data.rows import Origin
-from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
 from nofluke.readers import inspect_log, inspect_scores, logs, records, runs
 from nofluke.readers.files import File
 from nofluke.readers.inspect_log import Log, Sample
 from nofluke.readers.inspect_scores import COSTS, Choice, Claim, number
 from nofluke.results.records import Note
+from nofluke.tables import roles
+from nofluke.tables.origin import Origin
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 _COLUMNS = {"item": "id", "repeat": "epoch", "task": "task"}
 

@@ -8,9 +8,9 @@ from typing import Any, cast
 
 from msgspec import Struct, field
 
-from nofluke.data.settings import Setup
 from nofluke.readers import records
 from nofluke.readers.files import File
+from nofluke.tables.settings import Setup
 
 
 class Tokens(Struct):

@@ -10,12 +10,12 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import direction, roles
-from nofluke.data.request import Request
 from nofluke.errors import InputError
 from nofluke.readers import logs
 from nofluke.readers.inspect_log import Log, Metric, Sample, Score, Stated, Tokens
 from nofluke.results.records import Note
+from nofluke.tables import direction, roles
+from nofluke.tables.request import Request
 
 _TIMES = ("total_time", "working_time")
 COSTS = (*_TIMES, "total_tokens", "input_tokens", "output_tokens", "reasoning_tokens", "total_cost")

@@ -8,12 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import cells, roles
-from nofluke.data.request import Request
-from nofluke.data.table import Table
 from nofluke.errors import InputError, listing
-from nofluke.readers import grid, records, stored
+from nofluke.readers import frames, grid, records
 from nofluke.readers.files import File
+from nofluke.tables import cells, roles
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 _USUAL = " ".join([roles.SCORES, "params loss", *roles.SYNONYMS.values()])
 
@@ -42,7 +42,7 @@ def _table(file: File) -> Table:
             return grid.table(texts[top.start :], top, file, "JSON", lambda i: f"row {i + 1:,}")
     if isinstance(found, dict):
         found = {name: records.column(name, column) for name, column in found.items()}
-    table = stored.frame(found, place)
+    table = frames.frame(found, place)
     sources = (f"{place} ({'JSON Lines' if lines else 'JSON'})",)
     return replace(
         table,

@@ -10,14 +10,14 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data import cells, roles, scan
-from nofluke.data.request import Request
-from nofluke.data.scan import Batch, NeedsRowsError, Scan
-from nofluke.data.table import INDEX, Table
 from nofluke.errors import InputError
-from nofluke.readers import delimited, stored
+from nofluke.readers import delimited, frames
 from nofluke.readers.files import File
 from nofluke.results.records import Note
+from nofluke.tables import cells, roles, scan
+from nofluke.tables.request import Request
+from nofluke.tables.scan import Batch, NeedsRowsError, Scan
+from nofluke.tables.table import INDEX, Table
 
 _HEAD_BYTES, _BATCH_BYTES = 1 << 21, 1 << 23
 _IRREGULAR = "a file with irregular rows"
@@ -39,7 +39,7 @@ def frame(x: Any, title: str, request: Request) -> list[Table]:
     kind = {"polars": Scan, "dask": scan.DaskScan, "duckdb": scan.DuckScan}[library]
     whole = kind(source=x, rows=rows, place=title)
     head = whole.excerpt(0, min(scan.HEAD, scan.MOST_CELLS // len(names)))
-    table = _streamed(stored.frame(head, title), whole, head.columns, library)
+    table = _streamed(frames.frame(head, title), whole, head.columns, library)
     return [with_every_model(table, request)]
 
 
@@ -128,7 +128,7 @@ def _parquet(file: File, rows: int, size: int) -> Table | None:
     source = pl.scan_parquet(file.path, glob=False)
     whole = scan.ParquetScan(source=source, rows=rows, place=file.place)
     head = whole.excerpt(0, max(size // (1 + len(source.collect_schema()) // 100), 100))
-    table = replace(stored.frame(head, file.place), alias=file.alias)
+    table = replace(frames.frame(head, file.place), alias=file.alias)
     return _streamed(table, whole, head.columns, "Parquet")
 
 

@@ -11,14 +11,14 @@ import numpy as np
 import polars as pl
 from msgspec import UNSET
 
-from nofluke.data.request import Request
-from nofluke.data.rows import Origin
-from nofluke.data.table import Table
 from nofluke.errors import InputError, quote
 from nofluke.readers import lmeval_metrics, logs, records
 from nofluke.readers.files import File
 from nofluke.readers.lmeval_results import Results, is_blank
 from nofluke.results.records import Note
+from nofluke.tables.origin import Origin
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 _STANDARD = (
     "doc_id doc target arguments resps filtered_resps filter metrics doc_hash prompt_hash "

@@ -12,11 +12,11 @@ import polars as pl
 from msgspec import UNSET
 
 from nofluke.arrays import Array
-from nofluke.data import cells
-from nofluke.data.request import Request
 from nofluke.errors import InputError, listing, quote
 from nofluke.readers import logs, records
 from nofluke.readers.lmeval_results import is_blank
+from nofluke.tables import cells
+from nofluke.tables.request import Request
 
 # The harness's aggregations under our names, and the aggregation of each of its own metrics.
 _LABELS = {"matthews_corrcoef": "mcc"} | {name: name for name in ("f1", "bleu", "chrf", "chrf++")}

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nofluke.data.request import Request
-from nofluke.data.settings import Setup
-from nofluke.data.table import Table
 from nofluke.errors import InputError
 from nofluke.readers import lmeval, logs, records, runs
 from nofluke.readers.files import File
 from nofluke.readers.lmeval_results import Results
 from nofluke.results.records import Note
+from nofluke.tables.request import Request
+from nofluke.tables.settings import Setup
+from nofluke.tables.table import Table
 
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeGuard
 
-from nofluke.data import roles
-from nofluke.data.request import Request
 from nofluke.errors import Hint, InputError, listing, nearest, quote
 from nofluke.results.records import Note
+from nofluke.tables import roles
+from nofluke.tables.request import Request
 
 
 def choose(

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from nofluke.data.request import Request
-from nofluke.data.table import Table
 from nofluke.readers.files import File
-from nofluke.readers.stored import frame
+from nofluke.readers.frames import frame
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 
 def detect(file: File, request: Request) -> bool:

@@ -14,15 +14,15 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from nofluke.data import cells
-from nofluke.data.request import Request
-from nofluke.data.rows import Origin
-from nofluke.data.settings import Setup
-from nofluke.data.table import Table
 from nofluke.errors import InputError
 from nofluke.readers import logs, records, runs
 from nofluke.readers.files import File
 from nofluke.results.records import Note
+from nofluke.tables import cells
+from nofluke.tables.origin import Origin
+from nofluke.tables.request import Request
+from nofluke.tables.settings import Setup
+from nofluke.tables.table import Table
 
 # The failure reason of a test that could not be run, as opposed to one that failed an assertion.
 _ERROR = 2

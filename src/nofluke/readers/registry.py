@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Protocol, cast
 from nofluke.readers.files import File, Kind
 
 if TYPE_CHECKING:
-    from nofluke.data.request import Request
-    from nofluke.data.table import Table
+    from nofluke.tables.request import Request
+    from nofluke.tables.table import Table
 
 Registry = Mapping[str, Sequence[Kind]]
 

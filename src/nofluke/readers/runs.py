@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from nofluke.data import roles
-from nofluke.data.request import Request
-from nofluke.data.settings import Settings, Setup
-from nofluke.data.table import Table
 from nofluke.errors import Hint, InputError, listing
 from nofluke.results.records import Note
+from nofluke.tables import roles
+from nofluke.tables.request import Request
+from nofluke.tables.settings import Settings, Setup
+from nofluke.tables.table import Table
 
 T = TypeVar("T")
 # The notes that each of fifty tasks could repeat.

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nofluke.data import cells, roles
-from nofluke.data.request import Request
-from nofluke.data.table import Table
 from nofluke.errors import InputError
 from nofluke.readers import logs
 from nofluke.results.records import Note
+from nofluke.tables import cells, roles
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 _TIMES = ("fit_time", "score_time")
@@ -23,18 +23,18 @@ _TIMES = ("fit_time", "score_time")
 
 def in_memory(source: Any, request: Request, title: str) -> Table | None:
     """A fitted search or the dict from `cross_validate()`, which may know how folds were cut."""
-    from nofluke.readers import stored
+    from nofluke.readers import frames
 
     share: float | None
     if hasattr(source, "cv_results_"):
         refit = getattr(source, "refit", None)
         if isinstance(refit, str) and f"mean_test_{refit}" in source.cv_results_:
             request = replace(request, given={"score": refit, **request.given})
-        table = _search(stored.frame(source.cv_results_, "The search"), request)
+        table = _search(frames.frame(source.cv_results_, "The search"), request)
         share, tested = _splitter(source.cv, source.n_splits_)
     elif isinstance(source, Mapping) and _is_validation([*map(str, source)]):
         columns = {key: x for key, x in source.items() if key not in ("estimator", "indices")}
-        table, indices = _validation(stored.frame(columns, title), request), source.get("indices")
+        table, indices = _validation(frames.frame(columns, title), request), source.get("indices")
         share, tested = _sizes(indices["train"], indices["test"]) if indices else (None, None)
     else:
         return None

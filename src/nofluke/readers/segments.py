@@ -7,10 +7,10 @@ from os import PathLike
 
 import polars as pl
 
-from nofluke.data.request import Request
-from nofluke.data.rows import Origin
-from nofluke.data.table import Table
 from nofluke.readers.files import SUFFIXES, File, exists, lines
+from nofluke.tables.origin import Origin
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 
 def detect(file: File, request: Request) -> bool:

@@ -11,14 +11,14 @@ from xml.etree import ElementTree
 import fastexcel
 import polars as pl
 
-from nofluke.data import roles
-from nofluke.data.request import Request
-from nofluke.data.table import Table
 from nofluke.errors import InputError
 from nofluke.readers import grid
 from nofluke.readers.archive import Archive, opened
 from nofluke.readers.files import MOST_CELLS, File
 from nofluke.results.records import Note
+from nofluke.tables import roles
+from nofluke.tables.request import Request
+from nofluke.tables.table import Table
 
 _RANGE = rb' ref="([A-Z]{1,3})(\d{1,9}):([A-Z]{1,3})(\d{1,9})"'
 # Cells that are merged down a column: the column, and the first and last row, all from 0.

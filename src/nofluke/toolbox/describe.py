@@ -10,7 +10,6 @@ import numpy as np
 from nofluke.arrays import Floats, Ints, dot
 from nofluke.data import values
 from nofluke.data.load import is_table, load
-from nofluke.data.roles import is_off
 from nofluke.errors import InputError, check_count, quote
 from nofluke.inference.moments import item_means
 from nofluke.metrics.metric import Rows
@@ -20,6 +19,7 @@ from nofluke.results.description import Description
 from nofluke.results.inputs import Counts, Summary
 from nofluke.results.records import Method, Note
 from nofluke.saving import paths_among
+from nofluke.tables.roles import is_off
 from nofluke.toolbox.inputs import TIES, check_roles, link, refusal, role_among_rows
 from nofluke.toolbox.moments import spread_of
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Floats, Ints
-from nofluke.data import roles, values
+from nofluke.data import values
 from nofluke.data.dataset import Dataset
 from nofluke.data.load import is_table, load
 from nofluke.errors import Hint, InputError, quote
 from nofluke.options import ROLES, Missing, check_names
 from nofluke.results.records import Note
+from nofluke.tables import roles
 
 # The roles that tie values together, and what the values then come in.
 TIES = {
@@ -94,7 +95,7 @@ def role_by_name(
     source: Any, studied: Collection[Any], aside: Collection[str]
 ) -> tuple[str, str] | None:
     """The same from a table's column names, but for those `studied` and the roles set `aside`."""
-    from nofluke.data.cells import is_dated
+    from nofluke.tables.cells import is_dated
 
     frame = _others(source, studied)
     found = {

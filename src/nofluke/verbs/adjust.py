@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Floats
-from nofluke.data import arrays, roles, values
+from nofluke.arrays import Floats, as_array
+from nofluke.data import arrays, values
 from nofluke.data.load import is_table
 from nofluke.errors import InputError, check_choice, check_count, check_number, listing
 from nofluke.inference import adjust as rules
 from nofluke.inference.family import any_of
 from nofluke.results.adjustment import Adjustment
 from nofluke.saving import paths_among
+from nofluke.tables import roles
 
 # Other spellings, in lower case and without punctuation.
 _ALIASES = {
@@ -134,7 +135,7 @@ def _read(source: Any, column: str | None) -> tuple[list[str], Floats]:
         def locate(row: int) -> str:
             return f"P-value number {row + 1:,}"
 
-        array = arrays.as_array([source] if isinstance(source, Real) else source, "`p_values=`")
+        array = as_array([source] if isinstance(source, Real) else source, "`p_values=`")
         p = arrays.as_numbers(array.ravel(), locate, "p-value").reshape(array.shape)
     for row in np.flatnonzero(~((p >= 0) & (p <= 1)))[:1].tolist():
         if np.isnan(p.flat[row]):

@@ -11,12 +11,12 @@ import numpy as np
 from nofluke.arrays import Array, Ints
 from nofluke.data import assemble, export, labels, sources
 from nofluke.data.observations import rows_of
-from nofluke.data.request import Request, set_roles
 from nofluke.data.rows import Rows
 from nofluke.errors import check_choice
 from nofluke.metrics.registry import resolve, takes
 from nofluke.options import Missing
 from nofluke.results.reading import ModelRows, Reading
+from nofluke.tables.request import Request, set_roles
 
 if TYPE_CHECKING:
     import polars as pl

@@ -13,11 +13,11 @@ from nofluke.data import values
 from nofluke.data.assemble import BY_POSITION
 from nofluke.data.dataset import Dataset
 from nofluke.data.load import is_table, load, load_many
-from nofluke.data.roles import find
 from nofluke.errors import InputError, check_number, quote
 from nofluke.inference.moments import item_means
 from nofluke.inference.ranks import EPSILON
 from nofluke.results.inputs import Counts, Summary
+from nofluke.tables.roles import find
 from nofluke.toolbox.hypothesis import Question
 from nofluke.toolbox.inputs import check_dataset, check_roles, check_rows
 from nofluke.toolbox.moments import Spread, spread_of

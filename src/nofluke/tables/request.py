@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Literal
 
-from nofluke.data import roles
-from nofluke.data.rows import Origin
 from nofluke.errors import InputError, check_choice, quote
 from nofluke.options import ROLES, Missing
+from nofluke.tables import roles
+from nofluke.tables.origin import Origin
 
 # From a metric's name to what its predictions are. The registry of metrics answers it.
 Takes = Callable[[str], str | None]

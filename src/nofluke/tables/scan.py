@@ -13,9 +13,9 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.data.table import Table
 from nofluke.errors import InputError
 from nofluke.results.records import Note
+from nofluke.tables.table import Table
 
 # So many rows show what the columns hold. A lazy table with no more is simply loaded.
 HEAD = 100_000

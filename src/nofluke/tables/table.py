@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from nofluke.arrays import Floats
-from nofluke.data import cells
-from nofluke.data.rows import Origin
-from nofluke.data.settings import Setup
+from nofluke.tables import cells
+from nofluke.tables.origin import Origin
+from nofluke.tables.settings import Setup
 
 if TYPE_CHECKING:
-    from nofluke.data.scan import Scan
+    from nofluke.tables.scan import Scan
 
 # Stands for `Table.index` where a column is named.
 INDEX = "the index"

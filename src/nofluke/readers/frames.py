@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nofluke.data import arrays
-from nofluke.data.rows import Origin
-from nofluke.data.table import Table
+from nofluke.arrays import as_array
 from nofluke.errors import InputError, listing
 from nofluke.readers import grid, records
+from nofluke.tables.origin import Origin
+from nofluke.tables.table import Table
 
 
 def frame(x: Any, place: str) -> Table:
@@ -71,7 +71,7 @@ def _series(name: str, column: Any, place: str) -> pl.Series:
         return pl.Series(name, column)
     if not len(column := column if hasattr(column, "__len__") else [column]):
         return pl.Series(name, [])
-    array = arrays.as_array(column, f"A column of {place.lower()}")
+    array = as_array(column, f"A column of {place.lower()}")
     if array.dtype.kind in "biuf":
         return pl.Series(name, array.astype(float) if array.dtype == np.float16 else array)
     if array.dtype.kind == "M":

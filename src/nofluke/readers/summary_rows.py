@@ -18,10 +18,10 @@ from statistics import median
 import numpy as np
 import polars as pl
 
-from nofluke.data import cells, roles, scan
-from nofluke.data.table import INDEX, Table
 from nofluke.errors import InputError, quote
 from nofluke.results.records import Note
+from nofluke.tables import cells, roles, scan
+from nofluke.tables.table import INDEX, Table
 
 # How many rows at either end are looked at, and how many of them can be summaries.
 _EDGE, _MOST_ABOVE, _MOST_BELOW = 24, 2, 8

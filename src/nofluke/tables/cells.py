@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from nofluke.arrays import Array, Floats, Ints
-from nofluke.data.dataset import Groups
-from nofluke.data.keys import encode
 from nofluke.errors import InputError, quote
+from nofluke.tables.keys import encode
 
 Locate = Callable[[int], str]
 
@@ -259,15 +258,3 @@ def normal(column: pl.Series) -> pl.Series:
     if column.str.contains(r"[^ -~]|^ | $").any():
         return column.str.strip_chars().str.normalize("NFC")
     return column
-
-
-def groups(column: pl.Series, locate: Locate, role: str) -> Groups:
-    codes, names = keys(column, locate, role)
-    names = names.cast(pl.String)
-    # The order of `rows.ordered`, which is too slow for a million labels.
-    order = names.arg_sort()
-    if names.str.contains(r"^\d+$").all():
-        order = order[np.argsort(names[order].str.len_chars().to_numpy(), kind="stable")]
-    rank = np.empty(len(names), dtype=np.intp)
-    rank[order.to_numpy()] = np.arange(len(names))
-    return Groups(rank[codes], names[order].to_list())

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from nofluke.data import roles
+from nofluke.tables import roles
 
 if TYPE_CHECKING:
     from nofluke.data.rows import Rows

@@ -174,6 +174,32 @@ def test_a_late_irregular_row_gets_the_readers_error(tmp_path, row):
         nf.compare("a", "b", data=path, missing="drop")
 
 
+@pytest.mark.parametrize("kind", ["binary", "continuous"])
+@pytest.mark.parametrize("label", ["Total", "Summe"])
+@pytest.mark.parametrize("shape", ["wide", "long"])
+@pytest.mark.parametrize("paired", [None, False])
+def test_summary_rows_are_no_items(tmp_path, kind, label, shape, paired):
+    frame = table(kind).drop("cluster")
+    sums = frame.select(pl.col("a", "b").cast(float).sum().round(4).cast(str))
+    closed = pl.concat([frame, sums.select(pl.lit(label).alias("id"), "a", "b")])
+    if shape == "long":
+        closed = closed.unpivot(index="id", variable_name="model", value_name="score")
+    closed.write_csv(path := tmp_path / "table.csv")
+    expected = pytest.approx(figures(nf.compare("a", "b", data=frame, paired=paired)))
+    assert figures(nf.compare("a", "b", data=path, paired=paired)) == expected
+    with streaming():
+        assert figures(nf.compare("a", "b", data=path, paired=paired)) == expected
+
+
+def test_a_role_that_needs_too_many_rows_can_be_switched_off(monkeypatch):
+    frame = table("binary").with_columns(seed=1).lazy()
+    monkeypatch.setattr("nofluke.tables.scan.MOST_LOADED", 0)
+    with streaming():
+        with pytest.raises(nf.InputError, match='"seed" as the run') as refusal:
+            nf.compare("a", "b", data=frame)
+        assert nf.compare("a", "b", data=frame, **refusal.value.hints[0].options).old.n == N
+
+
 def test_blank_rows_and_repeated_headers_are_skipped_and_told(tmp_path):
     frame, path = table("binary"), tmp_path / "table.csv"
     path.write_text(f"{frame[:200].write_csv()}\n,,,\n{frame[200:].write_csv()}")

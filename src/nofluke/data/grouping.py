@@ -22,7 +22,7 @@ AsModels = Callable[[str, Sequence[str]], list[Hint]]
 
 
 def may_be_id(glance: Glance, name: str) -> bool:
-    if name == glance.first.columns[0] == "1":  # Without a header: does it number the rows?
+    if name == "1" == glance.first.columns[0]:  # Without a header: does it number the rows?
         steps = glance.first[name].cast(pl.Int64, strict=False).sort().diff()[1:]
         return len(steps) > 1 and bool(steps.eq_missing(1).all())
     parts = {word.rstrip("0123456789") for word in roles.words(name)}
@@ -36,12 +36,12 @@ def guess_ids(
 
     One that would do so but for a few rows is taken too, so that those are refused as duplicates.
     """
-    table, flawed = glance.table, None
+    table, flawed, first = glance.table, None, glance.first.columns[0]
     for name in sorted(others, key=lambda name: not may_be_id(glance, name)):
         column = table.frame[name]
         if column.has_nulls():
             continue
-        leading = name == table.frame.columns[0] and glance.texts(name).str.contains(r"^\d+$").all()
+        leading = name == first and glance.texts(name).str.contains(r"^\d+$").all()
         worded = not (leading or glance.is_numeric(name) or column.dtype.is_temporal())
         if may_be_id(glance, name) or leading or worded:
             codes, names = keys.encode(cells.text(column).str.strip_chars())
@@ -135,14 +135,15 @@ def check_pooled(
 ) -> None:
     """Refuse a table in which a column without a role seems to tell models or passes apart."""
     frame, place = glance.first, glance.table.origin.place
+    item = _of(columns, "item")
+    key = [*item, *_of(columns, "model", "task", *roles.PASSES)]
+    twice = bool(item and others) and glance.repeats(key)
     labels = [
         name
         for name in others
+        if twice or _names_models(name) or (not item and not glance.is_numeric(name))
         if glance.is_classes(name) and name not in columns.values() and frame[name].n_unique() > 1
     ]
-    item = _of(columns, "item")
-    key = [*item, *_of(columns, "model", "task", *roles.PASSES)]
-    twice = bool(item and labels) and glance.repeats(key)
     for name in labels:
         values = cells.text(frame[name].unique(maintain_order=True)).drop_nulls().to_list()
         models = as_models(name, values) if as_models and "model" not in columns else []

@@ -178,6 +178,7 @@ class Layout:
             del self.beside["human"]
             return [roles.require(column, self.columns, self.place, "human") for column in given]
         free = [] if "human" in self.request.given else self.free
+        free = [column for column in free if "human" in roles.plain(column)]
         usual = [roles.find(f"{n}_human", free) or roles.find(f"human_{n}", free) for n in names]
         return usual if all(usual) else [None] * len(names)
 

@@ -140,7 +140,7 @@ def _tables(
             return stream(found, request)
         except scan.NeedsRowsError as cause:
             rows = sum(map(scan.length, tables.values()))
-            scan.announce(found[0].table.origin.place, str(cause), rows)
+            scan.announce(found[0].table.origin.place, str(cause), rows, cause.role)
         found = observe(request)
     return assemble(rows_of(found), request)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from nofluke.arrays import Ints
@@ -12,7 +13,7 @@ from nofluke.errors import InputError, quote
 if TYPE_CHECKING:
     import polars as pl
 
-_GLANCE = 2000
+_GLANCE, _MOST_COLUMNS = 2000, 200
 
 
 def check_order(models: Sequence[Rows], firsts: Sequence[Ints]) -> None:
@@ -22,9 +23,11 @@ def check_order(models: Sequence[Rows], firsts: Sequence[Ints]) -> None:
     """
     first = models[0]
     for rows, own in zip(models[1:], firsts[1:], strict=True):
-        for name in (name for name in first.others if name in rows.others):
+        for name in islice(filter(rows.others.__contains__, first.others), _MOST_COLUMNS):
             ours, theirs = first.others[name], rows.others[name]
-            if _is_shuffled(ours, theirs, firsts[0][:_GLANCE], own[:_GLANCE]):
+            if ours is not theirs and _is_shuffled(
+                ours, theirs, firsts[0][:_GLANCE], own[:_GLANCE]
+            ):
                 key = first.columns.get("item")
                 raise InputError(
                     f"{quote(first.name)} and {quote(rows.name)} have the same values of "

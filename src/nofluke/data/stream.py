@@ -95,20 +95,26 @@ def _is_summed(found: Sequence[Observations], request: Request) -> bool:
     measured = [pair for one in found for pair in _measured(one)]
     if request.reducible == "sums" and {role for role, _ in measured} == {"score"}:
         return any(column.n_unique() > _FEW for _, column in measured)
-    for role, column in measured:
+    for role, column in sorted(measured, key=lambda pair: pair[0] not in ("time", "weight")):
         fractional = cells.text(column.head(1000)).str.contains(r"^-?\d*[.,]\d+$").any()
         labels = role in ("prediction", "truth") and not fractional
         if column.n_unique() > (_MOST_LABELS if labels else _MOST_FRACTIONS):
-            named = f"{request.subject} with {quote(column.name)} as `{role}=`"
-            raise NeedsRowsError(named if role in ("time", "weight") else request.subject)
+            if role in ("time", "weight"):
+                raise NeedsRowsError(f"taking {quote(column.name)} as the {role}", role)
+            raise NeedsRowsError(request.subject)
     return False
 
 
 def _measured(found: Observations) -> list[tuple[str, pl.Series]]:
     """The first rows of the columns that hold values and not labels, with their roles."""
     pairs = {pair for own in found.models.values() for pair in {**found.columns, **own}.items()}
-    if odd := {role for role, _ in pairs} & {"run", "fold", "repeat", "human"} or found.beside:
-        raise NeedsRowsError(f"`{min(odd)}=`")
+    for role, name in sorted(pairs):
+        if role in ("run", "fold", "repeat", "human"):
+            raise NeedsRowsError(f"taking {quote(name)} as the {role}", role)
+    if obstacles := [part.obstacle for part in found.table.scans if part.obstacle]:
+        raise NeedsRowsError(obstacles[0])
+    if found.beside:
+        raise NeedsRowsError(f"`{min(found.beside)}=`")
     if found.extra or found.table.columns:
         raise NeedsRowsError("`columns=`" if found.extra else "a log beside a large table")
     scanned = found.table.scans[0].columns if found.table.scans else found.table.frame.columns

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import numpy as np
 import polars as pl
 
 from nofluke.errors import InputError
@@ -161,7 +162,9 @@ def _cells(text: _Text, first: list[str], line: int) -> pl.DataFrame:
         # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
         cells = cells.str.replace(r"^'([=+@\t\r-])", "${1}")
     cells = cells.set(cells == "", None)
-    return pl.DataFrame({str(number): cells.gather_every(width, number) for number in range(width)})
+    height = len(cells) // width
+    cells = cells.gather(np.arange(len(cells)).reshape(height, width).T.ravel())
+    return pl.DataFrame({str(n): cells.slice(n * height, height) for n in range(width)})
 
 
 def _fits(row: Sequence[str], header: Sequence[str]) -> bool:

@@ -43,15 +43,17 @@ def without_summaries(table: Table) -> Table:
         frame = frame.clone().insert_column(0, table.index.alias(""))
     rows = np.arange(len(frame))
     found = _among(frame, rows, table.locate)
-    if not found and (model := roles.called(frame.columns, roles.SYNONYMS["model"])):
+    if model := roles.called(frame.columns, roles.SYNONYMS["model"]):
         names = cells.text(frame[model[0]]).fill_null("")
 
         def own(name: str) -> list[int]:
-            mask = names == name
+            if (mask := names == name).sum() < 3:
+                return []
             return _among(frame.drop(model[0]).filter(mask), rows[mask.to_numpy()], table.locate)
 
-        if (names.head(_EDGE) != names[-1]).any() and own(names[-1]):
-            found = sorted(row for name in names.unique() for row in own(name))
+        last = names[int(np.delete(rows, found)[-1])]
+        if (names.head(_EDGE) != last).any() and own(last):
+            found = sorted({*found, *(row for name in names.unique() for row in own(name))})
     if not found:
         return table
     kept = np.delete(rows, found)
@@ -89,6 +91,8 @@ def _streamed(table: Table) -> Table:
         )
         if not {*own.values()} <= {*last.columns} or len(last) < _EDGE:
             return table
+        if _closes_each_model(table, last.rename({raw: name for name, raw in own.items()})):
+            return replace(table, scans=(replace(whole, obstacle="a summary row for each model"),))
         edges = (whole.excerpt(0, _EDGE), last.tail(_EDGE))
         ends = pl.concat(edges, how="vertical_relaxed")
         ends = pl.DataFrame({name: ends[raw] for name, raw in own.items()})
@@ -106,6 +110,28 @@ def _streamed(table: Table) -> Table:
         origin=replace(table.origin, notes=(*table.origin.notes, *notes)),
         scans=(replace(whole, start=above, stop=places()[-below] if below else None),),
     )
+
+
+def _closes_each_model(table: Table, last: pl.DataFrame) -> bool:
+    """Whether the last rows of a large, long table sum up the last of its models alone."""
+    if not (model := roles.called(last.columns, roles.SYNONYMS["model"])[:1]):
+        return False
+    (whole,), names = table.scans, cells.text(last[model[0]])
+    name = names[-_MOST_BELOW - 1]
+    own = last.filter(names.eq_missing(name)).drop(model).tail(2 * _EDGE)
+    if len(own) < 3 or cells.text(table.frame[model[0]].head(_EDGE)).eq_missing(name).all():
+        return False
+
+    def totals(column: str) -> tuple[float, float, float]:
+        batches = whole.batches([column, *model])
+        parts = [_sums(b.filter(cells.text(b[model[0]]) == name), column) for b in batches]
+        n, first, second = np.sum(parts, axis=0).tolist()
+        return n, first, second
+
+    try:
+        return _find(own, totals, str)[1] > 0
+    except InputError:  # The rows in memory will say where.
+        return True
 
 
 def _note(place: str, row: Sequence[object]) -> Note:

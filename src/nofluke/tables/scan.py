@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from nofluke.errors import InputError
+from nofluke.errors import Hint, InputError
 from nofluke.results.records import Note
 from nofluke.tables.table import Table
 
@@ -34,7 +34,11 @@ Work = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 class NeedsRowsError(Exception):
-    """The table cannot be taken a batch at a time. The message names what needs all its rows."""
+    """The table cannot be taken a batch at a time, because of `subject` or a column's `role`."""
+
+    def __init__(self, subject: str, role: str | None = None) -> None:
+        super().__init__(subject)
+        self.role = role
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +54,7 @@ class Scan:
         constants: The columns that folders such as model=a stand for.
         start: The first row that counts.
         stop: The row after the last that counts, if some are summaries.
+        obstacle: What in it can be dealt with only in memory, if anything.
         notes: What a pass over the rows has found to remark on, by kind.
     """
 
@@ -61,6 +66,7 @@ class Scan:
     constants: Mapping[str, str] = field(default_factory=dict)
     start: int = 0
     stop: int | None = None
+    obstacle: str | None = None
     notes: dict[str, Note] = field(default_factory=dict)
 
     def batches(self, columns: Sequence[str], *, numbered: bool = False) -> Iterator[pl.DataFrame]:
@@ -186,13 +192,14 @@ def fetch(table: Table, row: int) -> pl.DataFrame:
     return found.with_columns(pl.lit(row, pl.Int64).alias(ROW), **constants)
 
 
-def announce(place: str, subject: str, rows: int) -> None:
+def announce(place: str, subject: str, rows: int, role: str | None = None) -> None:
     """Say what it costs to load so many rows, or refuse to."""
     need = f"{subject} needs all {rows:,} rows in memory, about {rows * 150 / 2**30:.2g} GiB"
     if rows > MOST_LOADED:
         raise InputError(
             f"{place}: {need}, and the limit is {MOST_LOADED:,} rows. Give a random sample of the "
-            "items. Means and label metrics of one row per item have no limit."
+            "items. Means and label metrics of one row per item have no limit.",
+            [Hint({role: "none"}, f"If the items have no {role}")] if role else [],
         )
     if rows >= FEWEST_ROWS:
         logging.getLogger("nofluke").warning("nofluke: %s.", need)

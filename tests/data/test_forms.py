@@ -31,7 +31,7 @@ def read(tmp_path_factory):
 
     def read(content, name="t.csv", **roles):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return nf.read(folder / name, **roles).drop("model").rows()
+        return nf.read(folder / name, **roles).drop("model", "score_name", strict=False).rows()
 
     return read
 

@@ -29,7 +29,7 @@ def test_it_shows_how_the_file_was_understood(cli, path):
 
 
 def test_blanks_are_null_unless_told_otherwise(path):
-    assert nf.read(path).columns == ["model", "item", "repeat", "score"]
+    assert nf.read(path).columns == ["model", "item", "repeat", "score", "score_name"]
     assert nf.read(path)["score"].null_count() == 1
     assert len(nf.read(path, missing="drop")) == 7
     assert nf.read(path, missing="zero")["score"][3] == 0

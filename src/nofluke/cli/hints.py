@@ -3,11 +3,11 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import dropwhile
 from typing import Any
 
-from nofluke.errors import Hint
+from nofluke.errors import Hint, InputError
 from nofluke.options import ROLES, Options
 
 _TYPES = {field.name: field.type for field in fields(Options)}
@@ -30,6 +30,24 @@ def as_flags(message: str) -> str:
 
     # Text in quotes is the user's, and stays as it is.
     return re.sub(r'"[^"\n]*"|`([a-z_]+)=([^`]*)`', flag, message)
+
+
+def ways_out(words: Sequence[str], error: InputError) -> str:
+    """The error's hints as commands. Under a gate, a score of unknown direction gets one too."""
+    flags = {word.partition("=")[0] for word in words}
+    hints = []
+    for hint in error.hints:
+        score = hint.options.get("score")
+        if score and "--require" in flags and _without(words, "lower_is_better") == [*words]:
+            from nofluke.tables.direction import lower_is_better
+
+            if lower_is_better(score) is None:
+                counted = "=" in score  # The word to count is the good one.
+                for lower in (False,) if counted else (False, True):
+                    hints.append(replace(hint, options={**hint.options, "lower_is_better": lower}))
+                continue
+        hints.append(hint)
+    return InputError(error.message, hints).ways_out(lambda hint: command(words, hint))
 
 
 def command(words: Sequence[str], hint: Hint) -> str:

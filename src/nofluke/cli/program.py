@@ -71,7 +71,7 @@ def _status(words: list[str]) -> int:
 
     from nofluke import InputError, __version__
     from nofluke.cli.flags import with_flags
-    from nofluke.cli.hints import as_flags, command
+    from nofluke.cli.hints import as_flags, ways_out
     from nofluke.ledgers.pending import provisional
 
     app = App(
@@ -90,7 +90,7 @@ def _status(words: list[str]) -> int:
         with provisional():
             met = app(words, exit_on_error=False, print_error=False)
     except InputError as error:
-        commands = error.ways_out(lambda hint: command(words, hint))
+        commands = ways_out(words, error)
         _complain(f"nofluke: {as_flags(error.message)}{commands}")
         return BAD_INPUT
     except CycloptsError as error:

@@ -5,18 +5,31 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from nofluke.arrays import Array
 from nofluke.data.rows import GROUPS, Rows
 from nofluke.errors import InputError
+from nofluke.tables import direction, roles
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
 
 
 def table(models: Sequence[Rows]) -> pl.DataFrame:
-    """A row for each answer. Ids and groups are text, and a blank is null."""
-    return pl.concat([_frame(rows) for rows in models], how="diagonal_relaxed")
+    """A row for each answer. Ids and groups are text, and a blank is null.
+
+    What the column names do not tell, and a verdict depends on, gets a column of its own.
+    """
+    frame = pl.concat([_frame(rows) for rows in models], how="diagonal_relaxed")
+    lower, named = direction.of(models)
+    if named and lower is not False:
+        names = dict.fromkeys(filter(None, direction.score_names(models)))
+        name = direction.spelt_out(" or ".join(names) or "score", lower)
+        frame = frame.with_columns(score_name=pl.lit(name))
+    if metric := models[0].origin.metric:
+        frame = frame.with_columns(pl.lit(metric).alias(roles.DECLARED))
+    return frame
 
 
 def _frame(rows: Rows) -> pl.DataFrame:
@@ -29,12 +42,21 @@ def _frame(rows: Rows) -> pl.DataFrame:
     if rows.repeats and "item" in columns and "repeat" not in columns:
         turn = pl.DataFrame(columns).select(pl.int_range(1, pl.len() + 1).over("item")).to_series()
         columns |= {"repeat": turn.cast(str)} if turn.n_unique() > 1 else {}
-    return pl.DataFrame(columns | {role: _series(values) for role, values in rows.values.items()})
+    values = rows.values | rows.traits
+    if rows.in_time_order:
+        values["time"] = np.arange(len(rows))
+    if "time" in values:
+        values[roles.SYNONYMS["time"]] = values.pop("time")
+    elif not rows.timeless:  # Such numbers are an order if the models turn out to share them.
+        columns |= {name: rows.others[name] for name in roles.called(rows.others, "time")}
+    columns |= {role: _series(own) for role, own in values.items()}
+    extra = {name: _series(own) for name, own in rows.extra.items() if name not in columns}
+    return pl.DataFrame(columns | extra)
 
 
 def _series(values: Array) -> pl.Series:
     if values.ndim > 1 or values.dtype.kind in "UO":
-        return pl.Series(values.tolist())
+        return pl.Series([[*cell] if isinstance(cell, tuple) else cell for cell in values.tolist()])
     return pl.Series(values, nan_to_null=True)
 
 

@@ -158,7 +158,8 @@ def check_pooled(
                 f"{quote(name)}: {listing(values, 4)}. Say what these are.",
                 [*models, *hints],
             )
-        if not twice and (_names_models(name) or (models and not item and _stacks(glance, name))):
+        unlabelled = as_models is not None and not _of(columns, "item", "model")
+        if not twice and (_names_models(name) or (unlabelled and _stacks(glance, name))):
             raise InputError(
                 f"In {place}, {quote(name)} may name {len(values):,} models, whose scores must not "
                 f"be pooled: {listing(values, 4)}. To compare two, give their names as inputs and "

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -122,6 +123,8 @@ class Measure:
         """The one column that can be the score."""
         glance = self.glance
         known = roles.scores_among(self.free)
+        # A "judge" in words is who judged.
+        known = [c for c in known if roles.plain(c) != "judge" or glance.is_numeric(c)]
         if not known and not all(role in self.taken for role in ANSWERS):
             known = [c for c in self.free if direction.is_metric(c) and glance.is_numeric(c)]
         if len(known) == 1:
@@ -229,7 +232,7 @@ class Measure:
     def _as_scores(self, names: Sequence[str]) -> list[Hint]:
         """Ways to take these columns as the score. A verdict in words needs its good word."""
         hints = []
-        for name in sorted(names, key=self._unlikeliness):
+        for name in sorted(names, key=self._unlikeliness)[:_MOST_HINTS]:
             if self.glance.is_numeric(name):
                 hints.append(Hint({"score": name}, "To average a column"))
             elif self.glance.is_labels(name) and len(words := self.glance.texts(name).unique()) < 4:
@@ -239,14 +242,17 @@ class Measure:
 
     def _unlikeliness(self, name: str) -> tuple[bool, bool]:
         aside = roles.is_counter(name) or roles.called(roles.words(name), _BYSTANDERS)
-        return bool(aside or roles.called([name], roles.ATTRIBUTES)), not self.glance.is_marks(name)
+        constant = self.glance.frame[name].n_unique() == 1 and not self.glance.is_numeric(name)
+        unlikely = aside or constant or roles.called([name], roles.ATTRIBUTES)
+        return bool(unlikely), not self.glance.is_marks(name)
 
     def _as_answers(self, names: Sequence[str]) -> list[Hint]:
         """Ways to score a prediction against a truth, where the table lacks one or both."""
         if self.request.needs is not None and "prediction" not in self.request.needs:
             return []
         hints = []
-        for pair in self._pairs([name for name in names if not self.glance.is_nested(name)]):
+        flat = [name for name in names if not self.glance.is_nested(name)]
+        for pair in islice(self._pairs(flat), 8 * _MOST_HINTS):
             given = {r: c for r, c in zip(ANSWERS, pair, strict=True) if c != self.taken.get(r)}
             try:
                 prediction, truth = (cells.labels(self.glance.frame[c], str) for c in pair)
@@ -259,11 +265,13 @@ class Measure:
                 elif takes(metric["metric"]) == takes(self.request.metric):
                     hints.append(Hint(given, case))
                     break
+            if len(hints) >= _MOST_HINTS:
+                break
         return hints[:_MOST_HINTS]
 
     def _pairs(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Columns that may be a prediction and its truth."""
-        names = sorted(names, key=lambda name: self._unlikeliness(name)[0])[:_MOST_HINTS]
+        names = sorted(names, key=lambda name: self._unlikeliness(name)[0])[: 4 * _MOST_HINTS]
         predicted = [c for c in names if roles.called(roles.words(c), roles.PREDICTED)]
         if "truth" in self.taken and "prediction" in self.taken:
             predicted = [self.taken["prediction"]]
@@ -271,6 +279,7 @@ class Measure:
             predicted, names = [self.taken["prediction"]], [c for c in names if c not in predicted]
         elif "truth" in self.taken or self.request.needs:
             predicted += [name for name in names if name not in predicted]
+        names = [c for c in names if roles.called(roles.words(c), roles.TRUE)] or names
         for prediction in filter(None, predicted):
             for truth in [self.taken["truth"]] if "truth" in self.taken else names:
                 if truth and truth != prediction and not roles.scores_among([truth]):

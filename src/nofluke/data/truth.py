@@ -30,10 +30,10 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
     elif arrays.is_table(value):
         return _joined(value, rows, request)
     if listed and value and all(isinstance(path, str | PathLike) for path in value):
-        from nofluke.readers.files import exists, lines
+        from nofluke.readers.files import exists
 
         if len(value) == 1 or any(map(exists, value)):
-            value = [lines(path, n) for path in value]
+            value = [_references(path, rows, n, request) for path in value]
     if listed and value and all(isinstance(one, list | tuple) for one in value):
         # Sets of references, one after another, as sacrebleu takes them.
         if wrong := [len(one) for one in value if len(one) != n]:
@@ -46,6 +46,16 @@ def as_array(value: Any, rows: Rows, n: int, request: Request) -> Array:
     if not listed:  # The lines of a file are text, whatever the model took the labels for.
         class_columns.from_text_order(rows, array)
     return _padded(array) if request.takes_text and array.ndim == 1 else array
+
+
+def _references(path: str | PathLike[str], rows: Rows, n: int, request: Request) -> list[str]:
+    from nofluke.readers import transcripts
+    from nofluke.readers.files import lines
+
+    if roles.is_off(request.given.get("item")):
+        return lines(path, n)
+    ids = None if rows.ids is None else rows.ids.names.cast(str)[rows.ids.codes].to_list()
+    return transcripts.references(lines(path, n), ids, str(path))
 
 
 def _padded(array: Array) -> Array:

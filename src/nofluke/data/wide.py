@@ -39,7 +39,8 @@ def models(measure: Measure, source: str | None) -> list[str]:
             return worded
     if len(numeric) > 1:
         _check_curve(measure)
-        _check_scale(glance, numeric, source)
+        _check_truth(measure, numeric)
+        _check_scale(measure, numeric, source)
     return numeric
 
 
@@ -54,18 +55,43 @@ def _check_curve(measure: Measure) -> None:
         )
 
 
-def _check_scale(glance: Glance, names: Sequence[str], source: str | None) -> None:
+def _check_truth(measure: Measure, names: Sequence[str]) -> None:
+    """Refuse to rank a column that is named like a truth among what would be its predictions."""
+    true = [name for name in names if roles.called(roles.words(name), roles.TRUE)]
+    if len(true) == 1 and "truth" not in {*measure.taken, *measure.request.given}:
+        other = next(name for name in names if name != true[0])
+        pair = (measure.glance.numbers(name) for name in (other, true[0]))
+        metrics = [{}] if measure.request.metric else answers.suited_metrics(*pair)
+        hints = [Hint({"truth": true[0], **metric}, "If it is") for metric in metrics]
+        needs = measure.request.needs
+        raise InputError(
+            f"In {measure.place}, {quote(true[0])} may be the truth that the others predict.",
+            [
+                *(hints if needs is None or "truth" in needs else ()),
+                *(
+                    []
+                    if needs and "truth" in needs
+                    else [Hint({"truth": False}, "If it is a model")]
+                ),
+            ],
+        )
+
+
+def _check_scale(measure: Measure, names: Sequence[str], source: str | None) -> None:
     """Refuse to rank columns that are different quantities."""
+    glance = measure.glance
     measures = [name for name in names if direction.lower_is_better(name) is not None]
     groups = _scales(glance, [name for name in names if name not in measures])
     if len(groups) == 1 and not measures:
         return
     groups.sort(key=len, reverse=True)
     odd = measures or [name for group in groups[1:] for name in group]
-    sets = dict.fromkeys(tuple(group) for group in (*groups, names) if len(group) > 1)
+    if "truth" not in measure.taken:
+        groups.append([*names])
+    sets = dict.fromkeys(tuple(group) for group in groups if len(group) > 1)
     case = "To rank just the columns that are models"
     raise InputError(
-        f"The columns of {glance.table.origin.place} are not on one scale: {listing(odd)} may be "
+        f"In {measure.place}, the columns are not on one scale: {listing(odd)} may be "
         "no model's scores. Give the models' columns as inputs, and the table as `data=`.",
         [Hint({"data": source}, case, inputs) for inputs in sets if source],
     )

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 
 import polars as pl
 
+from nofluke.readers import transcripts
 from nofluke.readers.files import SUFFIXES, File, exists, lines
+from nofluke.results.records import Note
+from nofluke.tables import roles
 from nofluke.tables.origin import Origin
 from nofluke.tables.request import Request
 from nofluke.tables.table import Table
@@ -24,16 +28,25 @@ def detect(file: File, request: Request) -> bool:
 
 def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
     most = _count(request.given.get("truth"))
-    return [
-        Table(
-            frame=pl.DataFrame({"line": lines(file, most)}),
-            origin=Origin(place=file.place, sources=(f"{file.place} (one segment a line)",)),
-            at=lambda row: f"line {row + 1:,}",
-            alias=file.alias,
-            columns={"prediction": "line"},
-        )
-        for file in files
-    ]
+    return [_table(file, lines(file, most), request) for file in files]
+
+
+def _table(file: File, segments: list[str], request: Request) -> Table:
+    origin = Origin(place=file.place, sources=(f"{file.place} (one segment a line)",))
+    frame, columns = pl.DataFrame({"line": segments}), {"prediction": "line"}
+    if not roles.is_off(request.given.get("item")) and (
+        found := transcripts.by_id(segments, file.place)
+    ):
+        frame = pl.DataFrame({"id": [*found], "line": [*found.values()]})
+        columns["item"] = "id"
+        origin = replace(origin, notes=(Note("roles.transcript_ids", place=file.place),))
+    return Table(
+        frame=frame,
+        origin=origin,
+        at=lambda row: f"line {row + 1:,}",
+        alias=file.alias,
+        columns=columns,
+    )
 
 
 def _count(truth: object) -> int | None:

@@ -312,7 +312,11 @@ class _Ends:
                 continue
             large = abs(own.value) > 2 * max(abs(other.value) for other in others)
             fine = own.decimals > min(max(other.decimals for other in others), 5)
-            if large or self._is_binary(name, body) or (worded and fine):
+            if (
+                large
+                or self._is_binary(name, body)
+                or (worded and fine and len(others) >= _MOST_BELOW)
+            ):
                 return True
         return False
 

@@ -41,7 +41,7 @@ class Function(Statistic):
 
     @property
     def keys(self) -> tuple[Array, ...]:
-        return tuple(array.astype(str) if array.dtype == object else array for array in self.arrays)
+        return tuple(np.vectorize(str)(x) if x.dtype == object else x for x in self.arrays)
 
     @property
     def inputs(self) -> int:

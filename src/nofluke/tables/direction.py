@@ -79,7 +79,7 @@ def spelt_out(name: str, lower: bool | None) -> str:
 
 def _stems(name: str) -> set[str]:
     """The name's spellings without its qualifiers: `val_top5_acc` is `acc`."""
-    if not name[:1].isalpha():  # As in "1 - acc" and "-loss".
+    if re.match(r"\W*\d|\s*[-−!~]", name):  # As in "1 - acc" and "-loss".
         return set()
     parts = roles.words(name)
     bare = [part.rstrip("0123456789") for part in parts]

@@ -24,6 +24,7 @@ SYNONYMS = {
     "task": "task subtask task_name slice dataset dataset_name benchmark benchmark_id",
     "human": "human human_label human_score",
     "denominator": "denominator",
+    "time": "time_order",
     "weight": "weight sample_weight",
     "truth": "truth ground_truth y_true true_label gold gold_label label labels target actual "
     "reference references ref expected true y true_class correct_answer gold_answer "
@@ -34,16 +35,21 @@ SYNONYMS = {
 }
 SCORES = (
     "score scores correct is_correct correctness acc accuracy acc_norm resolved pass1 pass_at_1 "
-    "pass passed success solved exact_match em f1 reward grade judge judge_score"
+    "pass passed success solved exact_match em f1 reward grade judge judge_score "
+    "is_resolved is_solved is_passed is_success"
 )
 PROBABILITIES = "probability prob proba y_prob y_proba y_score pred_prob pred_proba p score"
 # The roles under which an item has several rows.
 PASSES = ("run", "repeat", "fold")
 # A word in the name of a prediction.
 PREDICTED = "pred preds predicted prediction predictions forecast hat prob proba probability oof"
+# A word in the name of a truth.
+TRUE = "real actual true observed truth gold target label"
 # A column that tells, in words, what the column `score` or `value` measures.
 SCORE_NAMES = "score_name metric metric_name measure"
 TOTALS = "total totals grand_total sum mean average avg overall"
+# The column in which a saved table keeps the metric that its source declared.
+DECLARED = "declared_metric"
 DATES = "date time timestamp datetime"
 SPLITS = "split subset set phase partition"
 # Labels that describe an item, and so do not name a model.

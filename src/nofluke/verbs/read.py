@@ -28,8 +28,9 @@ def read(
     """The tidy table that the other verbs would use: a row per answer and a column per role.
 
     The columns are `model`, then those that apply of `item`, `cluster`, `task`, `run`, `fold` and
-    `repeat`, all text, then `score`, or `prediction` and `truth`, `denominator` and `human`. The
-    table can be given to any verb as `data=`. The roles mean what they do in `compare`.
+    `repeat`, all text, then `score`, or `prediction` and `truth`, `denominator`, `human`, `weight`
+    and `time_order`. Unless higher is better, `score_name` says what the score measures. The table
+    can be given to any verb as `data=`. The roles mean what they do in `compare`.
 
     Args:
         path: A file, a folder or a table, or a list of them.

@@ -88,6 +88,13 @@ def test_lmeval_groups_weight_their_tasks_as_the_harness_does(run, key):
     assert load({"x": LMEVAL / run}, roles={"task": "gold"}).task_weights is None
 
 
+@pytest.mark.parametrize(
+    "path", [LMEVAL / "outer", INSPECT / "grouped_groups.eval", INSPECT / "perplexity.eval"]
+)
+def test_the_tidy_table_of_a_log_keeps_its_aggregation(path):
+    assert estimate(nf.read(path)).value == pytest.approx(estimate(path).value)
+
+
 def test_lmeval_weights_come_from_the_run_that_shows_them(tmp_path):
     flat = shutil.copytree(LMEVAL / "outer", tmp_path / "flat")
     whole = json.loads((path := next(flat.rglob("results*"))).read_text())

@@ -22,6 +22,10 @@ def table(models: Sequence[Rows]) -> pl.DataFrame:
     What the column names do not tell, and a verdict depends on, gets a column of its own.
     """
     frame = pl.concat([_frame(rows) for rows in models], how="diagonal_relaxed")
+    weights = next(filter(None, (rows.origin.task_weights for rows in models)), None)
+    if weights and {"task", "item"} <= {*frame.columns} and "weight" not in frame:
+        items = pl.col("item").n_unique().over("task")
+        frame = frame.with_columns(weight=pl.col("task").replace_strict(weights) / items)
     lower, named = direction.of(models)
     if named and lower is not False:
         names = dict.fromkeys(filter(None, direction.score_names(models)))

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from nofluke import InputError
+from nofluke import InputError, read
 from nofluke.data.load import load
 
 DAYS = [dt.date(2024, 1, 28) + dt.timedelta(day) for day in range(6)]
@@ -64,6 +64,9 @@ def test_an_item_has_one_weight():
         [f"2024-01-01 0{hour}:00" for hour in range(6)],
         [f"2024-01-01T12:00:00.5-0{hour}:00" for hour in range(6)],
         [f"2024-0{month}" for month in range(1, 7)],
+        [f"{day:%m/%d/%Y}" for day in DAYS],
+        [f"{day:%d.%m.%Y} 9:30" for day in DAYS],
+        [f"1/{month}/{year}" for year in (2023, 2024) for month in (2, 7, 11)],
     ],
 )
 @pytest.mark.parametrize("name", ["date", "id"])
@@ -90,6 +93,36 @@ def test_a_time_that_differs_between_the_models_is_no_order():
     assert pair(table(time=SCORES), table(time=SCORES)).samples[0].time.tolist() == SCORES
     with pytest.raises(InputError, match="another time"):
         pair(table(t=DAYS), table(t=DAYS[::-1]), time="t")
+
+
+@pytest.mark.parametrize("name", ["date", "ds"])
+def test_dates_pair_whether_they_are_typed_or_text(name):
+    old = pl.DataFrame({name: DAYS, "score": SCORES})
+    dataset = pair(old, old.cast({name: pl.String}).reverse())
+    assert dataset.samples[1].values["score"].tolist() == SCORES
+    assert dataset.roles["time"] == name
+
+
+def test_the_same_times_in_another_order_are_not_paired_by_position():
+    noon = [dt.datetime(2024, 1, day, 12) for day in (1, 1, 2, 2, 3, 3)]
+    old = pl.DataFrame({"date": noon, "score": SCORES})
+    new = old.with_columns(pl.col("date").dt.strftime("%Y-%m-%dT%H:%M")).reverse()
+    with pytest.raises(InputError, match="different orders"):
+        pair(old, new)
+
+
+def test_the_time_at_which_a_row_was_logged_is_no_id():
+    logged = [dt.datetime(2024, 1, 1, hour) for hour in range(12)]
+    old = pl.DataFrame({"timestamp": logged[:6], "file": list("abcdef"), "score": SCORES})
+    new = old.with_columns(timestamp=pl.Series(logged[6:])).reverse()
+    assert pair(old, new).roles == {"item": "file", "score": "score"}
+    long = pl.concat([old, new]).drop("file").with_columns(model=pl.Series(list("aaaaaabbbbbb")))
+    assert "item" not in read(long)
+
+
+def test_one_score_for_each_cluster_pairs_by_cluster():
+    old = pl.DataFrame({"dataset": list("abcdef"), "score": SCORES})
+    assert pair(old, old.reverse(), cluster="dataset").samples[1].values["score"].tolist() == SCORES
 
 
 def test_row_order_as_time():

@@ -36,21 +36,27 @@ def guess_ids(
 
     One that would do so but for a few rows is taken too, so that those are refused as duplicates.
     """
-    table, flawed, first = glance.table, None, glance.first.columns[0]
+    table, first = glance.table, glance.first.columns[0]
+    flawed = dated = None
     for name in sorted(others, key=lambda name: not may_be_id(glance, name)):
         column = table.frame[name]
         if column.has_nulls():
             continue
         leading = name == first and glance.texts(name).str.contains(r"^\d+$").all()
-        worded = not (leading or glance.is_numeric(name) or column.dtype.is_temporal())
+        worded = not (leading or glance.is_numeric(name))
         if may_be_id(glance, name) or leading or worded:
             codes, names = keys.encode(cells.text(column).str.strip_chars())
             if np.bincount(codes).max() <= models * passes and len(names) > 1:
-                return name, "guess"
+                if not cells.is_dated(column):
+                    return name, "guess"
+                # Dates may say only when a row was logged, and then no two models share one.
+                if dated is None and (models == 1 or len(names) < len(column)):
+                    dated = name
+                continue
             if flawed is None and _has_strays(glance, name, models * passes):
                 flawed = name
-    if flawed is not None:
-        return flawed, "guess"
+    if found := flawed or dated:
+        return found, "guess"
     if table.index is None:
         return None
     codes, names = cells.keys(table.index, table.locate, "item")

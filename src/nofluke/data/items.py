@@ -169,11 +169,13 @@ def _drop_misfits(rows: Rows) -> None:
 
 
 def _labels_as_ids(models: Sequence[Rows]) -> None:
-    """A "task" or "trial" that differs on every row, and is not the unit, names the items."""
-    for role in ("task", "repeat") if _unit(models) == "item" else ():
+    """A label that differs on every row, and is not the unit, names the items."""
+    for role in ("task", "repeat", "cluster") if _unit(models) == "item" else ():
         if not all(
-            len(m.groups.get(role) or ()) == m.total() and role not in m.chosen for m in models
+            len(m.groups.get(role) or ()) == m.total() and role in m.columns for m in models
         ):
+            continue
+        if role != "cluster" and any(role in rows.chosen for rows in models):
             continue
         if plain(column := models[0].columns[role]) == "epoch":
             raise InputError(
@@ -189,7 +191,8 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
         for rows in models:
             groups, rows.columns["item"] = rows.groups[role], rows.columns[role]
             rows.ids = Ids(groups.codes, pl.Series(groups.names))
-            rows.forget(role)
+            if role != "cluster":
+                rows.forget(role)
         return
 
 

@@ -287,7 +287,8 @@ class Layout:
             columns["time"] = dated
         if sought and "time" in columns and columns.get("item", INDEX) == INDEX:
             parts = [columns[r] for r in ("time", "task", "run", "repeat") if r in columns]
-            if len(frame) <= copies * pl.DataFrame([*map(self._column, parts)]).n_unique():
+            kinds = pl.DataFrame([*map(self._column, parts)]).n_unique()
+            if len(frame) <= copies * kinds and (copies == 1 or kinds < len(frame)):
                 columns["item"], basis = columns["time"], "guess"
         name = table.origin.score_name or self._score_name(measured.get("score"))
         repeats = table.repeats or roles.is_rows(self.given.get("repeat"), self.columns)

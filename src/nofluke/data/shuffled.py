@@ -39,10 +39,12 @@ def check_order(models: Sequence[Rows], firsts: Sequence[Ints]) -> None:
 
 
 def _is_shuffled(ours: pl.Series, theirs: pl.Series, here: Ints, there: Ints) -> bool:
-    from nofluke.tables.cells import is_numeric
+    from nofluke.tables.cells import is_numeric, text
 
-    if ours.dtype != theirs.dtype or len(ours) != len(theirs):
+    if len(ours) != len(theirs):
         return False
+    if ours.dtype != theirs.dtype:
+        ours, theirs = text(ours), text(theirs)
     seen = ours[here]
     # Two models' outcomes can have equal counts by chance, but then mostly agree, or are numbers.
     if 3 * seen.ne_missing(theirs[there]).sum() <= max(len(seen), 20) or is_numeric(seen):

@@ -10,7 +10,7 @@ import numpy as np
 from nofluke.arrays import Array, Ints
 from nofluke.data.dataset import Groups, Sample
 from nofluke.data.rows import Rows, column_groups
-from nofluke.errors import InputError, quote
+from nofluke.errors import Hint, InputError, quote
 from nofluke.tables import roles
 
 _MOST_OTHERS, _MOST_TRIED = 8, 40
@@ -82,6 +82,13 @@ def _agreed(role: str, models: Sequence[Rows], firsts: Sequence[Ints]) -> Array 
         _check_values(rows, role)
         told = np.where(first >= 0, rows.traits[role][first], agreed)
         if (wrong := _differ(role, told, agreed) & ~np.isnan(agreed)).any():
+            if optional and rows.ids is None and np.array_equal(np.sort(told), np.sort(agreed)):
+                raise InputError(
+                    f"{quote(models[0].name)} and {quote(rows.name)} have the same times in "
+                    f"{quote(rows.columns['time'])}, but in different orders, so they cannot be "
+                    "paired by position. Sort them alike, or name the ids with `item=`.",
+                    [Hint({"paired": False}, "To treat them as separate test sets")],
+                )
             if optional:
                 return None
             raise InputError(
@@ -120,9 +127,14 @@ def _common(name: str, models: Sequence[Rows], firsts: Sequence[Ints]) -> Any:
     """Each item's cell in a column without a role, if all the models have the same."""
     if any(name not in rows.others for rows in models) or min(map(np.min, firsts)) < 0:
         return None
-    ours = models[0].others[name][firsts[0]]
-    theirs = (rows.others[name][f] for rows, f in zip(models[1:], firsts[1:], strict=True))
-    return ours if all(map(ours.equals, theirs)) else None
+    from nofluke.tables.cells import text
+
+    ours, *theirs = (rows.others[name][first] for rows, first in zip(models, firsts, strict=True))
+    same = (
+        ours.equals(own) if ours.dtype == own.dtype else text(ours).equals(text(own))
+        for own in theirs
+    )
+    return ours if all(same) else None
 
 
 def _others(models: Sequence[Rows], firsts: Sequence[Ints]) -> dict[str, Groups]:

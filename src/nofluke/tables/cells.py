@@ -1,6 +1,8 @@
 """From a table's cells to numbers, labels and ids. Every row counts, never a sample of them."""
 
+import re
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -17,6 +19,7 @@ WORDS = dict.fromkeys(_YES.split(), "1") | dict.fromkeys(_NO.split(), "0")
 _EXCEL = "#n/a #div/0! #value! #num! #ref! #name? #null!"
 BLANKS = ["", *f"na n/a <na> nan null none - – — \\n {_EXCEL}".split()]
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
+_YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
 _CELL = pl.col("cell")
 _LOWER = _CELL.str.strip_chars().str.to_lowercase()
 # A cell without padding or spaces between thousands, with yes and no as digits and a blank as null.
@@ -142,10 +145,24 @@ def _moments(cells: pl.Expr) -> pl.Expr:
     """Microseconds since 1970 of ISO 8601 text: a month, a date, or a time with or without zone."""
     iso = cells.str.strip_chars().str.replace(r"^(\d{4}-\d\d)$", "${1}-01")
     iso = iso.str.replace(r"^(\d{4})[-/](\d\d?)[-/](\d\d?)$", "${1}-${2}-${3}T00:00")
-    iso = iso.str.replace(r"^([\d-]+)[ T](\d\d:\d\d)($|[Z+-])", "${1}T${2}:00${3}")
+    iso = iso.str.replace(r"^([\d-]+)[ T](\d\d?:\d\d)($|[Z+-])", "${1}T${2}:00${3}")
     iso = iso.str.replace(" ", "T", literal=True).str.replace(r"(:\d\d:[\d.]+)$", "${1}Z")
     stamps = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us")
     return stamps.dt.epoch("us").cast(pl.Float64)
+
+
+def _stamps(cells: pl.Series) -> pl.Series:
+    """The same for dates that may end in the year, if it is clear whether the day comes first."""
+    if not re.match(_YEAR_LAST, cells[0] or ""):
+        return _selected(cells, _moments(_CELL))
+    orders = ("${3}-${1}-${2}", "${3}-${2}-${1}")
+    ways = [_selected(cells, _moments(_CELL.str.replace(_YEAR_LAST, order))) for order in orders]
+    sound = [way for way in ways if not way.has_nulls()] or ways[:1]
+    if len(sound) > 1 and not sound[0].rank().equals(sound[1].rank()):
+        firsts = [way.unique(maintain_order=True) for way in sound]
+        in_order = [own.is_sorted() or own.is_sorted(descending=True) for own in firsts]
+        sound = [*compress(sound, in_order)] or [sound[0].clear(len(cells))]
+    return sound[0]
 
 
 def is_dated(column: pl.Series) -> bool:
@@ -153,9 +170,7 @@ def is_dated(column: pl.Series) -> bool:
     if column.has_nulls() or column.dtype not in (pl.String, pl.Categorical):
         return column.dtype in (pl.Date, pl.Datetime, pl.Time) and not column.has_nulls()
     cells = column.cast(pl.String)
-    if not cells[0][:4].isdecimal():
-        return False
-    return not pl.select(_moments(pl.lit(cells))).to_series().has_nulls()
+    return bool(re.match(r"\d+[-/.]\d", cells[0])) and not _stamps(cells).has_nulls()
 
 
 def times(column: pl.Series, locate: Locate) -> Floats:
@@ -165,7 +180,7 @@ def times(column: pl.Series, locate: Locate) -> Floats:
     elif column.dtype.is_temporal() or column.dtype.is_numeric():
         found = column.to_physical().cast(pl.Float64)
     elif (found := text(column).cast(pl.Float64, strict=False)).head(1).has_nulls():
-        found = pl.select(_moments(pl.lit(text(column)))).to_series()
+        found = _stamps(text(column))
     if (wrong := ~found.is_finite().fill_null(False)).any():
         row = int(wrong.arg_true()[0])
         raise InputError(

@@ -54,7 +54,8 @@ ASKED = {
     "labels": ({"id": IDS, "gold": FRUIT[I % 3], "bert": FRUIT[I % 2]}, "accuracy"),
     "a truth of no usual name": ({"id": IDS, "toxic": TRUTH, "pred": OLD}, "--truth toxic"),
     "neither has one": ({"ddg": LEVELS, "prediction_oof": LEVELS[::-1]}, "--truth ddg"),
-    "words": ({"id": IDS, "verdict": words(OLD, "bad", "good"), "tokens": TOKENS}, "verdict="),
+    "words": ({"id": IDS, "verdict": words(OLD, "bad", "good"), "tokens": TOKENS}, "verdict=good"),
+    "a score in words": ({"id": IDS, "grade": words(OLD, "I", "C")}, "grade=C"),
     "one word": ({"id": IDS, "rated": ["SAFE"] * N, "latency": LEVELS}, "rated="),
     "confidence": (
         {"id": IDS, "label": words(TRUTH, "NEGATIVE", "POSITIVE"), "score": CHANCES},
@@ -147,6 +148,7 @@ def test_one_word_counts_as_right():
         ({"id": IDS, "repo": FRUIT[I % 3], "tokens": TOKENS, "val_acc": OLD}, "val_acc"),
         ({"id": IDS, "result": words(OLD, "fail", "pass"), "latency": LEVELS}, "result"),
         ({"category": FRUIT[I % 3], "correct": OLD}, "correct"),
+        ({"id": IDS, "target": I, "output": SENTENCES, "score": OLD / 2 + 0.25}, "score"),
         ({"id": IDS, "task": FRUIT[I % 3], "dataset": ["x"] * N, "acc": OLD}, "acc"),
         ({"question": [*SENTENCES[:-1], SENTENCES[0]], "correct": OLD}, "correct"),
     ],
@@ -286,6 +288,7 @@ def test_columns_on_different_scales_are_not_ranked(cli, save, columns, odd):
     run = cli("leaderboard", save({"id": IDS, **columns}))
     assert f'not on one scale: "{odd}"' in run.err
     assert odd not in follow(cli, run)[0].out
+    follow(cli, cli("read", save({"id": IDS, **columns})))
 
 
 @pytest.mark.parametrize("flags", [[], ["--metric", "mae"], ["--metric", "median"]])

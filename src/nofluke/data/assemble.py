@@ -144,9 +144,12 @@ def _check_duplicates(rows: Rows) -> None:
 def duplicate(rows: Rows, once: int, again: int, count: int) -> InputError:
     """The error for two rows with one id, which is one of `count` such ids."""
     earlier = rows.locate(once).removeprefix(rows.origin.place + ", ")
+    hints = [Hint({"repeat": "rows"}, "If these are several answers to one item")]
+    if rows.ids is not None and rows.ids.basis != "named":
+        hints.append(Hint({"item": False}, "If each row is an item of its own"))
     return InputError(
         f"{rows.describe(again)} is a duplicate of {earlier}; {count:,} of the ids occur more than "
         "once. If ids restart in each task, name its column with `task=`. If these are not the "
         "ids, name them with `item=`.",
-        [Hint({"repeat": "rows"}, "If these are several answers to one item")],
+        hints,
     )

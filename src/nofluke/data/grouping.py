@@ -157,7 +157,7 @@ def check_pooled(
             hints = [Hint({"item": [*item, name]}, "If they are different items")]
             if "task" not in columns:
                 hints.append(Hint({"task": name}, "If they are tasks, in which the ids restart"))
-            if "repeat" not in columns:
+            if "repeat" not in columns and not roles.is_source(name):
                 hints.insert(0, Hint({"repeat": name}, "If they are several answers to one item"))
             raise InputError(
                 f"{place} has duplicate ids in {quote(item[0])}, with a row for each "

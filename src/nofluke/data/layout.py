@@ -16,6 +16,7 @@ from nofluke.data.glance import Glance, distinct
 from nofluke.data.measure import ANSWERS, Measure
 from nofluke.data.observations import Observations
 from nofluke.data.rows import GROUPS, VALUES, Basis
+from nofluke.data.wide import AsInputs
 from nofluke.errors import Hint, InputError, listing, nearest, quote
 from nofluke.results.records import Note
 from nofluke.tables import cells, direction, roles
@@ -138,6 +139,8 @@ class Layout:
         """The table as that of one model. `as_models` gives the ways out if it holds several."""
         if len(self.models) > 1:
             hints = as_models(self.taken["model"], self.models) if as_models else []
+            if len(self.models) == len(self.table.frame):  # One row is no sample.
+                hints = hints if counts.total_column(self.glance, self.free) else []
             passes = [c for role, c in self.taken.items() if role in ("item", *GROUPS)]
             if "item" not in self.taken or not self.glance.repeats(passes):
                 hints.append(Hint({"model": False}, "If they are not models"))
@@ -182,9 +185,9 @@ class Layout:
         usual = [roles.find(f"{n}_human", free) or roles.find(f"human_{n}", free) for n in names]
         return usual if all(usual) else [None] * len(names)
 
-    def wide_models(self, source: str | None = None) -> list[str]:
-        """The columns that may each hold a model. `source` is the table's path, for a message."""
-        return [] if self.table.columns else wide.models(self._measure(), source)
+    def wide_models(self, as_inputs: AsInputs | None) -> list[str]:
+        """The columns that may each hold a model."""
+        return [] if self.table.columns else wide.models(self._measure(), as_inputs)
 
     def _measure(self) -> Measure:
         free = self.free

@@ -28,6 +28,7 @@ _BYSTANDERS = (
 )
 # Classifiers call their confidence by these names too.
 _VAGUE = "score scores"
+_GOOD = "good ok safe accept accepted valid win true yes pass passed correct c"
 _MOST_HINTS = 8
 
 
@@ -66,6 +67,8 @@ class Measure:
         if lacking := [role for role in needs if role not in found]:
             raise replace(known, taken=found)._lacks(lacking[0], needs)
         self._check_used(found, needs)
+        if "score" in needs:
+            self._check_words(found["score"])
         optional = ("denominator", "human") if "score" in needs else ("human",)
         return {role: found[role] for role in (*needs, *optional) if role in found}
 
@@ -97,7 +100,7 @@ class Measure:
             raise InputError(
                 f"{self.place} has answers{' in free text' if worded else ''}, and "
                 f"{listing(graders)} may score them.",
-                [*self._as_scores(graders), *self._as_answers(())],
+                [*self.as_scores(graders), *self._as_answers(())],
             )
         return ANSWERS
 
@@ -135,7 +138,7 @@ class Measure:
                 f"{self.place} has {len(known)} columns that could be the score: {listing(known)}. "
                 "Choose one with `score=`. If each is a model, give their names as inputs and the "
                 "table as `data=`.",
-                self._as_scores(known),
+                self.as_scores(known),
             )
         if len(self.free) == glance.frame.width == 1:
             return self.free[0]
@@ -170,6 +173,9 @@ class Measure:
         glance, answer = self.glance, self._answer_beside()
         if not answer or not glance.is_numeric(name) or glance.is_marks(name):
             return False
+        output = self.taken.get("prediction")
+        if output and not (glance.is_numeric(output) or glance.is_classes(output)):
+            return False  # An answer in free text has no class to be confident of.
         if glance.is_numeric(answer):
             return True
         numbers = glance.numbers(name)
@@ -181,8 +187,22 @@ class Measure:
             raise InputError(
                 f"In {self.place}, {quote(name)} beside {quote(self._answer_beside())} may be a "
                 "model's confidence or prediction, whose mean says nothing about its quality.",
-                [*self._as_answers([name]), *self._as_scores([name])],
+                [*self._as_answers([name]), *self.as_scores([name])],
             )
+
+    def _check_words(self, name: str) -> None:
+        if name and not self.glance.is_numeric(name) and (hints := self.as_scores([name])):
+            raise InputError(
+                f"In {self.place}, {quote(name)} holds words, not numbers nor yes and no: "
+                f"{listing(self._words(name))}.",
+                hints,
+            )
+
+    def _words(self, name: str) -> list[str]:
+        """A column's words, with any that sound good first."""
+        found = self.glance.texts(name).unique().sort()
+        words = [word for word in found if word.lower() not in cells.BLANKS]
+        return sorted(words, key=lambda word: not roles.called([word], _GOOD))
 
     def _which(self, left: Sequence[str]) -> InputError:
         if answer := self._answer_beside():
@@ -196,7 +216,7 @@ class Measure:
             f"{self.place} {cause}. Its columns are {listing(self.glance.frame.columns, 20)}. Name "
             "one with `score=`, or name `prediction=` and `truth=`. If each is a model, give their "
             "names as inputs and the table as `data=`.",
-            [*self._as_answers(self.free), *self._as_scores([*left, *counters])],
+            [*self._as_answers(self.free), *self.as_scores([*left, *counters])],
         )
 
     def _lacks(self, role: str, needs: Sequence[str]) -> InputError:
@@ -205,7 +225,7 @@ class Measure:
         if role not in ANSWERS:
             hints = [Hint({role: name}) for name in numeric if name != self.taken.get("score")]
         unset = {name: None for name in ("metric", *ANSWERS) if self._is_set(name)}
-        for hint in self._as_scores(roles.scores_among(self.free)):
+        for hint in self.as_scores(roles.scores_among(self.free)):
             hints.append(replace(hint, options={**hint.options, **unset}))
         return InputError(
             f"The metric needs {' and '.join(needs)}, but {self.place} has no column for the "
@@ -229,15 +249,15 @@ class Measure:
                 [{role: None if role in self.chosen else False for role in unused}],
             )
 
-    def _as_scores(self, names: Sequence[str]) -> list[Hint]:
+    def as_scores(self, names: Sequence[str]) -> list[Hint]:
         """Ways to take these columns as the score. A verdict in words needs its good word."""
         hints = []
         for name in sorted(names, key=self._unlikeliness)[:_MOST_HINTS]:
             if self.glance.is_numeric(name):
                 hints.append(Hint({"score": name}, "To average a column"))
-            elif self.glance.is_labels(name) and len(words := self.glance.texts(name).unique()) < 4:
-                case = "To count one word as 1, and the others as 0"
-                hints += [Hint({"score": f"{name}={word}"}, case) for word in words.sort()]
+            elif self.glance.is_labels(name) and len(words := self._words(name)) < 4:
+                case = "To count the word for a good answer as 1, and the others as 0"
+                hints += [Hint({"score": f"{name}={word}"}, case) for word in words]
         return hints[:_MOST_HINTS]
 
     def _unlikeliness(self, name: str) -> tuple[bool, bool]:

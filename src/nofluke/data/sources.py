@@ -55,8 +55,14 @@ def _path(sources: Sequence[Any]) -> str | None:
 
 def _one_of(path: str | None, column: str | None, models: Sequence[str]) -> list[Hint]:
     """Ways to take one model of a source in place of the whole."""
-    options = {"data": path} | ({"model": column} if column else {})
+    usual = column is None or roles.plain(column) == "model"
+    options = {"data": path} | ({} if usual else {"model": column})
     return [Hint(options, "For one model", (name,)) for name in models[:_MOST_HINTS] if path]
+
+
+def _some_of(path: str | None, sets: Sequence[tuple[str, ...]]) -> list[Hint]:
+    case = "To rank just the columns that are models"
+    return [Hint({"data": path}, case, inputs) for inputs in sets if path]
 
 
 def _all_of(column: str, models: Sequence[str]) -> list[Hint]:
@@ -83,14 +89,17 @@ def among(tables: Sequence[Layout], wanted: Sequence[Any], source: Any) -> list[
     return [found]
 
 
-def everyone(sources: Sequence[Any], request: Request) -> list[Observations]:
-    """All the models in these sources."""
+def everyone(
+    sources: Sequence[Any], request: Request, *, ranked: bool = True
+) -> list[Observations]:
+    """All the models in these sources. If they are `ranked`, one model alone will not do."""
+    as_inputs = partial(_some_of, _path(sources)) if ranked else None
     tables = [Layout(table, request) for table in readers.read_all(sources, request)]
     found = []
     for table, name in zip(tables, _names(tables), strict=True):
         if len(table.models) > 1:
             own = table.long(table.models)
-        elif len(tables) == 1 and len(columns := table.wide_models(_path(sources))) > 1:
+        elif len(tables) == 1 and len(columns := table.wide_models(as_inputs)) > 1:
             own = table.wide(columns)
         else:
             own = table.single(name, _all_of if len(tables) == 1 else None)

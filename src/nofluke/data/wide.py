@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -17,9 +17,12 @@ _STEPS = "epoch step steps global_step iteration iter"
 # A column whose typical value is so many times the largest of the next is another quantity.
 _APART = 3
 
+# The ways to rank just these sets of columns. Without it, one column can be taken as the score.
+AsInputs = Callable[[Sequence[tuple[str, ...]]], list[Hint]]
 
-def models(measure: Measure, source: str | None) -> list[str]:
-    """The columns that each hold a model, if there are several. `source` is the table's path."""
+
+def models(measure: Measure, as_inputs: AsInputs | None) -> list[str]:
+    """The columns that each hold a model, if there are several."""
     glance, truth = measure.glance, measure.taken.get("truth")
     if {"score", "prediction"} & measure.taken.keys() or roles.scores_among(measure.free):
         return []
@@ -40,7 +43,7 @@ def models(measure: Measure, source: str | None) -> list[str]:
     if len(numeric) > 1:
         _check_curve(measure)
         _check_truth(measure, numeric)
-        _check_scale(measure, numeric, source)
+        _check_scale(measure, numeric, as_inputs)
     return numeric
 
 
@@ -77,7 +80,7 @@ def _check_truth(measure: Measure, names: Sequence[str]) -> None:
         )
 
 
-def _check_scale(measure: Measure, names: Sequence[str], source: str | None) -> None:
+def _check_scale(measure: Measure, names: Sequence[str], as_inputs: AsInputs | None) -> None:
     """Refuse to rank columns that are different quantities."""
     glance = measure.glance
     measures = [name for name in names if direction.lower_is_better(name) is not None]
@@ -89,11 +92,10 @@ def _check_scale(measure: Measure, names: Sequence[str], source: str | None) -> 
     if "truth" not in measure.taken:
         groups.append([*names])
     sets = dict.fromkeys(tuple(group) for group in groups if len(group) > 1)
-    case = "To rank just the columns that are models"
     raise InputError(
         f"In {measure.place}, the columns are not on one scale: {listing(odd)} may be "
         "no model's scores. Give the models' columns as inputs, and the table as `data=`.",
-        [Hint({"data": source}, case, inputs) for inputs in sets if source],
+        as_inputs([*sets]) if as_inputs else measure.as_scores(names),
     )
 
 

@@ -309,6 +309,7 @@ def test_a_wide_table_beside_a_truth(cli, save):
     assert (found["old"]["value"], found["new"]["value"]) == (0.5, 0.9)
     path = save({"id": IDS, "label": TRUTH, "a_score": CHANCES, "b_score": 1 - CHANCES})
     follow(cli, cli("compare", "a_score", "b_score", "--data", path))
+    assert nf.compare("a_score", "b_score", data=path, metric="roc_auc").verdict == "worse"
     worded = {"text": SENTENCES, "label": FRUIT[I % 3], "a": FRUIT[I % 2], "b": FRUIT[I % 3]}
     assert [row.name for row in nf.leaderboard(pd.DataFrame(worded)).rows] == ["b", "a"]
 

@@ -66,7 +66,6 @@ class Layout:
         self.chosen = {r for r, v in given.items() if not roles.is_off(v, self.columns)}
         self.glance = Glance(table)
         if not table.columns:
-            self._find_classes()
             self._settle_rivals([*GROUPS, "weight", "denominator", "human"])
 
     def _is_beside(self, role: str, value: Any) -> bool:
@@ -79,7 +78,12 @@ class Layout:
         return not isinstance(value, str | int)
 
     def _find_classes(self) -> None:
-        """Take columns that add up to 1 as the prediction, if one is needed."""
+        """Take columns that add up to 1 as the prediction, if one is needed.
+
+        Columns that the user names as models are never such: two models may be opposites.
+        """
+        if self.table.columns or self.table.origin.classes:
+            return
         wanted = self.request.takes_probabilities or "prediction" not in self.taken
         true = "truth" in self.taken or "truth" in self.beside
         scored = "score" in self.taken or (roles.scores_among(self.free) and not self.needs)
@@ -145,10 +149,12 @@ class Layout:
             if "item" not in self.taken or not self.glance.repeats(passes):
                 hints.append(Hint({"model": False}, "If they are not models"))
             raise several_models(self.place, self.models, hints)
+        self._find_classes()
         return self._observed({name: {}}, self._measured(), as_models=as_models)
 
     def long(self, names: Sequence[str]) -> Observations:
         """The table as that of these models, which its model column names."""
+        self._find_classes()
         return self._observed({name: {} for name in names}, self._measured(), long=True)
 
     def wide(self, names: Sequence[str]) -> Observations:
@@ -187,6 +193,7 @@ class Layout:
 
     def wide_models(self, as_inputs: AsInputs | None) -> list[str]:
         """The columns that may each hold a model."""
+        self._find_classes()
         return [] if self.table.columns else wide.models(self._measure(), as_inputs)
 
     def _measure(self) -> Measure:

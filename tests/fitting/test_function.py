@@ -103,7 +103,9 @@ def test_a_peak_with_a_kink():
 
 def test_a_laplace_prior_is_the_lasso(data):
     fit = nf.fit(data, logistic, start=[0, 0, 0], prior="laplace(0,0.1)", interval="wald")
-    lasso = LogisticRegression(C=0.1, l1_ratio=1, solver="liblinear", fit_intercept=False, tol=1e-9)
+    is_old = LogisticRegression().get_params().get("penalty") == "l2"  # Before scikit-learn 1.8.
+    l1 = {"penalty": "l1"} if is_old else {"l1_ratio": 1}
+    lasso = LogisticRegression(C=0.1, **l1, solver="liblinear", fit_intercept=False, tol=1e-9)
     assert values(fit) == pytest.approx(lasso.fit(*data).coef_[0], abs=1e-3)
 
 

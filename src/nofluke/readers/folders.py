@@ -31,10 +31,6 @@ def expand(source: str | os.PathLike[str]) -> tuple[list[File], list[Path]]:
     return [*chosen.values()], [path for path in dict.fromkeys(left) if path not in chosen]
 
 
-def within(folder: Path) -> list[File]:
-    return expand(folder)[0]
-
-
 def _matches(pattern: str) -> list[Path]:
     # pathlib's own globs match hidden files, and a shell's do not.
     found = glob.glob(os.path.expanduser(pattern), recursive=True)  # noqa: PTH111, PTH207

@@ -281,6 +281,8 @@ def test_as_r_writes_a_table(read, sep, row_names):
     ("text", "expected"),
     [
         ('"x"\n"1" 0.5\n"2" 0.25\n', [0.5, 0.25]),
+        ('"id" "score"\n"1" "a" 0,5\n"2" "b" 1\n', [0.5, 1]),
+        ("id correct\n1 a yes\n2 b no\n", [1, 0]),
         ("id correct\n1 a TRUE\n2 b FALSE\n", [1, 0]),
         ("id\tcorrect\n1\ta\tNA\n2\tb\t0\n", [None, 0]),
         ("Results\nid\tcorrect\na\t1\nb\t0\n", [1, 0]),

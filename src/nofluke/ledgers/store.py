@@ -214,7 +214,7 @@ def opened(path: str | os.PathLike[str], *, write: bool) -> Iterator[Book | None
             )
         if not file.parent.is_dir() or (file.exists() and not file.is_file()):
             raise InputError(f"The ledger {shown} must be a regular file, in a folder that exists.")
-        with closing(sqlite3.connect(file, 0, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(file, timeout=0, isolation_level=None)) as connection:
             _in_turn(connection, "BEGIN IMMEDIATE" if write else "BEGIN", shown)
             marks = "SELECT * FROM pragma_application_id, pragma_user_version"
             application, version = _in_turn(connection, marks, shown).fetchone()

@@ -100,6 +100,8 @@ def separator_of(lines: Sequence[str]) -> str:
     bare = re.sub(r'(?<![^\s,;|])"(?:[^"\\]|""|\\.)*"(?![^\s,;|])', '""', sample)
     used = [line.strip(" \r") for line in bare.splitlines() if line.strip()]
     present = [separator for separator in ",\t;|" if separator in bare]
+    if used and re.fullmatch(r'""( "")+', used[0]):
+        return " "
     decimals = all(re.fullmatch(r"[+-]?\d+(,\d+)?%?", line) for line in used[1:])
     if present == [","] and "," not in used[0] and decimals:
         return _NONE
@@ -111,7 +113,9 @@ def separator_of(lines: Sequence[str]) -> str:
     if present:
         return present[0]
     tabular = all(re.search(r'\S +([+-]?\.?\d\S*|""|NA|TRUE|FALSE)( |$)', one) for one in used[1:])
-    return " " if len(used) > 1 and tabular else _NONE
+    size = len(used[0].split()) + 1 if used else 0
+    numbered = all(one.split()[0].isdecimal() and len(one.split()) == size for one in used[1:])
+    return " " if len(used) > 1 and (tabular or numbered) else _NONE
 
 
 def _is_plain_tsv(text: _Text) -> bool:

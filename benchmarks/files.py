@@ -91,7 +91,7 @@ RACES = [
         "100,000,000 Parquet rows, 0/1",
         "a bare Polars scan",
         0.5,
-        streamed(10**8, True, TALLY),
+        streamed(10**8, True, TALLY, "--cluster", "none"),
         memory=1024,
     ),
     Race(

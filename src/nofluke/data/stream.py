@@ -154,7 +154,8 @@ def _separate(sources: Sequence[Source], how: Tally, traced: bool) -> list[_Part
     parts = []
     for source in sources:
         scores = [source.names[column] for column in source.scores]
-        tally = replace(how, keys=source.keys, scores=[*dict.fromkeys(scores)])
+        alone = source.found.long or "task" in source.found.columns
+        tally = replace(how, keys=source.keys, scores=[*dict.fromkeys(scores)], bounded=not alone)
         if traced:
             tally = replace(tally, examples=source.examples)
             table = tally.of(map(tally.cells, source.batches([*source.names])))

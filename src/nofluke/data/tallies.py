@@ -30,6 +30,7 @@ class Tally:
         paired: Whether the spread of each two scores' difference is wanted too.
         skewed: Whether third moments are wanted.
         examples: The columns in which a cell shows its first row, for a message to point at.
+        bounded: Whether no cell is looked at alone, so that its batch's extremes do for its own.
     """
 
     keys: Sequence[str] = ()
@@ -37,6 +38,7 @@ class Tally:
     paired: bool = False
     skewed: bool = False
     examples: Sequence[str] = ()
+    bounded: bool = False
 
     def cells(self, batch: pl.DataFrame) -> pl.DataFrame:
         flags = [k for k in self.keys if batch[k].dtype == pl.Boolean and not batch[k].has_nulls()]
@@ -62,8 +64,14 @@ class Tally:
                 total.alias(f"{name} {field}") for field, total in self._moments(name, least, noise)
             ]
         keys = [*self.keys, *(name for name in kinds if name not in plain)]
+        plain_ends: dict[str, pl.Expr] = {}
+        for name, (least, most) in ends.items():
+            if self.bounded and len(plain) == len(kinds):
+                plain_ends |= {f"{name} least": pl.lit(least), f"{name} most": pl.lit(most)}
+            else:
+                totals += [pl.min(name).alias(f"{name} least"), pl.max(name).alias(f"{name} most")]
         query = query.group_by(keys).agg(totals) if keys else query.select(totals)
-        return query.with_columns(**plain).collect(engine="streaming")
+        return query.with_columns(**plain, **plain_ends).collect(engine="streaming")
 
     def _flags_counted(self, batch: pl.DataFrame, flags: Sequence[str]) -> pl.DataFrame:
         """Counting the bits of a few true-or-false keys is much quicker than grouping by them."""
@@ -90,7 +98,7 @@ class Tally:
         kind = (x < 0).cast(pl.Int8) + 2 * (x > 1).cast(pl.Int8) + 4 * x.is_infinite().cast(pl.Int8)
         if self.examples:
             return pl.when(x.is_not_nan()).then(kind).otherwise(-1).cast(pl.Int8)
-        if scores.head(100).is_in([0.0, 1.0]).all():
+        if {*scores.head(100)} <= {0, 1, None}:
             # Right and wrong stay apart, even beside a model whose scores are continuous.
             return pl.when(x.is_not_nan()).then(x == 1).otherwise(-1).cast(pl.Int8)
         if scores.has_nulls() or np.isnan(float(scores.sum())):
@@ -113,8 +121,6 @@ class Tally:
         yield "below", n * 0 if least >= 0 else (x < -noise).sum().cast(pl.Int64)
         if self.skewed:
             yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
-        if name in self.scores:
-            yield from [("least", x.min()), ("most", x.max())]
 
     def _examples(self) -> list[pl.Expr]:
         return [pl.col(name).get(pl.col(ROW).arg_min()) for name in self.examples]

@@ -194,8 +194,14 @@ class TextScan(Scan):
                         raise NeedsRowsError(_IRREGULAR)
                 block = b"".join([header, block, *lines])
                 # In a lone column a blank line is a missing score, but not at the file's end.
-                lone = stream.tell() == size and self.separator.encode() not in header
-                yield block.rstrip() if lone else block
+                if stream.tell() == size and self.separator.encode() not in header:
+                    self._remark("blank_rows", block[len(block.rstrip()) :].count(b"\n") - 1)
+                    block = block.rstrip()
+                yield block
+
+    def _remark(self, kind: str, count: int) -> None:
+        if count > 0:
+            self.notes[kind] = Note(f"files.{kind}", place=self.place, count=count)
 
     def parsed(self, block: bytes) -> pl.DataFrame:
         try:
@@ -215,8 +221,8 @@ class TextScan(Scan):
             blank, again = _skipped(batch)
             found.update(blank_rows=int(blank.sum()), repeated_header=int(again.sum()))
             yield batch, ~(blank | again)
-        for kind, count in (+found).items():
-            self.notes[kind] = Note(f"files.{kind}", place=self.place, count=count)
+        for kind, count in found.items():
+            self._remark(kind, count)
 
     def _excerpt(self, start: int, size: int) -> pl.DataFrame:
         if start < 0:

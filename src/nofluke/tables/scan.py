@@ -22,7 +22,7 @@ HEAD = 100_000
 # Files with fewer rows in all are loaded too.
 FEWEST_ROWS = 2_000_000
 MOST_LOADED = 250_000_000
-BATCH = 1_000_000
+BATCH = 2_500_000
 # Wide tables get shorter heads and batches.
 MOST_CELLS = 10_000_000
 # A row's address: the number of its scan above these bits, and its number within that below.
@@ -122,6 +122,8 @@ class Scan:
 class ParquetScan(Scan):
     def _pieces(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
         own = self._only(columns)
+        if pl.String in own.collect_schema().dtypes():  # Text takes several times the memory.
+            size = size // 3 + 1
         return (own.slice(start, size).collect() for start in range(0, self.rows, size))
 
 

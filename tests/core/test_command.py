@@ -54,7 +54,8 @@ def test_the_main_job_imports_nothing_heavy():
         [sys.executable, "-c", code, "compare", *EXAMPLE], capture_output=True, text=True
     )
     assert "500 items" in done.stdout
-    assert not {"scipy", "numba", "matplotlib", "jinja2", "pandas"} & set(done.stdout.split())
+    heavy = {"scipy", "numba", "matplotlib", "jinja2", "pandas", "numpy.random"}
+    assert not heavy & set(done.stdout.split())
 
 
 def test_pubmedqa(cli, real):

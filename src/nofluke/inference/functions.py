@@ -5,6 +5,8 @@ a function that jumps, such as a median, so a bootstrap measures how far the fun
 from what the jackknife predicts. Labels need none: a function of them is one of a few counts.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
 

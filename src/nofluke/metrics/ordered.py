@@ -1,5 +1,7 @@
 """Quantiles and trimmed means. They sort once, and then need only running totals of the weights."""
 
+from __future__ import annotations
+
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace

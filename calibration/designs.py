@@ -6,8 +6,10 @@ import numpy as np
 from scipy import special
 
 import nofluke as nf
+from calibration import peers
 from calibration.harness import Row, covers
 from calibration.means import chances, labels
+from calibration.power import partly_changed, ratings
 
 
 def trained(rng, ease, runs, seed_sd, skill):
@@ -25,13 +27,21 @@ def seeds(name, runs, n, seed_sd, skill=1.0, quick=0):
         return covers(nf.compare(*models(rng), run=np.arange(runs)).difference, 0)
 
     def one(rng):
-        truth = special.ndtr(skill / np.sqrt(2 + seed_sd**2))
         return covers(nf.estimate(models(rng)[0], run=np.arange(runs)), truth)
 
-    peer = "items only", lambda rng: covers(nf.compare(*models(rng)).difference, 0)
+    def usual_difference(rng):
+        old, new = (x * 1.0 for x in models(rng))
+        items = peers.sandwich(new.mean(axis=1) - old.mean(axis=1))
+        own = [(0, max(peers.two_way(x)[1] - peers.sandwich(x.mean(1))[1], 0), runs - 1) for x in (old, new)]
+        return peers.around(*peers.satterthwaite(items, *own), 0)
+
+    def usual(rng):
+        return peers.around(*peers.two_way(models(rng)[0] * 1.0), truth)
+
+    truth, peer = special.ndtr(skill / np.sqrt(2 + seed_sd**2)), "two-way analysis"
     return [
-        Row(f"{name}, difference", difference, floor=0.93, quick=quick, peer=peer),
-        Row(f"{name}, one model", one, floor=0.93),
+        Row(f"{name}, difference", difference, 0.93, quick=quick, peer=(peer, usual_difference)),
+        Row(f"{name}, one model", one, 0.93, peer=(peer, usual)),
     ]
 
 
@@ -92,6 +102,19 @@ def with_runs(rng, n, runs):
 
 def pilot(study, *size):
     return study(np.random.default_rng(1), *size)
+
+
+def from_pilot(name, draw, requirement="better", quick=0, **options):
+    """A plan for the gain that a large pilot shows or, with a margin, for none."""
+
+    def make_plan():
+        found = nf.compare(*draw(np.random.default_rng(1), 200_000))
+        return nf.plan(effect=0 if options else found.difference.value, pilot=found, **options)
+
+    def study(rng, plan):
+        return nf.compare(*draw(rng, plan.n), **options)
+
+    return planned(f"{name}, from a pilot", make_plan, study, requirement, quick)
 
 
 ROWS = [
@@ -166,6 +189,12 @@ ROWS = [
         lambda: nf.plan(effect=0.04, pilot=pilot(with_clusters, 100_000)),
         lambda rng, plan: with_clusters(rng, plan.n),
     ),
+    from_pilot("scores of which 30% change", partly_changed, quick=500),
+    from_pilot("scores of which 10% change", lambda rng, n: partly_changed(rng, n, 0.1)),
+    from_pilot("ratings near the top", ratings, quick=500),
+    from_pilot("ratings around 3", lambda rng, n: ratings(rng, n, (0.1, 0.2, 0.4, 0.2), 0.25)),
+    from_pilot("gains with a long tail of losses", lambda r, n: (np.zeros(n), 1.4 - r.exponential(size=n))),
+    from_pilot("ratings, not worse", lambda r, n: ratings(r, n, shift=0), "not-worse", margin=0.2),
     planned(
         "6 runs, from a pilot with 300",
         lambda: nf.plan(effect=0.15, pilot=pilot(with_runs, 5000, 300), runs=6),

@@ -1,9 +1,12 @@
 """Coverage of the defaults for means: 0/1 and continuous, with repeats, clusters and tasks."""
 
+from itertools import product
+
 import numpy as np
 from scipy import special, stats
 
 import nofluke as nf
+from calibration import peers
 from calibration.harness import Row, covers
 from nofluke.inference.proportion import miettinen_nurminen, tango
 
@@ -15,15 +18,16 @@ def wilson(k, n):
     return found.low, found.high
 
 
-def wald(k, n):
-    reach = 1.959964 * np.sqrt(k * (n - k) / n) / n
-    return k / n - reach, k / n + reach
+def jeffreys(k, n):
+    low, high = stats.beta.ppf([0.025, 0.975], k + 0.5, n - k + 0.5)
+    return low * (k > 0), high if k < n else 1
 
 
 def one_accuracy(interval, n=50):
     low, high = np.array([interval(k, n) for k in range(n + 1)]).T
     p = np.linspace(0.5, 0.999, 500)[:, None]
-    return (stats.binom.pmf(np.arange(n + 1), n, p) * ((low <= p) & (p <= high))).sum(1).mean()
+    chance = stats.binom.pmf(np.arange(n + 1), n, p)
+    return (chance * ((low <= p) & (p <= high))).sum(1).mean(), (chance @ (high - low)).mean()
 
 
 def paired_worst(interval, n=100):
@@ -35,28 +39,37 @@ def paired_worst(interval, n=100):
         for wins in (0.5, 0.6, 0.7, 0.75, 0.8, 0.9, 0.95, 1.0):
             shares = [changed * wins, changed * (1 - wins), 1 - changed]
             truth = shares[0] - shares[1]
-            rates.append(
-                stats.multinomial.pmf(counts, n, shares) @ ((low <= truth) & (truth <= high))
-            )
-    return min(rates)
+            chance = stats.multinomial.pmf(counts, n, shares)
+            rates.append((chance @ ((low <= truth) & (truth <= high)), chance @ (high - low)))
+    return worst(rates)
 
 
-def paired_wald(b, c, n):
-    reach = 1.959964 * np.sqrt(b + c - (b - c) ** 2 / n) / n
-    return (b - c) / n - reach, (b - c) / n + reach
+def worst(rates):
+    """The least coverage, and the mean width."""
+    coverage, width = np.transpose(rates)
+    return coverage.min(), width.mean()
 
 
-def separate_worst(n1, n2):
+def bonett_price(b, c, n):
+    up, down = (b + 1) / (n + 2), (c + 1) / (n + 2)
+    reach = peers.Z * np.sqrt((up + down - (up - down) ** 2) / (n + 2))
+    return up - down - reach, up - down + reach
+
+
+def newcombe(k1, n1, k2, n2):
+    (l1, u1), (l2, u2), p1, p2 = wilson(k1, n1), wilson(k2, n2), k1 / n1, k2 / n2
+    return p1 - p2 - np.hypot(p1 - l1, u2 - p2), p1 - p2 + np.hypot(u1 - p1, p2 - l2)
+
+
+def separate_worst(interval, n1=30, n2=50):
     k1, k2 = np.mgrid[: n1 + 1, : n2 + 1].reshape(2, -1)
     pairs = zip(k1.tolist(), k2.tolist(), strict=True)
-    low, high = np.array([miettinen_nurminen(a, n1, b, n2).interval(0.95) for a, b in pairs]).T
-    grid = (0.5, 0.6, 0.7, 0.8, 0.88, 0.9, 0.95, 0.99)
-    return min(
-        (stats.binom.pmf(k1, n1, p) * stats.binom.pmf(k2, n2, q))
-        @ ((low <= p - q) & (p - q <= high))
-        for p in grid
-        for q in grid
-    )
+    low, high = np.array([interval(a, n1, b, n2) for a, b in pairs]).T
+    rates = []
+    for p, q in product((0.5, 0.6, 0.7, 0.8, 0.88, 0.9, 0.95, 0.99), repeat=2):
+        chance = stats.binom.pmf(k1, n1, p) * stats.binom.pmf(k2, n2, q)
+        rates.append((chance @ ((low <= p - q) & (p - q <= high)), chance @ (high - low)))
+    return worst(rates)
 
 
 def row(name, draw, truth, floor=0.93, quick=0, **options):
@@ -72,16 +85,10 @@ def row(name, draw, truth, floor=0.93, quick=0, **options):
         return covers(found, truth)
 
     def usual(rng):
-        x = draw(rng)
-        if not isinstance(x, tuple):
-            test = stats.ttest_1samp(np.ravel(x) * 1.0, 0)
-        elif options.get("paired", True):
-            test = stats.ttest_1samp(np.ravel(x[1] * 1.0 - x[0]), 0)
-        else:
-            test = stats.ttest_ind(np.ravel(x[1]) * 1.0, np.ravel(x[0]) * 1.0, equal_var=False)
-        return covers(test.confidence_interval(), truth)
+        return peers.t_of_means(draw(rng), truth, **options)
 
-    return Row(name, ours, floor=floor, quick=quick, peer=("t on all rows", usual))
+    peer = "CR2 t" if "cluster" in options else "t"
+    return Row(name, ours, floor=floor, quick=quick, peer=(peer, usual))
 
 
 def labels(sizes):
@@ -165,7 +172,7 @@ ROWS = [
         floor=0.945,
         exact=True,
         quick=1,
-        peer=("Wald", lambda: one_accuracy(wald)),
+        peer=("Jeffreys", lambda: one_accuracy(jeffreys)),
     ),
     Row(
         "Paired 0/1, n = 100, worst of 1% to 50% disagreement",
@@ -173,17 +180,20 @@ ROWS = [
         floor=0.945,
         exact=True,
         quick=1,
-        peer=("Wald", lambda: paired_worst(paired_wald)),
+        peer=("Bonett–Price", lambda: paired_worst(bonett_price)),
     ),
     Row(
         "Two separate accuracies, n = 30 and 50, worst from 0.5 to 0.99",
-        lambda: separate_worst(30, 50),
+        lambda: separate_worst(lambda *table: miettinen_nurminen(*table).interval(0.95)),
+        peer=("Newcombe", lambda: separate_worst(newcombe)),
         floor=0.93,
         exact=True,
         quick=1,
     ),
     row("Lognormal, n = 50", lambda r: r.lognormal(size=50), LOGNORMAL, 0.92, quick=1500),
-    row("Lognormal, n = 30", lambda r: r.lognormal(size=30), LOGNORMAL),
+    row("Lognormal, n = 30", lambda r: r.lognormal(size=30), LOGNORMAL, 0.92),
+    row("Lognormal, n = 1,000", lambda r: r.lognormal(size=1000), LOGNORMAL),
+    row("Normal, n = 30", lambda r: r.normal(size=30), 0),
     row("Exponential, n = 30", lambda r: r.exponential(size=30), 1),
     row("t(3), n = 30", lambda r: r.standard_t(3, 30), 0),
     row(

@@ -31,9 +31,11 @@ def seeds(name, runs, n, seed_sd, skill=1.0, quick=0):
 
     def usual_difference(rng):
         old, new = (x * 1.0 for x in models(rng))
-        items = peers.sandwich(new.mean(axis=1) - old.mean(axis=1))
-        own = [(0, max(peers.two_way(x)[1] - peers.sandwich(x.mean(1))[1], 0), runs - 1) for x in (old, new)]
-        return peers.around(*peers.satterthwaite(items, *own), 0)
+        value, items, df = peers.sandwich(new.mean(axis=1) - old.mean(axis=1))
+        seeds = [(0, x.mean(axis=0).var(ddof=1) / runs, runs - 1) for x in (old, new)]
+        total = items + sum(peers.two_way(x)[1] - peers.sandwich(x.mean(1))[1] for x in (old, new))
+        rest = value, max(total - seeds[0][1] - seeds[1][1], 0), df
+        return peers.around(value, total, peers.satterthwaite(rest, *seeds)[2], 0)
 
     def usual(rng):
         return peers.around(*peers.two_way(models(rng)[0] * 1.0), truth)
@@ -193,7 +195,9 @@ ROWS = [
     from_pilot("scores of which 10% change", lambda rng, n: partly_changed(rng, n, 0.1)),
     from_pilot("ratings near the top", ratings, quick=500),
     from_pilot("ratings around 3", lambda rng, n: ratings(rng, n, (0.1, 0.2, 0.4, 0.2), 0.25)),
-    from_pilot("gains with a long tail of losses", lambda r, n: (np.zeros(n), 1.4 - r.exponential(size=n))),
+    from_pilot(
+        "gains with a long tail of losses", lambda r, n: (np.zeros(n), 1.4 - r.exponential(size=n))
+    ),
     from_pilot("ratings, not worse", lambda r, n: ratings(r, n, shift=0), "not-worse", margin=0.2),
     planned(
         "6 runs, from a pilot with 300",

@@ -33,7 +33,9 @@ def satterthwaite(*parts):
 
 def t_of_means(x, truth, *, paired=True, cluster=None, weight=None, task=None, **_):
     """t on item means, with CR2 for clusters and weights. `x` is one model or (old, new)."""
-    models = [np.reshape(one, (len(one), -1)).mean(axis=1) for one in (x if type(x) is tuple else [x])]
+    models = [
+        np.reshape(one, (len(one), -1)).mean(axis=1) for one in (x if type(x) is tuple else [x])
+    ]
     if len(models) == 2 and not paired:
         return around(*satterthwaite(sandwich(-models[0]), sandwich(models[1])), truth)
     scores = models[-1] - sum(models[:-1])
@@ -50,7 +52,7 @@ def two_way(table):
     interaction = (residuals**2).sum() / (n - 1) / (runs - 1) / table.size
     items, seeds = table.mean(1).var(ddof=1) / n, table.mean(0).var(ddof=1) / runs
     variance = max(items + seeds - interaction, items)
-    spread = items**2 / (n - 1) + seeds**2 / (runs - 1)
+    spread = items**2 / (n - 1) + seeds**2 / (runs - 1) + interaction**2 / (n - 1) / (runs - 1)
     return table.mean(), variance, variance**2 / spread if spread else n - 1
 
 

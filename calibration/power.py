@@ -33,7 +33,7 @@ def by_signs(old, new):
     return np.mean(SIGNS[:, : len(d)] @ d >= d.sum() - 1e-9) < 0.025
 
 
-def by_percentiles(old, new, metric):
+def by_percentiles(old, new, metric, **_):
     rows = np.random.default_rng(0).integers(len(old), size=(999, len(old)))
     q = {"p95": 0.95, "median": 0.5}[metric]
     draws = np.quantile(new[rows], q, axis=1) - np.quantile(old[rows], q, axis=1)

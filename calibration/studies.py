@@ -4,13 +4,15 @@ import warnings
 from functools import cache, partial
 
 import numpy as np
+from scipy import stats
 
 import nofluke as nf
-from calibration.harness import Row
+from calibration.harness import Row, within
 from calibration.worlds import WORLDS, transcripts
 from nofluke.metrics.metric import Rows
 from nofluke.metrics.registry import resolve
 
+DRAWS = 999
 # Sizes, as shares of the items.
 CLUSTERS = {"8 unequal clusters": np.geomspace(1, 16, 8), "30 clusters": np.ones(30)}
 TASKS = {"3 equal-weight tasks": np.geomspace(1, 4, 3), "6 equal-weight tasks": np.ones(6)}
@@ -98,53 +100,76 @@ def ours(metric, models, design, function=None, **options):
     return found.low, found.high
 
 
-def scipy_bootstrap(metric, models, design):
-    """SciPy's default, BCa, over the rows. Only the metric's value is ours, for speed."""
+def weights_of(rows, size):
+    """How often each of `size` units occurs in each row of draws."""
+    cells = rows + size * np.arange(len(rows))[:, None]
+    return np.bincount(cells.ravel(), minlength=size * len(rows)).reshape(-1, size)
+
+
+def bca(metric, models, design):
+    """SciPy's default, over clusters or items. Only the metric's value is ours, for speed."""
     from scipy.stats import bootstrap
 
-    statistics = bound(metric, models)
+    statistics, first = bound(metric, models), models[0]
+    unit = first.get("cluster", first.get("item", np.arange(statistics[0].size)))
 
     def value(statistic, rows):
-        size, flat = statistic.size, rows.reshape(-1, rows.shape[-1])
-        cells = flat + size * np.arange(len(flat))[:, None]
-        weights = np.bincount(cells.ravel(), minlength=size * len(flat)).reshape(-1, size)
-        return statistic.weighted(weights).reshape(rows.shape[:-1])
+        weights = weights_of(rows.reshape(-1, rows.shape[-1]), unit.max() + 1)
+        return statistic.weighted(weights[:, unit]).reshape(rows.shape[:-1])
 
     def quantity(*drawn, axis):
         *old, new = map(value, statistics, drawn * 2)
         return new - sum(old)
 
-    samples = [np.arange(s.size) for s in statistics[: 1 + (design == "unpaired")]]
-    return bootstrap(samples, quantity, n_resamples=999, rng=0).confidence_interval
+    samples = [np.arange(unit.max() + 1)] * (2 if design == "unpaired" else 1)
+    return bootstrap(samples, quantity, n_resamples=DRAWS, rng=0).confidence_interval
 
 
-def scipy_t(metric, models, design):
-    from scipy import stats
-
-    scores = [resolve(metric).scores(Rows(table)) for table in models[::-1]]
-    if len(scores) == 1:
-        return stats.ttest_1samp(*scores, 0).confidence_interval()
-    test = stats.ttest_ind if design == "unpaired" else stats.ttest_rel
-    return test(*scores).confidence_interval()
+def by_part(metric, table, role):
+    """The metric on each task, run or fold."""
+    parts = (table[role] == k for k in range(table[role].max() + 1))
+    return bound(metric, [{name: x[rows] for name, x in table.items()} for rows in parts])
 
 
-def mlstatkit_delong(metric, models, design):
-    from MLstatkit import Delong_test
+def percentile(metric, models, design):
+    """Over the items of each task, or over items and runs together (Sellam et al. 2022)."""
+    rng, role = np.random.default_rng(0), "task" if design in TASKS else "run"
+    parts = [by_part(metric, table, role) for table in models]
+    k, sizes = len(parts[0]), [statistic.size for statistic in parts[0]]
+    items = [weights_of(rng.integers(size, size=(DRAWS, size)), size) for size in sizes]
+    draws = []
+    for own in parts:
+        each = np.array([s.weighted(items[i if role == "task" else 0]) for i, s in enumerate(own)])
+        counts = weights_of(rng.integers(k, size=(DRAWS, k)), k).T if role == "run" else 1
+        draws.append((each * counts).mean(axis=0))
+    return np.nanquantile(draws[-1] - sum(draws[:-1]), [0.025, 0.975])
 
-    old, new = models[0]["prediction"], models[-1]["prediction"]
-    other = old if len(models) == 2 else np.arange(len(new)) % 7
-    z, _, _, interval, before, after, *_ = Delong_test(
-        models[-1]["truth"], other, new, n_boot=200, random_state=0
-    )
-    if len(models) == 1:
-        return interval
-    # It gives no interval for the difference; this is the one that its test inverts.
-    return after - before + np.array([-1.96, 1.96]) * abs(np.divide(after - before, z))
+
+def corrected_t(metric, models, design):
+    *old, new = (np.array([s.value() for s in by_part(metric, table, "fold")]) for table in models)
+    d, k = new - sum(old), len(new)
+    reach = stats.t.isf(0.025, k - 1) * np.sqrt(d.var(ddof=1) * (1 / k + 1 / (k - 1)))
+    return d.mean() - reach, d.mean() + reach
 
 
-BOOTSTRAP = "SciPy's bootstrap (999 resamples)", scipy_bootstrap
-STUDENT = "SciPy's t", scipy_t
-DELONG = "MLstatkit's DeLong", mlstatkit_delong
+def delong(metric, models, design):
+    """From the placements of the positives and of the negatives."""
+    truth, value, placements = models[0]["truth"] == 1, 0, [0, 0]
+    for sign, table in zip((-1, 1)[-len(models) :], models, strict=True):
+        wins = np.sign(table["prediction"][truth, None] - table["prediction"][~truth]) / 2 + 0.5
+        value += sign * wins.mean()
+        placements = [sofar + sign * wins.mean(axis) for axis, sofar in enumerate(placements)]
+    reach = 1.96 * np.sqrt(sum(p.var(ddof=1) / len(p) for p in placements))
+    return value - reach, value + reach
+
+
+def peer_of(metric, design):
+    """What a careful user would pick."""
+    if design in TASKS or "runs" in design:
+        return "percentile bootstrap", percentile
+    if "folds" in design:
+        return "corrected t", corrected_t
+    return ("DeLong", delong) if metric == "roc_auc" and not design else ("BCa", bca)
 
 
 def quietly(method, *arguments):
@@ -159,16 +184,19 @@ def trial(method, metric, world, n, design, difference, found, rng):
     low, high = method(metric, study(world, n, design, difference, rng), design)
     if found:
         return low > 0 if new > old else high < 0
-    return low <= new - old * difference <= high
+    return within(low, high, new - old * difference)
 
 
-def rows(metric, world, n, design="", *, only=None, peer=None, label=None, **settings):
+def rows(metric, world, n, design="", *, only=None, label=None, **settings):
     """Coverage for one model and for the difference, or `only` for "one" or "difference"."""
-    fields = {"floor": 0.93, "trials": 500}
-    fields |= {key: settings.pop(key) for key in ("floor", "trials", "quick") if key in settings}
+    fields = {"floor": 0.93, "trials": 500, "power": only == "found"}
+    fields |= {
+        key: settings.pop(key) for key in ("floor", "trials", "quick", "second") if key in settings
+    }
     for what in [only] if only else ["one", "difference"][design == "unpaired" :]:
         setting = metric, world, n, design, what != "one", what == "found"
-        usual = peer and (peer[0], partial(trial, partial(quietly, peer[1]), *setting))
+        peer = peer_of(metric, design)
+        usual = peer[0], partial(trial, partial(quietly, peer[1]), *setting)
         suffix = {"one": "", "difference": " difference", "found": ": real gain found"}[what]
         name = ", ".join(filter(None, [(label or metric) + suffix, world, f"n = {n}", design]))
         yield Row(name, partial(trial, partial(ours, **settings), *setting), peer=usual, **fields)

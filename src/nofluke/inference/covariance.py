@@ -101,6 +101,12 @@ class Sampling:
                 found.append(1 / total(group_sums(codes, self.count * self.share) ** 2))
         return min(found)
 
+    def holding(self, items: Array) -> int:
+        """How many independent units hold any of these items."""
+        if self.cluster is None:
+            return int(self.count[items].sum())
+        return int(np.count_nonzero(np.bincount(self.cluster, items)))
+
     def moments(self, x: Floats, spread: Array | None = None) -> Moments:
         """The Moments of the weighted mean of `x`. `spread` is that within streamed cells."""
         if self.plain and spread is None:

@@ -124,6 +124,25 @@ class Widest(Evidence):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _Extended(Evidence):
+    inner: Evidence
+    both: Evidence
+    side: int
+
+    def tail(self, null: float, side: int) -> float:
+        return (self.both if side == self.side else self.inner).tail(null, side)
+
+    def bound(self, tail: float, side: int) -> float:
+        return (self.both if side == self.side else self.inner).bound(tail, side)
+
+
+def extended(inner: Evidence, other: Evidence, side: int) -> Evidence:
+    """The evidence, with its bound on one `side` no nearer than that of `other`."""
+    both = Widest(**inner.traits(), parts=(inner, other))
+    return _Extended(**inner.traits(), inner=inner, both=both, side=side)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Rescaled(Evidence):
     """Evidence about origin + scale·θ, from `inner` about θ. The scale is positive."""
 

@@ -1,6 +1,7 @@
-"""Power without the normal approximation: noncentral t, and enumeration of paired 0/1 tables."""
+"""Power without the normal approximation: noncentral t, enumeration, and resampled pilots."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,15 @@ from scipy import special
 
 from nofluke.arrays import Floats, dot
 from nofluke.inference import student
+from nofluke.inference.moments import skewness
 from nofluke.inference.power import Test
 from nofluke.inference.proportion import paired_variance
+from nofluke.inference.small_samples import reach
 
 # With more expected disagreements, the approximation is within a fraction of a point.
 _MOST_ENUMERATED = 1000
+# Beyond so many items, the shape of their differences no longer matters.
+_MOST_RESAMPLED, _DRAWN = 1000, 4_000_000
 
 
 def power(test: Test, effect: float, n: float) -> float:
@@ -23,9 +28,31 @@ def power(test: Test, effect: float, n: float) -> float:
     if df < math.inf:
         exact = special.nctdtr(df, (test.null - effect) / se, -student.critical(test.tail, df))
         # SciPy's series fails far out, where the approximation is 0 or 1 to every digit.
+        if 0 < exact < 1 and (test.shape or (test.null and test.noise.unseen)):
+            return student.upper_tail(-test.adjusted(-student.critical(exact), effect, n))
         if math.isfinite(exact):
             return float(exact)
     return student.upper_tail(-test.probit(effect, n))
+
+
+def shaped(test: Test, effect: float, n: int) -> Test:
+    """The test with the `shape` that gives it the power that resamples of its pilot show."""
+    pilot, test = test.noise.differences, replace(test, shape=0.0)
+    if pilot is None or n > _MOST_RESAMPLED or effect <= test.null:
+        return test
+    rows = np.random.default_rng(0).integers(len(pilot), size=(min(20_000, _DRAWN // n), n))
+    x = np.sort(pilot - pilot.mean())[rows]
+    centred = x - x.mean(axis=1, keepdims=True)
+    mean, squares = x.mean(axis=1) + effect, centred * centred
+    second, third = squares.sum(axis=1), (squares * centred).sum(axis=1)
+    skew = np.maximum(-skewness(second, third, n, 1 / n**2), 0)
+    low = mean - np.sqrt(second / (n * (n - 1))) * reach(student.critical(test.tail, n - 1), skew)
+    # Where no item changed, no spread is seen and nothing is shown.
+    seen = second > 1e-20 * (x * x).sum(axis=1)
+    rejects = (seen & (low > 0)) | (np.minimum(low, mean - test.unseen(n)) > test.null)
+    chances = [min(max(p, 1e-3), 1 - 1e-3) for p in (rejects.mean(), power(test, effect, n))]
+    gained = student.critical(chances[1]) - student.critical(chances[0])
+    return replace(test, shape=max(gained * test.spread(effect, n)[0] / (effect - test.null), -0.5))
 
 
 def exaggeration(test: Test, effect: float, n: int) -> float | None:

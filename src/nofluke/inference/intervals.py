@@ -10,6 +10,7 @@ from nofluke.inference import proportion
 from nofluke.inference.evidence import Evidence, Student, Sum, between, on_scale
 from nofluke.inference.moments import Moments
 from nofluke.inference.small_samples import Unseen
+from nofluke.inference.student import critical
 from nofluke.results.design import Design
 from nofluke.results.records import Method
 
@@ -48,6 +49,15 @@ def share(m: Moments, ends: Range, most: float, df: float) -> Evidence:
     found = on_scale(proportion.wilson(p * n, n, df), low, span)
     se = math.sqrt(m.variance)
     return Sum(value=m.value, se=se, method=method, limits=ends, df=df, parts=((1, found),))
+
+
+def on_few_units(m: Moments, units: int) -> Moments:
+    """The moments of a rare event, whose variance rests on just the `units` that show it.
+
+    Korn and Graubard (1998) put fewer degrees of freedom into the variance, by t's quantiles.
+    """
+    ratio = critical(0.025, max(min(units, m.df), 2)) / critical(0.025, m.df)
+    return m._replace(variance=m.variance * max(ratio, 1) ** 2)
 
 
 def combined(old: Evidence, new: Evidence) -> Evidence:

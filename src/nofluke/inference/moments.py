@@ -1,7 +1,7 @@
 """The moments of a mean, from sums that do not depend on the order of the rows."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,16 +51,18 @@ class Moments(NamedTuple):
         return (self.spread + self.value**2) / self.magnitude if self.magnitude else 0.0
 
 
-def skewness(second: float, third: float, units: float, cubes: float) -> float:
+def skewness(second: Any, third: Any, units: float, cubes: float) -> Any:
     """That of an estimate, from the sums of the squared and cubed errors of its `units`.
 
-    It is Fisher's G₁ for a mean, shrunk by the share of its square that chance gives symmetric
-    errors: 6·`cubes`, where those are the sum of the units' cubed shares.
+    It is Fisher's G₁ for a mean, less the share of its square that chance gives normal errors:
+    6·`cubes`, where those are the sum of the units' cubed shares. It takes arrays too.
     """
-    if units <= 2 or not second or not third:
-        return 0.0
-    skew = third / second / math.sqrt(second) * math.sqrt(units * (units - 1)) / (units - 2)
-    return skew * max(1 - 6 * cubes / skew**2, 0.0)
+    if units <= 2:
+        return 0.0 * third
+    spread = second + (second == 0)
+    skew = third / spread / spread**0.5 * math.sqrt(units * (units - 1)) / (units - 2)
+    kept = 1 - 6 * cubes / (skew * skew + 1e-300)
+    return skew * (kept + abs(kept)) / 2
 
 
 def total(x: Floats) -> float:

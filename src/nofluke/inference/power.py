@@ -7,7 +7,7 @@ from nofluke.inference import student
 from nofluke.inference.proportion import QUARTER_COUNT, paired_variance, unpaired_variance
 from nofluke.inference.roots import root_outward
 from nofluke.inference.runs import own_quantile
-from nofluke.inference.small_samples import PAIRED_EXTRA, Unseen, reach
+from nofluke.inference.small_samples import PAIRED_EXTRA, Unseen
 from nofluke.results.comparison import Noise
 
 MOST_ITEMS = 1e12
@@ -24,6 +24,7 @@ class Test:
         normal: Whether to use z where `compare` would use t.
         continuity: What a paired 0/1 test subtracts from wins − losses.
         exact: Whether that test is McNemar's exact one.
+        shape: The share by which skewed or tied differences make an effect count for more.
     """
 
     noise: Noise
@@ -32,6 +33,7 @@ class Test:
     normal: bool = False
     continuity: float = QUARTER_COUNT
     exact: bool = False
+    shape: float = 0.0
 
     @property
     def largest(self) -> float:
@@ -57,9 +59,9 @@ class Test:
         df = max(n / noise.items_per_unit - 1 - (noise.items_per_unit < 1), 1)
         if noise.run:
             between = (noise.run + noise.answer / n) / noise.runs
-            run_df = (noise.runs - 1) * (1 if noise.paired_runs else 2)
-            parts = [(between, run_df), (noise.item / n, df)]
-            df = run_df if own_quantile(run_df) else min(student.satterthwaite(parts), run_df + df)
+            dfs = [noise.runs - 1] * (1 if noise.paired_runs else 2)
+            plain = student.satterthwaite([(between, sum(dfs)), (noise.item / n, df)])
+            df = sum(dfs) if own_quantile(dfs) else min(plain, sum(dfs) + df)
         return math.sqrt(items + noise.run / noise.runs), math.inf if self.normal else df
 
     def probit(self, effect: float, n: float) -> float:
@@ -81,20 +83,23 @@ class Test:
             new = min(noise.baseline + effect, 1)
             hurdle = t * math.sqrt(unpaired_variance(new, n, noise.baseline, n, self.null))
             return (gap - hurdle) / max(se, 1e-12)
-        # A normal approximation to the noncentral t (Abramowitz and Stegun 26.7.10). With skewness,
-        # the standard error rises and falls with the mean, and a long tail toward the null counts.
-        skew = 0.0 if noise.run else max(min(noise.skew / math.sqrt(n), 0.5), -0.5)
-        hurdle = reach(t, max(-skew, 0)) * (1 - 1 / (4 * df))
-        spread = math.sqrt(
-            max(1 + t * t / (2 * df) - hurdle * skew + (hurdle * skew) ** 2 / 4, 0.01)
-        )
-        probit = (gap / se - hurdle) / spread
-        if not self.null:
-            return float(probit)
+        # A normal approximation to the noncentral t (Abramowitz and Stegun 26.7.10).
+        probit = (gap / se - t * (1 - 1 / (4 * df))) / math.sqrt(1 + t * t / (2 * df))
+        return self.adjusted(probit, effect, n)
+
+    def adjusted(self, probit: float, effect: float, n: float) -> float:
+        """From the probit of a t test's power to that of the default."""
+        se = self.spread(effect, n)[0]
+        if self.null and self.noise.unseen:
+            # A gain that is shown is no harm, whatever may be unseen.
+            guarded = max((effect - self.null - self.unseen(n)) / se, probit + self.null / se)
+            probit = min(probit, guarded)
+        return probit + self.shape * (effect - self.null) / se
+
+    def unseen(self, n: float) -> float:
+        """The room that a claim within a margin leaves for items that `n` can miss."""
         z = student.critical(self.tail)
-        unseen = Unseen.among(n, noise.unseen).by(z * z + PAIRED_EXTRA)
-        # A shown gain is no harm, whatever may be unseen.
-        return float(min(probit, max((gap - unseen) / se, (effect / se - hurdle) / spread)))
+        return Unseen.among(n, self.noise.unseen).by(z * z + PAIRED_EXTRA)
 
     def detectable(self, n: float, power: float) -> float | None:
         """The smallest effect that `n` items show with this power; None if none does."""

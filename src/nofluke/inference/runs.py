@@ -65,13 +65,13 @@ class _Crossed(Evidence):
         return self.value + side * math.copysign(math.hypot(reach, t * self.run_variance**0.5), t)
 
 
-def own_quantile(run_df: float) -> bool:
-    """Whether the runs are too few for Satterthwaite's rule: their t has no finite variance.
+def own_quantile(dfs: Sequence[float]) -> bool:
+    """Whether the runs are too few for Satterthwaite's rule: one set, of two or three.
 
-    Two or three runs that agree by luck would get the items' many degrees of freedom. So each
-    part keeps its own t quantile, as in Banerjee (1960).
+    If they agree by luck, they would get the items' many degrees of freedom. So each part keeps
+    its own t quantile, as in Banerjee (1960).
     """
-    return run_df <= 2
+    return len(dfs) == 1 and dfs[0] <= 2
 
 
 def with_runs(items: Evidence, spreads: Sequence[RunSpread]) -> Evidence:
@@ -81,6 +81,9 @@ def with_runs(items: Evidence, spreads: Sequence[RunSpread]) -> Evidence:
     parts = [(spread.observed, len(spread.scores) - 1.0) for spread in spreads]
     rest = max(variance - sum(observed for observed, _ in parts), 0), items.df
     run_df = sum(df for _, df in parts)
+    if run_df == 1:
+        # Two runs cannot tell whether their gap is their own, or their luck on single items.
+        run_variance = parts[0][0]
     return _Crossed(
         value=items.value,
         se=math.sqrt(variance),
@@ -89,7 +92,7 @@ def with_runs(items: Evidence, spreads: Sequence[RunSpread]) -> Evidence:
         df=min(student.satterthwaite([*parts, rest]), run_df + items.df),
         items=items,
         run_variance=run_variance,
-        run_df=run_df if own_quantile(run_df) else None,
+        run_df=run_df if own_quantile([df for _, df in parts]) else None,
     )
 
 

@@ -15,7 +15,7 @@ from nofluke.inference import intervals, small_samples
 from nofluke.inference.analysis import Analysis, Finding, Joint
 from nofluke.inference.covariance import Sampling, covariance, separate
 from nofluke.inference.estimates import Influence, as_cells, estimates_of
-from nofluke.inference.evidence import Evidence, between
+from nofluke.inference.evidence import LOWER, UPPER, Evidence, between, extended
 from nofluke.inference.moments import Moments, differences
 from nofluke.inference.runs import RunSpread, with_runs
 from nofluke.inference.small_samples import PAIRED_EXTRA, Unseen
@@ -175,7 +175,9 @@ class Sandwich(Analysis):
         if self.design.paired:
             return self._paired(m, *models)
         apart = [self.estimates.models[number] for number in models]
-        if ends or not m.variance or any(part.unseen for part in apart):
+        if ends and not all(self.moments(number).variance for number in models):
+            return intervals.combined(*map(self._share, models))
+        if not m.variance or any(part.unseen for part in apart):
             return intervals.combined(*map(self.on_items, models))
         return small_samples.with_bias(self._t(m, 2), _net([part.bias for part in apart]))
 
@@ -190,8 +192,7 @@ class Sandwich(Analysis):
     def _one(self, m: Moments, number: int) -> Evidence:
         own, ends = self.estimates.models[number], self.estimates.ends
         if ends is not None:
-            sample = self.study.samples[number]
-            found = intervals.share(m, ends, m.n * sample.rows / sample.size, m.df)
+            found = self._share(number)
         elif not m.variance:
             unseen = intervals.to_range(m, self.limits, self._size(number))
             return small_samples.only_unseen(
@@ -217,6 +218,20 @@ class Sandwich(Analysis):
             return found
         return small_samples.with_unseen(small_samples.with_bias(found, own.bias), *unseen)
 
+    def _share(self, number: int) -> Evidence:
+        """For right-or-wrong answers, of which one kind may be rare."""
+        m, sample = self.moments(number), self.study.samples[number]
+        most, sampling = m.n * sample.rows / sample.size, self.samplings[number]
+        found = intervals.share(m, self.limits, most, m.df)
+        if sampling.cluster is None:
+            return found
+        side = LOWER if 2 * m.value > sum(self.limits) else UPPER
+        units = sampling.holding(self.scores(number) != self.limits[side == LOWER])
+        # However few they are, a cluster tells as much as one answer.
+        variance = min(intervals.on_few_units(m, units).variance, m.spread / m.units)
+        rare = intervals.share(m._replace(variance=variance), self.limits, most, m.df)
+        return extended(found, rare, side)
+
     def _of_classes(
         self, own: Influence, m: Moments, otherwise: tuple[Unseen, Unseen]
     ) -> tuple[Unseen, Unseen]:
@@ -237,6 +252,10 @@ class Sandwich(Analysis):
             return small_samples.only_unseen(d.value, *unseen, limits, PAIRED_EXTRA)
         before, after = self.estimates.models[old], self.estimates.models[new]
         found = small_samples.with_bias(self._t(d, 2), after.bias - before.bias)
+        if self.estimates.ends and d.value:
+            side = UPPER if d.value > 0 else LOWER
+            units = self.samplings[old].holding(side * self.scores(old, new) > 0)
+            found = extended(found, self._t(intervals.on_few_units(d, units), 2), side)
         if before.unseen and self.study.metric.takes != "class scores" and before.draws is None:
             unseen = self.harm(old, new)
         else:

@@ -75,7 +75,9 @@ def _noise(analysis: Sandwich, old: int, new: int) -> Noise:
     traits: dict[str, Any] = {"items_per_unit": parts[0].n / sum(m.df + 1 for m in parts)}
     if design.unit == "item":
         effective = min(m.effective for m in parts)
-        traits["skew"] = d.skew * n**0.5
+        plain = analysis.samplings[old].plain and analysis.study.samples[old].count is None
+        if design.paired and plain and not design.runs and analysis.of_means:
+            traits["differences"] = analysis.scores(old, new)
         traits["unseen"] = max(side.room for side in analysis.harm(old, new)) * n / effective
     if spreads := analysis.run_spreads(old, new):
         runs = min(len(spread.scores) for spread in spreads)

@@ -28,7 +28,7 @@ def sensitivity(
     needed = None
     counted = noise and (noise.disagreement is not None or noise.baseline is not None)
     if noise is not None and (counted or evidence.se):
-        test = Test(noise.mirrored() if upward else noise, tail)
+        test = Test(noise.mirrored() if upward and noise.baseline else noise, tail)
         planned, needed = test.detectable(n, POWER), test.needed(gap, POWER)
         if counted or planned is None or planned > 0.95 * reach:
             detectable = planned

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, get_args
 
+from nofluke.arrays import Floats
 from nofluke.errors import Hint, InputError, check_choice
 from nofluke.options import Alternative
 from nofluke.results.base import BULKY, Result
@@ -53,11 +54,11 @@ class Noise:
         runs: R in these data.
         items_per_unit: How many items make one independent unit, for degrees of freedom.
         paired_runs: Whether the runs are paired by their seeds.
-        skew: The skewness of an item's difference.
         unseen: How far from the rest an unseen item may lie, which a claim within a margin allows
             for.
         disagreement: For plain paired 0/1 scores, the share of items on which the models differ.
         baseline: For plain 0/1 scores on separate test sets, the old model's score.
+        differences: For other independent, paired items, new − old on each.
     """
 
     item: float
@@ -67,15 +68,16 @@ class Noise:
     runs: float = 1.0
     items_per_unit: float = 1.0
     paired_runs: bool = False
-    skew: float = 0.0
     unseen: float = 0.0
     disagreement: float | None = None
     baseline: float | None = None
+    differences: Floats | None = field(default=None, compare=False, metadata=BULKY)
 
     def mirrored(self) -> Noise:
         """That of the difference with its sign turned."""
         baseline = None if self.baseline is None else 1 - self.baseline
-        return replace(self, skew=-self.skew, baseline=baseline)
+        differences = None if self.differences is None else -self.differences
+        return replace(self, baseline=baseline, differences=differences)
 
 
 @dataclass(frozen=True, kw_only=True)

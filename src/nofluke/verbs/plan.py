@@ -13,7 +13,7 @@ from nofluke.inference.power import MOST_ITEMS, Test
 from nofluke.inference.proportion import QUARTER_COUNT
 from nofluke.inference.roots import root_outward
 from nofluke.options import Alternative, Options
-from nofluke.results.comparison import Comparison, Noise, Requirement
+from nofluke.results.comparison import Comparison, Requirement
 from nofluke.results.plan import Plan
 from nofluke.results.records import Note
 from nofluke.verbs.plan_noise import noise_from
@@ -35,6 +35,7 @@ def plan(
     correlation: float | None = None,
     runs: int | None = None,
     margin: float | str | None = None,
+    bounds: tuple[float, float] | None = None,
     require: Requirement | None = None,
     comparisons: int = 1,
     level: float = 0.95,
@@ -60,6 +61,7 @@ def plan(
         correlation: Without a pilot, the share of an answer's variance that its repeats share.
         runs: The training runs per model. It needs a pilot with runs.
         margin: The largest difference that does not matter, written as for `compare`.
+        bounds: With `sd` and `margin`, the least and greatest score that can occur.
         require: What is to be shown: "better", or with a margin "not-worse" or "equivalent".
         comparisons: How many comparisons will share the level.
         level: The confidence level.
@@ -67,9 +69,19 @@ def plan(
         lower_is_better: Whether the score is a loss. It decides which side a margin guards.
         method: The named method that `compare` will use: "z", "t", "tango" or "exact".
     """
-    Options(level=level, alternative=alternative, margin=margin, paired=paired)
+    options = Options(
+        level=level, alternative=alternative, margin=margin, paired=paired, bounds=bounds
+    )
     check_choice("method", method, _CONTINUITY)
     noise = noise_from(pilot, disagreement, sd, baseline, paired, repeats, correlation, runs)
+    if options.bounds is not None:
+        if sd is None or margin is None:
+            raise InputError(
+                "`bounds=` counts in a plan with `sd=` and `margin=` only.", [{"bounds": None}]
+            )
+        noise = replace(noise, unseen=options.bounds[1] - options.bounds[0])
+    if method != "auto":
+        noise = replace(noise, unseen=0.0, differences=None)
     percent = pilot.design.percent if pilot else sd is None
     if margin is not None:
         written, span = margin, 1.0 if percent else None
@@ -107,11 +119,17 @@ def plan(
     gain = 0.0 if effect is None else sign * check_number("effect", effect)
     if effect is not None:
         _check_effect(test, gain, effect, disagreement, require, alternative, solved)
-    if n is None:
-        n = _items(test, chance, gain, wanted)
-    n = check_count("n", n, math.ceil(test.fewest))
-    if effect is None:
-        gain = _effect(test, chance, n, wanted, require)
+
+    def solve(test: Test) -> tuple[int, float]:
+        size = _items(test, chance, gain, wanted) if n is None else n
+        size = check_count("n", size, math.ceil(test.fewest))
+        return size, _effect(test, chance, size, wanted, require) if effect is None else gain
+
+    if noise.differences is not None and require != "equivalent":
+        for _ in range(2):
+            size, found = solve(test)
+            test = exact_power.shaped(test, found, size)
+    n, gain = solve(test)
 
     sizes = sorted({max(math.ceil(test.fewest), round(n * step / 16)) for step in range(1, 41)})
     return Plan(
@@ -128,7 +146,7 @@ def plan(
         doubling=_doubling(test, chance, gain, n),
         curve=tuple((size, chance(test, gain, size)) for size in sizes),
         method=_method(test),
-        notes=_notes(pilot, noise, gain),
+        notes=_notes(pilot, test, gain) if method == "auto" or pilot else (),
     )
 
 
@@ -159,7 +177,7 @@ def _power_of(require: Requirement, alternative: str) -> Chance:
 
     def two_sided(test: Test, gain: float, n: int) -> float:
         """A difference needs either one-sided test to reject, and equivalence needs both."""
-        mirror = replace(test, noise=test.noise.mirrored())
+        mirror = replace(test, noise=replace(test.noise, differences=None).mirrored())
         total = exact_power.power(test, gain, n) + exact_power.power(mirror, -gain, n)
         return max(total - 1, 0) if require == "equivalent" else min(total, 1)
 
@@ -242,9 +260,11 @@ def _method(test: Test) -> str:
     return "z test" if test.normal else "t test"
 
 
-def _notes(pilot: Comparison | None, noise: Noise, gain: float) -> tuple[str, ...]:
+def _notes(pilot: Comparison | None, test: Test, gain: float) -> tuple[str, ...]:
+    noise = test.noise
     if pilot is None:
-        return ()
+        counted = noise.disagreement is not None or noise.baseline is not None
+        return (Note("plan.unbounded"),) if test.null and not (counted or noise.unseen) else ()
     notes = [Note("plan.pilot", n=pilot.new.n, unit=pilot.design.unit)]
     if pilot.design.clusters:
         notes.append(Note("plan.clusters"))

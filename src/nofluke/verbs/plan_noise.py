@@ -82,7 +82,7 @@ def _resized(noise: Noise, repeats: int | None, runs: int | None) -> Noise:
                 "What `repeats=` gains depends on how alike an item's answers are. Give a pilot "
                 "with repeats and one run, or `correlation=` beside `sd=`."
             )
-        noise = replace(noise, repeats=repeats)
+        noise = replace(noise, repeats=repeats, differences=None)
     if runs is not None:
         if noise.runs == 1:
             raise InputError("`runs=` needs a pilot with several runs, each scored on all items.")

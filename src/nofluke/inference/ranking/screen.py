@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from nofluke.arrays import Floats, Ints
+from nofluke.inference.moments import skewness
 from nofluke.inference.proportion import QUARTER_COUNT, paired_variance
 from nofluke.inference.small_samples import PAIRED_EXTRA, PROBE, reach
 
@@ -43,8 +44,7 @@ def long_tail(
     # Where the models nearly agree, these differences of sums are mostly rounding.
     known = (second > 1e-5 * own) & (fourth > 0)
     second, fourth = np.where(known, second, 1), np.where(known, fourth, 1)
-    skew = np.maximum(-third / second**1.5 * np.sqrt(units * (units - 1)) / max(units - 2, 1), 1e-9)
-    skew *= np.maximum(1 - 6 / (units * skew) ** 2, 0)
+    skew = np.maximum(-skewness(second, third, units, 1 / units**2), 0)
     t = ratio = gaps / unit / np.sqrt(second)
     for _ in range(40):
         slope = 1 + 2 * skew * t / 3 + 5 * skew**2 * (12 * t * t - 1) / 72

@@ -7,4 +7,8 @@ WORDS: Words = {
     "clusters": "More items means more clusters of the pilot's sizes, not larger ones.",
     "pilot": "The noise is estimated, from a pilot of {n:,} {unit}s.",
     "runs": "The pilot has one score per run, so n counts runs.",
+    "unbounded": (
+        "A claim within a margin also allows for rare failures, which can take more items. Give "
+        "`bounds=` or `pilot=` to plan for that."
+    ),
 }

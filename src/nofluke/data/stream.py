@@ -48,7 +48,7 @@ def stream(found: Sequence[Observations], request: Request) -> Dataset:
         if source.ids:
             source.check_ids()
     clustered = all("cluster" in one.columns for one in found)
-    how = Tally(paired=request.paired is not False, skewed=not clustered)
+    how = Tally(paired=request.paired is not False, skewed=True)
 
     def parts(*, traced: bool) -> list[_Part]:
         while True:

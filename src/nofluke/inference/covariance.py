@@ -157,24 +157,31 @@ class Sampling:
     def _of_units(self, centred: Floats, spread: Array | None) -> tuple[float, float, float]:
         """The variance, its degrees of freedom and the skewness, if units are independent."""
         cells = self._cells
-        errors = cells.errors(self.share * centred, self.count)
-        squares: Floats = cells.count * errors**2
+        second, third = self._of_items(centred, spread)
         if cells.cluster is None:
-            cubes: Floats = squares * errors
-            if spread is not None:
-                scale = self.share / np.sqrt(1 - cells.leverage)
-                squares = squares + scale**2 * spread["second"]
-                cubes += scale**3 * (spread["third"] + 3 * centred * spread["second"])
-            variance, units = total(squares), self.n
-            shares = total(self.count * self.share**3)
+            variance, units, shares = total(second), self.n, total(self.count * self.share**3)
+            skew, squares = skewness(variance, total(third), units, shares), second
         else:
-            errors = cells.by_cluster(errors)
+            errors = cells.errors(self.share * centred, self.count)
+            squares, errors = errors**2, cells.by_cluster(errors)
             # Clusters whose means agree leave only rounding.
             errors[np.abs(errors) <= 1e-13 * total(self.count * self.share * np.abs(centred))] = 0
-            variance, cubes, units = total(errors**2), errors**3, len(errors)
+            variance, units, plain = total(errors**2), len(errors), total(second)
             shares = total(cells.by_cluster(cells.leverage * self.strata[cells.stratum]) ** 3)
+            # A few clusters show little of their skewness. The items' own tells what to expect.
+            usual = total(third) / plain**2 * math.sqrt(max(variance, plain)) if plain else 0.0
+            skew = skewness(variance, total(errors**3), units, shares, max(min(usual, 1), -1))
         df = min(cells.df(self.strata, group_sums(cells.stratum, squares)), units - 1)
-        return variance, df, skewness(variance, total(cubes), units, shares)
+        return variance, df, skew
+
+    def _of_items(self, centred: Floats, spread: Array | None) -> tuple[Floats, Floats]:
+        """The squared and the cubed errors in each row, if items were independent."""
+        second, third = self.count * centred**2, self.count * centred**3
+        if spread is not None:
+            second = second + spread["second"]
+            third = third + spread["third"] + 3 * centred * spread["second"]
+        scale = self.share / np.sqrt(np.maximum(1 - self.leverage, 1e-16))
+        return scale**2 * second, scale**3 * third
 
     def _by_time(self, centred: Floats) -> Floats:
         assert self.time is not None

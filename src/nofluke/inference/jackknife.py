@@ -91,5 +91,5 @@ def _of_ordered(statistic: Quantile | TrimmedMean, value: float, sample: Sample)
         return np.asarray(np.sign(statistic.values - value) / 2 * ladder.sparsity(statistic.q))
     # Tukey and McLaughlin's (1963) winsorised values.
     cut = int(statistic.cut * ladder.n + 1e-9)
-    low, high = ladder.at(np.array([cut, ladder.n - cut + 1]))
+    low, high = ladder.at(np.array([cut + 1, ladder.n - cut]))
     return np.asarray(np.clip(statistic.values, low, high) / (1 - 2 * cut / ladder.n))

@@ -51,18 +51,18 @@ class Moments(NamedTuple):
         return (self.spread + self.value**2) / self.magnitude if self.magnitude else 0.0
 
 
-def skewness(second: Any, third: Any, units: float, cubes: float) -> Any:
+def skewness(second: Any, third: Any, units: float, cubes: float, usual: float = 0.0) -> Any:
     """That of an estimate, from the sums of the squared and cubed errors of its `units`.
 
-    It is Fisher's G₁ for a mean, less the share of its square that chance gives normal errors:
-    6·`cubes`, where those are the sum of the units' cubed shares. It takes arrays too.
+    It is Fisher's G₁ for a mean. Its distance from the `usual` value loses the share that chance
+    gives normal errors, whose square is 6·`cubes`: the sum of the units' cubed shares.
     """
     if units <= 2:
-        return 0.0 * third
+        return 0.0 * third + usual
     spread = second + (second == 0)
-    skew = third / spread / spread**0.5 * math.sqrt(units * (units - 1)) / (units - 2)
-    kept = 1 - 6 * cubes / (skew * skew + 1e-300)
-    return skew * (kept + abs(kept)) / 2
+    gap = third / spread / spread**0.5 * math.sqrt(units * (units - 1)) / (units - 2) - usual
+    kept = 1 - 6 * cubes / (gap * gap + 1e-300)
+    return usual + gap * (kept + abs(kept)) / 2
 
 
 def total(x: Floats) -> float:

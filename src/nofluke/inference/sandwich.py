@@ -251,7 +251,9 @@ class Sandwich(Analysis):
             unseen = self.harm(old, new, span if self.of_means else 0)
             return small_samples.only_unseen(d.value, *unseen, limits, PAIRED_EXTRA)
         before, after = self.estimates.models[old], self.estimates.models[new]
-        found = small_samples.with_bias(self._t(d, 2), after.bias - before.bias)
+        found = self._t(d, 2)
+        if before.unseen:
+            found = small_samples.with_bias(found, after.bias - before.bias)
         if self.estimates.ends and d.value:
             side = UPPER if d.value > 0 else LOWER
             units = self.samplings[old].holding(side * self.scores(old, new) > 0)

@@ -132,6 +132,13 @@ class Confusion(Statistic):
         truth, prediction = np.concatenate([[own, own], [own, other], [other, own]], axis=1)
         each = np.arange(len(truth))
         reached = self._without(total, each, truth, prediction, np.full(len(truth), -items))
+        if self.scored > 2 and total[1][total[1] > 0].min() < items:
+            # Beside classes this rare, there may be one that the sample lacks altogether.
+            counts = np.column_stack([total, [0, items, 0]])
+            counts[2, first] += items
+            wider = replace(self, classes=self.classes + 1, scored=self.scored + 1)
+            missed = wider._from_counts(counts[:, None], counts[1].sum(keepdims=True))
+            reached = np.concatenate([reached, np.repeat(missed, 3)])
         return reached.reshape(3, -1)
 
 

@@ -163,12 +163,9 @@ class Auc(_Scored):
         return divide(left, (m.sum() - m) * (n.sum() - n))
 
     def surprises(self, count: Ints | None, items: float) -> Floats:
-        """The AUC with more `items` of the rarer class, ranked badly and ranked well.
-
-        Misplaced items mostly land amid the other class, but a few items cannot show even that.
-        """
+        """The AUC with more `items` of the rarer class, half of them ranked last, or first."""
         value, size = self.value(count), min(self.class_sizes(count))
-        share = items / (items + size) * (size + 6) / (2 * size + 5)
+        share = items / (items + size) / 2
         return np.array([[value - share * value], [value + share * (1 - value)]])
 
 

@@ -27,7 +27,7 @@ for topic, row in rows(arguments.topics):
     if not row.passes(ours.rate, trials):
         missed += 1
         limits.append("**missed**")
-    if row.peer and not __import__("os").environ.get("NP"):
+    if row.peer:
         theirs = row.measure(trials, row.peer[1], arguments.seed)
         beside = f"{row.peer[0]} {theirs.rate:.1%}"
         if not math.isnan(ratio := row.items(ours, theirs)):

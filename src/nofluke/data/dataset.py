@@ -14,8 +14,8 @@ from nofluke.results.inputs import Summary
 # What a streamed sample keeps of the scores x in a row's cell, besides their mean and count.
 # second, third: the sums of (x − mean) to those powers. size: the sum of |x|.
 # above, below: how many x are positive and negative. least, most: their extremes.
-# With clusters `third` may be left 0, and for differences `least` and `most`. Without tasks, these
-# two may be the extremes of several cells together.
+# For differences the last two may be left 0. Without tasks, they
+# may be the extremes of several cells together.
 SPREAD = np.dtype(
     [(name, np.float64) for name in ["second", "third", "size", "above", "below", "least", "most"]]
 )

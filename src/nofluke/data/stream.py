@@ -47,8 +47,7 @@ def stream(found: Sequence[Observations], request: Request) -> Dataset:
     for source in sources:
         if source.ids:
             source.check_ids()
-    clustered = all("cluster" in one.columns for one in found)
-    how = Tally(paired=request.paired is not False, skewed=True)
+    how = Tally(paired=request.paired is not False)
 
     def parts(*, traced: bool) -> list[_Part]:
         while True:

@@ -28,7 +28,6 @@ class Tally:
         keys: The columns in which the rows of a cell are equal.
         scores: The columns of floats that are averaged. A cell has blanks only, or none.
         paired: Whether the spread of each two scores' difference is wanted too.
-        skewed: Whether third moments are wanted.
         examples: The columns in which a cell shows its first row, for a message to point at.
         bounded: Whether no cell is looked at alone, so that its batch's extremes do for its own.
     """
@@ -36,7 +35,6 @@ class Tally:
     keys: Sequence[str] = ()
     scores: Sequence[str] = ()
     paired: bool = False
-    skewed: bool = False
     examples: Sequence[str] = ()
     bounded: bool = False
 
@@ -119,8 +117,7 @@ class Tally:
         yield "size", x.mean() * n if least >= 0 else x.abs().sum()
         yield "above", n if least > 0 else (x > noise).sum().cast(pl.Int64)
         yield "below", n * 0 if least >= 0 else (x < -noise).sum().cast(pl.Int64)
-        if self.skewed:
-            yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
+        yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
 
     def _examples(self) -> list[pl.Expr]:
         return [pl.col(name).get(pl.col(ROW).arg_min()) for name in self.examples]
@@ -157,8 +154,7 @@ class Tally:
             steps.append((mean - pooled.over(keys)).alias(f"{name} step"))
             totals += [pooled, (second + n * step**2).sum()]
             totals += [pl.col(f"{name} {field}").sum() for field in ("size", "above", "below")]
-            if self.skewed:
-                totals.append((pl.col(f"{name} third") + 3 * step * second + n * step**3).sum())
+            totals.append((pl.col(f"{name} third") + 3 * step * second + n * step**3).sum())
             if name in self.scores:
                 totals += [pl.col(f"{name} least").min(), pl.col(f"{name} most").max()]
         return (

@@ -41,20 +41,20 @@ class Ranked(_Clusters):
     """Bare scores need not share a scale, so they get the signed-rank test (Demšar 2006)."""
 
     def difference(self, old: int, new: int) -> Evidence:
-        d, noise = self._differences(old, new)
+        d, noise = self._gains(old, new)
         differ, limits = np.abs(d) > noise, between(self.limits)
         if differ.any():
             return signed_rank(d[differ], noise[differ], limits)
         return constant(0.0, len(d), float(np.abs(self.table).max()), limits)
 
-    def _differences(self, old: int, new: int) -> tuple[Floats, Floats]:
+    def _gains(self, old: int, new: int) -> tuple[Floats, Floats]:
         return self.table[new] - self.table[old], ranks.rounding(self.table[old], self.table[new])
 
     def finding(self, *models: int) -> Finding:
         found = super().finding(*models)
         if len(models) == 1:
             return found
-        d, noise = self._differences(*models)
+        d, noise = self._gains(*models)
         ties = int(np.count_nonzero(np.abs(d) <= noise))
         return replace(found, notes=(Note("analysis.typical", ties=ties, datasets=len(d)),))
 

@@ -30,6 +30,7 @@ class Influence(NamedTuple):
         unseen: What items of the worst kind would do, down and up, if the metric has classes.
         runs: The scores of each training run, a row each.
         draws: For a user's function, its change on each resample, and what `scores` predict.
+        kept: The share of the items that a trimmed mean keeps, and so of the degrees of freedom.
     """
 
     scores: Floats
@@ -38,6 +39,7 @@ class Influence(NamedTuple):
     unseen: tuple[Unseen, Unseen] | None = None
     runs: Floats | None = None
     draws: Floats | None = None
+    kept: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -106,13 +108,17 @@ def as_cells(study: Study) -> Study:
 
 def _ends(answers: Sequence[Floats], study: Study) -> Range | None:
     """The two scores of right-or-wrong answers, in any unit: 0 and one more, or the bounds."""
-    low, high = study.options.bounds or (0.0, 0.0)
-    if not math.isfinite(high - low) or study.options.bounds is None:
+    low, high = study.options.bounds or (0.0, math.inf)
+    if not (bounded := math.isfinite(high - low)):
+        if len({0.0, *(score for x in answers for score in x[:3].tolist())}) > 2:
+            return None
         low, high = 0.0, max(float(x.max()) for x in answers) or 1.0
-    two_valued = (x[0] in (low, high) and ((x == low) | (x == high)).all() for x in answers)
+    two_valued = (
+        np.count_nonzero(x == low) + np.count_nonzero(x == high) == len(x) for x in answers
+    )
     if low >= high or not all(two_valued):
         return None
-    varied = high == 1 or study.options.bounds or any(x.min() == low for x in answers)
+    varied = high == 1 or bounded or any(x.min() == low for x in answers)
     return (low, high) if varied else None
 
 

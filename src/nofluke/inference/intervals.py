@@ -5,6 +5,7 @@ intervals that those rules imitate: Wilson's, Tango's, and Miettinen and Nurmine
 """
 
 import math
+from functools import cache
 
 from nofluke.inference import proportion
 from nofluke.inference.evidence import Evidence, Student, Sum, between, on_scale
@@ -76,15 +77,16 @@ def student(m: Moments, method: Method, limits: Range) -> Evidence:
     return Student(value=m.value, se=math.sqrt(m.variance), method=method, limits=limits, df=m.df)
 
 
-def t_method(design: Design, models: int, *, jackknife: bool) -> Method:
-    """The name and the sources of the t interval for this design."""
+@cache
+def t_method(unit: str, separate: bool, jackknife: bool) -> Method:
+    """The name and the sources of the t interval."""
     if jackknife:
         method = Method("jackknife t interval", "tukey1958")
-    elif models == 2 and not design.paired:
+    elif separate:
         method = Method("Welch's t interval", "welch1947")
     else:
         method = Method("t interval", "student1908")
-    if design.unit != "item":
+    if unit != "item":
         return method
     return method.plus(" with a skewness correction", "johnson1978")
 

@@ -66,7 +66,8 @@ def _influence(statistic: Statistic, sample: Sample, limits: tuple[float, float]
     count, rows = frequencies(sample), unpooled(statistic)
     value = statistic.value(count)
     if isinstance(rows, Quantile | TrimmedMean):
-        return Influence(value + per_item(sample, _of_ordered(rows, value, sample)), value)
+        scores = value + per_item(sample, _of_ordered(rows, value, sample))
+        return Influence(scores, value, kept=1 - 2 * getattr(rows, "cut", 0))
     weights = np.ones(sample.size) if count is None else count.astype(float)
     n = float(weights.sum())
     # An item without which the metric is undefined has no influence.

@@ -9,6 +9,8 @@ from nofluke.arrays import Floats, Ints
 
 # Up to so many values, sorting is the quickest way to a sum that ignores their order.
 _FEW = 2000
+_AROUND_ZERO = np.array([0.0, math.ulp(0.0)])
+_EPSILON = math.ulp(1.0)
 
 
 class Moments(NamedTuple):
@@ -103,48 +105,40 @@ def item_means(item: Ints | None, x: Floats) -> Floats:
 
 def mean_of(x: Floats, count: Ints | None = None) -> Moments:
     """The Moments of independent, equal items, where `x[i]` occurs `count[i]` times."""
-    if count is None:
+    if count is None and len(x) > _FEW:
         x, count = _tallied(x)
+    if count is None and len(x) <= _FEW:
+        # A sorted sum ignores the order too, and is so short that BLAS keeps it on one thread.
+        x, n = np.sort(x), len(x)
+        below, positive = x.searchsorted(_AROUND_ZERO).tolist()
+        losses, gains = float(np.add.reduce(x[:below])), float(np.add.reduce(x[positive:]))
+        value = float(x[0]) if x[0] == x[-1] else (gains + losses) / n
+        centred, above, size = x - value, n - positive, gains - losses
+        second, third = float(centred.dot(centred)), float(centred.dot(centred * centred))
     else:
-        x, position = np.unique(x, return_inverse=True)
-        count = np.bincount(position, count).astype(np.int64)
-    n = len(x) if count is None else int(count.sum())
-    unsorted = count is None and n > _FEW
-    least, most = (float(x.min()), float(x.max())) if unsorted else (float(x[0]), float(x[-1]))
+        n = len(x) if count is None else int(count.sum())
+        least, most = float(x.min()), float(x.max())
+        reach = max(most, -least)
 
-    def average(terms: Floats, largest: float) -> float:
-        if unsorted:
-            return exact_sum(terms, largest) / n
-        return float(np.add.reduce(terms if count is None else terms * count)) / n
+        def summed(terms: Floats, largest: float) -> float:
+            return exact_sum(terms, largest) if count is None else total(terms * count)
 
-    size = max(-least, most)
-    value = least if least == most else average(x, size)
-    reach, centred = max(value - least, most - value), x - value
-    powers = centred * centred
-    second = average(powers, reach**2)
-    powers *= centred
-    above, below = (
-        int(np.count_nonzero(side) if count is None else count[side].sum())
-        for side in (x > 0, x < 0)
-    )
-    return Moments(
-        value=value,
-        variance=second / max(n - 1, 1),
-        df=n - 1,
-        n=n,
-        units=n,
-        skew=skewness(n * second, n * average(powers, reach**3), n, 1 / n**2),
-        spread=second,
-        magnitude=average(np.abs(x, out=centred), size) if above and below else abs(value),
-        above=above,
-        below=below,
-    )
+        value = least if least == most else summed(x, reach) / n
+        size = summed(np.abs(x), reach) if least < 0 < most else abs(value) * n
+        above, below = (
+            int(np.count_nonzero(side) if count is None else count[side].sum())
+            for side in (x > 0, x < 0)
+        )
+        centred, reach = x - value, max(value - least, most - value)
+        powers = centred * centred
+        second = summed(powers, reach**2)
+        third = summed(np.multiply(powers, centred, out=powers), reach**3)
+    variance, skew = second / n / max(n - 1, 1), skewness(second, third, n, 1 / n**2)
+    return Moments(value, variance, n - 1, n, n, skew, second / n, size / n, above, below)
 
 
 def _tallied(x: Floats) -> tuple[Floats, Ints | None]:
-    """Few scores in order, and many as a tally if they are all −1, 0 or 1."""
-    if len(x) <= _FEW:
-        return np.sort(x), None
+    """Many scores as a tally, if they are all −1, 0 or 1."""
     if x[0] in (-1, 0, 1):
         count = np.array([np.count_nonzero(x == value) for value in (-1, 0, 1)])
         if count.sum() == len(x):
@@ -155,7 +149,7 @@ def _tallied(x: Floats) -> tuple[Floats, Ints | None]:
 def differences(old: Floats, new: Floats, size: float) -> Floats:
     """New − old for scores up to `size`, without rounding noise that would pass for variance."""
     d = new - old
-    noise = 4 * np.finfo(float).eps * size
+    noise = 4 * _EPSILON * size
     least, most = float(d.min()), float(d.max())
     if noise < most - least <= noise * 2**29 and _was_single(old) and _was_single(new):
         noise *= 2**29

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from nofluke.inference import student
 from nofluke.inference.proportion import QUARTER_COUNT, paired_variance, unpaired_variance
-from nofluke.inference.roots import root_outward
+from nofluke.inference.roots import crossing
 from nofluke.inference.runs import own_quantile
 from nofluke.inference.small_samples import PAIRED_EXTRA, Unseen
 from nofluke.results.comparison import Noise
@@ -106,18 +106,17 @@ class Test:
         z = -student.critical(power)
         start = max(self.null, -(self.noise.baseline or math.inf))
         step = 3 * self.spread(0, n)[0] or 6 / n
-        found = root_outward(lambda effect: self.probit(effect, n) - z, start, step, self.largest)
+        found = crossing(
+            lambda effect: self.probit(effect, n) - z, start, start + step, self.largest
+        )
         return found if found < self.largest else None
 
     def needed(self, effect: float, power: float) -> int | None:
         """The fewest items that show `effect` with this power; None if no number does."""
-        z = -student.critical(power)
-        if effect <= self.null or self.probit(effect, MOST_ITEMS) < z:
+        z, most = -student.critical(power), MOST_ITEMS**0.5
+        if effect <= self.null:
             return None
-        if self.probit(effect, self.fewest) >= z:
-            return math.ceil(self.fewest)
-        step = 3 * self.spread(effect, 1)[0] / (effect - self.null) or 1
-        root = root_outward(
-            lambda r: self.probit(effect, r * r) - z, self.fewest**0.5, step, MOST_ITEMS**0.5
-        )
-        return math.ceil(root * root)
+        least = self.fewest**0.5
+        guess = max(2.8 * self.spread(effect, 1)[0] / (effect - self.null), least)
+        root = crossing(lambda r: self.probit(effect, r * r) - z, least, guess, most)
+        return math.ceil(root * root) if root < most else None

@@ -21,6 +21,8 @@ UNIT, SIGNED_UNIT = (0.0, 1.0), (-1.0, 1.0)
 # Subtracted from |wins − losses|. With it Tango's p-value follows McNemar's mid-p.
 QUARTER_COUNT = 0.25
 _TANGO = Method("Tango score interval", "tango1998")
+_ADJUSTED = _TANGO.plus(" with a quarter-count adjustment")
+_WILSON = Method("Wilson score interval", "wilson1927")
 _UNBIASED = Method("Miettinen–Nurminen score interval", "miettinen1985")
 
 
@@ -72,7 +74,7 @@ def wilson(correct: float, n: float, df: float = math.inf) -> Evidence:
     return Wilson(
         value=p,
         se=math.sqrt(p * (1 - p) / n),
-        method=Method("Wilson score interval", "wilson1927"),
+        method=_WILSON,
         limits=UNIT,
         df=df,
         variance=lambda null: null * (1 - null) / n,
@@ -99,7 +101,7 @@ def tango(
     return Score(
         value=(wins - losses) / n,
         se=math.sqrt(max(up + down - (up - down) ** 2, 0) / n),
-        method=_TANGO.plus(" with a quarter-count adjustment") if continuity else _TANGO,
+        method=_ADJUSTED if continuity else _TANGO,
         limits=SIGNED_UNIT,
         df=df,
         variance=lambda null: paired_variance(up, down, null) / n,

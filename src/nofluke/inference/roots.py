@@ -43,3 +43,21 @@ def root_outward(f: Callable[[float], float], start: float, step: float, limit: 
             return root(f, near, far)
         near, step = far, 2 * step
     return limit
+
+
+def crossing(f: Callable[[float], float], start: float, guess: float, limit: float) -> float:
+    """Where a rising, nearly straight `f` passes 0 between `start` and `limit`, to five digits.
+
+    A few secant steps from the `guess` find it. If they stray, it is bracketed instead.
+    """
+    a, b = min(guess, limit), min(guess + (guess - start) / 16, limit)
+    fa = f(a)
+    for _ in range(6):
+        if (fb := f(b)) == fa:
+            break
+        a, fa, b = b, fb, b - fb * (b - a) / (fb - fa)
+        if not start < b < limit:
+            break
+        if abs(b - a) < 1e-4 * (b - start):
+            return b
+    return start if f(start) >= 0 else root_outward(f, start, guess - start or 1.0, limit)

@@ -11,7 +11,7 @@ import numpy as np
 from nofluke.arrays import Array, Floats, Ints
 from nofluke.data.dataset import Sample
 from nofluke.errors import InputError
-from nofluke.inference import intervals, small_samples
+from nofluke.inference import intervals, sections, small_samples
 from nofluke.inference.analysis import Analysis, Finding, Joint
 from nofluke.inference.covariance import Sampling, covariance, separate
 from nofluke.inference.estimates import Influence, as_cells, estimates_of
@@ -47,6 +47,7 @@ class Sandwich(Analysis):
         # Whether each score is a plain count of independent items, right or wrong.
         self.counted = self.estimates.counted and all(sampling.plain for sampling in own)
         self._moments: dict[tuple[int, ...], Moments] = {}
+        self._latest: tuple[tuple[int, ...], Floats] = (), self.estimates.models[0].scores
 
     def _sampling(self, sample: Sample) -> Sampling:
         if self.design.unit == "run" and self.design.tasks:
@@ -55,8 +56,6 @@ class Sandwich(Analysis):
         return Sampling(sample, self.study.task_shares(sample))
 
     def finding(self, *models: int) -> Finding:
-        from nofluke.inference import sections
-
         evidence = tuple(map(self.model, models))
         difference = self.difference(*models) if len(models) == 2 else None
         notes, draws = [], self._resamples(*models)
@@ -88,16 +87,23 @@ class Sandwich(Analysis):
 
     def scores(self, *models: int) -> Floats:
         """Each item's score for one model, or its difference between two."""
-        x = [self.estimates.models[number].scores for number in models]
-        if len(x) == 1 or self.counted:
-            return x[0] if len(x) == 1 else x[1] - x[0]
+        if len(models) == 1:
+            return self.estimates.models[models[0]].scores
+        if self._latest[0] != models:
+            self._latest = models, self._differences(*models)
+        return self._latest[1]
+
+    def _differences(self, old: int, new: int) -> Floats:
+        a, b = self.estimates.models[old].scores, self.estimates.models[new].scores
+        if self.counted:
+            return b - a
         # A pseudo-value is n times a small difference, and as much coarser than its metric.
-        coarse = 1 if self.of_means else len(x[0])
-        return differences(x[0], x[1], coarse * max(self._largest[number] for number in models))
+        coarse = 1 if self.of_means else len(a)
+        return differences(a, b, coarse * max(self._largest[old], self._largest[new]))
 
     @cached_property
     def _largest(self) -> list[float]:
-        return [float(np.abs(model.scores).max()) for model in self.estimates.models]
+        return [float(np.maximum.reduce(np.abs(model.scores))) for model in self.estimates.models]
 
     def _over_shared_items(self, models: tuple[int, ...]) -> Moments:
         m = self.samplings[models[0]].moments(self.scores(*models), self._spread(*models))
@@ -105,6 +111,8 @@ class Sandwich(Analysis):
         if parts[0].value is None:
             return m
         m = m._replace(value=_net([part.value for part in parts]) if m.magnitude else 0.0)
+        if parts[0].kept < 1 and self.samplings[models[0]].independent:
+            m = m._replace(df=max((m.df + 1) * parts[0].kept - 1, 1))
         if parts[0].draws is None:
             return m
         drawn = _net([part.draws for part in parts])
@@ -183,7 +191,9 @@ class Sandwich(Analysis):
 
     def _t(self, m: Moments, models: int) -> Evidence:
         jackknife = self.estimates.models[0].value is not None
-        method = intervals.t_method(self.design, models, jackknife=jackknife)
+        method = intervals.t_method(
+            self.design.unit, models == 2 and not self.design.paired, jackknife
+        )
         return small_samples.long_tail(m, method, self._limits(models))
 
     def _limits(self, models: int) -> tuple[float, float]:
@@ -304,7 +314,9 @@ class Sandwich(Analysis):
         """Plain t for a handful of runs, folds or data sets, whose skewness cannot be told."""
         if not m.variance:
             m = m._replace(variance=len(models) * self._grain**2 / 12 / m.units)
-        method = intervals.t_method(self.design, len(models), jackknife=not self.of_means)
+        method = intervals.t_method(
+            self.design.unit, len(models) == 2 and not self.design.paired, not self.of_means
+        )
         return intervals.student(m, method, self._limits(len(models)))
 
     @cached_property

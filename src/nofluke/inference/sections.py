@@ -1,6 +1,8 @@
 """What the general procedure tells besides its intervals: changed items, noise and runs."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,10 +10,12 @@ from nofluke.arrays import Floats
 from nofluke.inference.evidence import Evidence
 from nofluke.inference.moments import item_means
 from nofluke.inference.runs import win_probability
-from nofluke.inference.sandwich import Sandwich
 from nofluke.inference.study import Study
 from nofluke.results.comparison import Changes, Noise
 from nofluke.results.runs import Runs
+
+if TYPE_CHECKING:
+    from nofluke.inference.sandwich import Sandwich
 
 
 def of(analysis: Sandwich, models: tuple[int, ...], evidence: Evidence) -> dict[str, Any]:
@@ -32,8 +36,9 @@ def changes(study: Study, gains: Floats, counts: tuple[int, int] | None = None) 
     sample, order = study.samples[0], -1 if study.lower_is_better else 1
     if study.lower_is_better is None:
         return None
-    sides = [np.flatnonzero(gains > 0), np.flatnonzero(gains < 0)][::order]
-    whole = not sample.spread and all((np.abs(gains[items]) == 1).all() for items in sides)
+    sides = [(gains > 0).nonzero()[0], (gains < 0).nonzero()[0]][::order]
+    changed = len(sides[0]) + len(sides[1])
+    whole = not sample.spread and bool(np.count_nonzero(np.abs(gains) == 1) == changed)
     if sample.count is not None:
         tallied = [int(sample.count[items].sum()) for items in sides]
         fixed, broken = counts[::order] if counts else tallied

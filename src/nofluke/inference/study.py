@@ -180,7 +180,8 @@ def prepare(
         paired=options.paired,
         missing=options.missing,
     )
-    dataset = replace(dataset, samples=tuple(map(_without_equal_weights, dataset.samples)))
+    if any(sample.weight is not None for sample in dataset.samples):
+        dataset = replace(dataset, samples=tuple(map(_without_equal_weights, dataset.samples)))
     obvious = "accuracy" if "prediction" in dataset.samples[0].values else "mean"
     metric = named or resolve(dataset.metric or obvious, positive=options.positive)
     if not any(sample.summary for sample in dataset.samples):

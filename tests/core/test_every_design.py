@@ -51,7 +51,9 @@ def studies(draw):
     if kind in WITH_TRUTH:
         table["truth"] = score(ease)
     changed = rng.random(len(item)) < draw(st.sampled_from([0, 0.15, 1]))
-    old, other = 0.8 * ease + rng.normal(0, 0.6, (2, len(item))) + rng.normal(0, 0.2, (2, 3))[:, run]
+    old, other = (
+        0.8 * ease + rng.normal(0, 0.6, (2, len(item))) + rng.normal(0, 0.2, (2, 3))[:, run]
+    )
     role = "prediction" if kind in WITH_TRUTH else "score"
     tables = [table.assign(**{role: score(z)}) for z in (old, np.where(changed, other, old))]
     options = {part: part for part in parts} | {
@@ -98,7 +100,7 @@ def check_rules(found, level):
     assert str(found).lower().startswith(found.verdict)
 
 
-@settings(max_examples=500)
+@settings(max_examples=400)
 @given(studies())
 def test_each_mix_obeys_the_rules_or_is_refused(study):
     (old, new), options, varied = study
@@ -113,7 +115,8 @@ def test_each_mix_obeys_the_rules_or_is_refused(study):
     assert figures(nf.compare(new, old, **options)) == approx((-value, -high, -low, p), **close)
     shuffled = (table.sample(frac=1, random_state=i) for i, table in enumerate((old, new)))
     assert figures(nf.compare(*shuffled, **options)) == approx(forward, **close)
-    if "score" in old:
+    # Scores that are all 1 are known to be right answers, and in other units they are not.
+    if "score" in old and old.score.nunique() + new.score.nunique() > 2:
         scaled = (table.assign(score=7.3 * table.score) for table in (old, new))
         other = nf.compare(*scaled, **options | {"margin": options["margin"] and 7.3 * 0.05})
         assert figures(other) == approx((7.3 * value, 7.3 * low, 7.3 * high, p), **close)

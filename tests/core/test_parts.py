@@ -52,7 +52,7 @@ def gap(truth, prediction, group):
 
 def test_further_columns_follow_the_rows():
     found = nf.estimate(NEW, truth=TRUTH, metric=gap, columns={"group": GROUP})
-    right = [(NEW == TRUTH)[GROUP == g] for g in (0, 1)]
+    right = [(NEW == TRUTH)[g == GROUP] for g in (0, 1)]
     assert found.value == approx(gap(TRUTH, NEW, GROUP))
     assert found.se == approx(np.hypot(*map(stats.sem, right)), rel=0.01)
     table = pd.DataFrame({"truth": TRUTH, "prediction": NEW, "sex": GROUP}).sample(frac=1)
@@ -142,7 +142,9 @@ def test_tasks_as_clusters_are_a_sample():
 
 
 def test_one_score_per_task_is_a_signed_rank_test():
-    assert "signed-rank" in nf.compare("old", "new", data=paper_table(1).drop(columns="seed")).method
+    assert (
+        "signed-rank" in nf.compare("old", "new", data=paper_table(1).drop(columns="seed")).method
+    )
 
 
 def test_shared_seeds_are_paired_on_request():

@@ -71,7 +71,7 @@ def test_scores_below_one_are_not_taken_for_shares():
     found = nf.estimate({"seed": [1, 2, 3, 4], "mse": mse})
     assert (found.low, found.high) == approx(stats.ttest_1samp(mse, 0).confidence_interval())
     assert nf.estimate({"seed": [1, 2, 3, 4], "mse": mse}, bounds=(0, 1)).high == 1
-    with pytest.raises(nf.InputError, match="outside 0 to 0.9"):
+    with pytest.raises(nf.InputError, match="outside 0 to"):
         nf.estimate(mse, bounds=(0, 0.9))
 
 

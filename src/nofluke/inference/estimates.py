@@ -161,7 +161,9 @@ def _runs(study: Study, sample: Sample) -> list[Sample]:
             "estimated. Train it again with other seeds, or pass `run=False` to judge only the "
             "models at hand."
         )
-    runs = [replace(sample.take(rows), run=None) for rows in members(sample.run)]
+    item = sample.per_row(np.arange(sample.size))
+    in_order = (rows[np.argsort(item[rows], kind="stable")] for rows in members(sample.run))
+    runs = [replace(sample.take(rows), run=None) for rows in in_order]
     for name, run in zip(sample.run.names, runs, strict=True):
         if run.size < sample.size:
             raise InputError(

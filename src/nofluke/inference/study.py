@@ -15,7 +15,7 @@ from nofluke.data.load import load
 from nofluke.errors import InputError, quote
 from nofluke.inference.moments import item_means
 from nofluke.metrics.metric import NONNEGATIVE, Metric, Rows
-from nofluke.metrics.registry import resolve, takes
+from nofluke.metrics.registry import named, resolve, takes
 from nofluke.options import Options
 from nofluke.resampling.statistic import Statistic
 from nofluke.results.design import Design
@@ -167,15 +167,15 @@ def prepare(
     read: Callable[..., Dataset] = load,
 ) -> Study:
     """Read the inputs, and settle the metric: the user's, the input's own, or the obvious one."""
-    named, columns = None, roles.get("columns") or ()
+    chosen, columns = None, roles.get("columns") or ()
     if options.metric is not None:
-        named = resolve(options.metric, positive=options.positive, columns=columns)
+        chosen = resolve(options.metric, positive=options.positive, columns=columns)
     dataset = read(
         inputs,
         data=data,
         roles=roles,
-        needs=named.needs if named else None,
-        metric=named.name if named else None,
+        needs=chosen.needs if chosen else None,
+        metric=chosen.name if chosen else None,
         takes=takes,
         paired=options.paired,
         missing=options.missing,
@@ -183,7 +183,7 @@ def prepare(
     if any(sample.weight is not None for sample in dataset.samples):
         dataset = replace(dataset, samples=tuple(map(_without_equal_weights, dataset.samples)))
     obvious = "accuracy" if "prediction" in dataset.samples[0].values else "mean"
-    metric = named or resolve(dataset.metric or obvious, positive=options.positive)
+    metric = chosen or resolve(dataset.metric or obvious, positive=options.positive)
     if not any(sample.summary for sample in dataset.samples):
         metric = metric.suited_to([_rows(sample) for sample in dataset.samples])
     elif metric.name != "mean":
@@ -193,13 +193,22 @@ def prepare(
             f"`columns=` hands arguments to a function of your own, and {metric.name} takes none.",
             [{"columns": None}],
         )
-    if dataset.lower_is_better and metric.in_score_units and score_range(dataset)[0] >= 0:
-        # The score is known by its name as a loss, a time or a cost, which has no negative values.
-        metric = replace(metric, limits=NONNEGATIVE)
-    if dataset.bounds and metric.in_score_units:
-        metric = replace(metric, limits=dataset.bounds)
+    if metric.in_score_units and (limits := _known_range(dataset)):
+        metric = replace(metric, limits=limits)
     study = Study(dataset, metric, options)
     return study if options.bounds is None else _bounded(study, *options.bounds)
+
+
+def _known_range(data: Dataset) -> tuple[float, float] | None:
+    """What a log states, or what the score's name implies if the scores do not belie it."""
+    if data.bounds:
+        return data.bounds
+    metric = named(data.roles["score"]) if "score" in data.roles else None
+    limits = metric.limits if metric else NONNEGATIVE if data.lower_is_better else None
+    if limits is None:
+        return None
+    least, most = score_range(data)
+    return limits if limits[0] <= least and most <= limits[1] else None
 
 
 def score_range(data: Dataset) -> tuple[float, float]:

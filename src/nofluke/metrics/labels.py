@@ -199,7 +199,7 @@ def class_scores(rows: Rows, positive: object) -> tuple[Floats, Array]:
     scores = rows.numbers("prediction", columns=True)
     names, truth = classes(rows.values["truth"])
     if scores.ndim == 1:
-        advice = ", or give a column of scores for each class" * (len(names) > 2)
+        advice = ", or give a column of scores for each class" if len(names) > 2 else ""
         return scores[:, None], (truth == positive_class(names, positive, advice))[:, None]
     names, truth = columns(names, truth, scores)
     if positive is None and len(names) > 2:

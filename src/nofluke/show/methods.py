@@ -46,6 +46,8 @@ def _sources(result: Result) -> list[str]:
 
 
 def _data(design: Design, n: int, other: int | None = None) -> str:
+    if design.unit == "run" and design.tasks:
+        return f"{plural(design.tasks, 'task')}, with one score for each task and run"
     if other is None or design.paired:
         return extent(design, plural(n, design.unit))
     return extent(design, f"separate samples of {n:,} and {plural(other, design.unit)}")
@@ -68,11 +70,42 @@ def _sided(alternative: str) -> str:
     return "two-sided" if alternative == "two-sided" else f"one-sided ({alternative})"
 
 
+def _design(design: Design | None) -> list[str]:
+    """What was taken to vary by chance, and how the variance allows for it."""
+    if design is None:
+        return []
+    runs = f"{design.runs or 0:,} training runs per model"
+    if design.paired_runs:
+        runs += ", paired by their seeds"
+    told = {
+        "Each data set was one observation, with any folds or runs averaged.": (
+            sampled := design.unit == "task" or (design.unit == "run" and design.clusters)
+        ),
+        f"The items and the {runs} were crossed random effects.": (
+            design.runs and design.unit == "item"
+        ),
+        f"The test items were held fixed, and the variation is that among {runs}.": (
+            design.unit == "run" and not sampled
+        ),
+        f"The scores come from {design.folds or 0:,} cross-validation splits.": (
+            design.folds and not sampled
+        ),
+        "The answers to one item counted as one observation.": design.repeats > 1,
+        "Items were weighted by their sampling weights.": design.weighted,
+        "Tasks were fixed, and weighed equally.": design.task_weights == "equal" and not sampled,
+        "Tasks were fixed, and weighed as in the harness.": design.task_weights == "stated",
+        "Only clusters were taken to be independent.": (
+            design.clusters and not (design.folds or sampled)
+        ),
+        "The variance allows for serial correlation, by equal-weighted cosines.": (
+            design.times and not design.folds
+        ),
+    }
+    return [sentence for sentence, holds in told.items() if holds]
+
+
 def _extras(result: Comparison | Estimate) -> list[str]:
-    sentences = []
-    if result.runs is not None:
-        counts = " and ".join(dict.fromkeys(f"{len(runs):,}" for runs in result.runs.scores))
-        sentences.append(f"The interval allows for the variation among {counts} training runs.")
+    sentences = _design(result.design)
     if result.judge is not None:
         labelled = plural(result.judge.labels, "item")
         sentences.append(f"The judge's scores were corrected by human labels on {labelled}.")
@@ -97,7 +130,7 @@ def _look(result: Comparison | Estimate | Leaderboard) -> list[str]:
 def _estimate(result: Estimate) -> list[str]:
     design = result.design
     scale = Scale.of(result, percent=bool(design and design.percent))
-    name = f" of {result.name}" * (result.name not in ("", "score"))
+    name = "" if result.name in ("", "score") else f" of {result.name}"
     what = f"the {_metric(design)}{name}" if design else result.name or "the value"
     data = _data(design, result.n) if design else plural(result.n, "item")
     return [
@@ -111,10 +144,12 @@ def _comparison(result: Comparison) -> list[str]:
     old, new, gap, design = result.old, result.new, result.difference, result.design
     scale = Scale.of(old, new, gap, percent=design.percent)
     margin = [] if result.margin is None else [f"The margin was {scale.gap(result.margin)}."]
+    unit = " percentage points" if scale.percent else ""
+    typical = "typical " if design.unit == "task" else ""
     return [
         f"We compared {new.name} with {old.name} on {_data(design, old.n, new.n)}.",
         f"The {_metric(design)} was {scale.value(new.value)} against {scale.value(old.value)}, a "
-        f"difference of {scale.bare(gap.value, signed=True)}{' percentage points' * scale.percent} "
+        f"{typical}difference of {scale.bare(gap.value, signed=True)}{unit} "
         f"({_interval(gap, scale, signed=True)}; {_sided(result.alternative)} "
         f"{numbers.p_value(result.p_value, gap.level)}; {result.method}).",
         *margin,
@@ -124,12 +159,16 @@ def _comparison(result: Comparison) -> list[str]:
 
 def _leaderboard(board: Leaderboard) -> list[str]:
     least, most = (pick(row.estimate.n for row in board.rows) for pick in (min, max))
-    count = f"{least:,} to " * (least < most) + plural(most, board.design.unit)
+    count = plural(most, board.design.unit)
+    if least < most:
+        count = f"{least:,} to {count}"
     return [
         f"We ranked {len(board.rows):,} models by {_metric(board.design)} on "
         f"{extent(board.design, count)}.",
         f"All claims that one model beats another, and all rank intervals, hold simultaneously "
         f"with {numbers.level(board.level)} confidence ({board.method}).",
+        "The set of models that may be the best comes from comparisons with the best.",
+        *_design(board.design),
         *_look(board),
     ]
 
@@ -174,12 +213,12 @@ def _chance(result: Chance) -> list[str]:
 
 
 def _plan(plan: Plan) -> list[str]:
-    unit = " percentage points" * plan.percent
+    unit = " percentage points" if plan.percent else ""
     effect, margin = (
         number(100 * x if plan.percent else x, 3) for x in (plan.effect, plan.margin or 0)
     )
-    goal = f' to show "{plan.requirement}" at a margin of {margin}{unit}' * bool(plan.margin)
-    shared = f" shared by {plan.comparisons:,} comparisons" * (plan.comparisons > 1)
+    goal = f' to show "{plan.requirement}" at a margin of {margin}{unit}' if plan.margin else ""
+    shared = f" shared by {plan.comparisons:,} comparisons" if plan.comparisons > 1 else ""
     return [
         f"With {plan.n:,} items per model and a true difference of {effect}{unit}, the power{goal} "
         f"is {plan.power:.1%}, at a confidence level of {numbers.level(plan.level)}{shared} "

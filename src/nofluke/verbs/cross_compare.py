@@ -12,7 +12,7 @@ from nofluke.arrays import Floats, Ints
 from nofluke.data.dataset import Dataset, Groups, Sample
 from nofluke.errors import InputError, check_choice, import_extra, quote
 from nofluke.inference.study import Study
-from nofluke.metrics.registry import resolve
+from nofluke.metrics.registry import named, resolve
 from nofluke.options import Alternative, Options
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.results.comparison import Comparison
@@ -102,13 +102,13 @@ def cross_compare(
         test_share=share,
         tested=len(np.unique(np.concatenate([test for _, test in splits]))),
     )
-    result: Comparison = answer(Study(data, resolve("mean"), options))
     own = "accuracy" if classifies else "r2" if base.is_regressor(old) else "score"
-    metric = own if scoring is None else scoring if isinstance(scoring, str) else "score"
-    design = replace(
-        result.design, metric=metric, percent=result.design.percent and "accuracy" in metric
-    )
-    return replace(result, design=design)
+    name = own if scoring is None else scoring if isinstance(scoring, str) else "score"
+    metric = replace(resolve("mean"), name=name)
+    if known := named(name):
+        metric = replace(metric, limits=known.limits, percent=known.percent)
+    result: Comparison = answer(Study(data, metric, options))
+    return replace(result, design=replace(result.design, percent=metric.percent))
 
 
 def _check_scoring(old: Any, new: Any, scoring: Any) -> None:
@@ -140,7 +140,8 @@ def _splits(
     from sklearn.utils.multiclass import type_of_target
 
     stratified = classifies and y is not None and type_of_target(y) in ("binary", "multiclass")
-    kind = getattr(selection, "Stratified" * stratified + "Group" * (groups is not None) + "KFold")
+    plain = "KFold" if groups is None else "GroupKFold"
+    kind = getattr(selection, f"Stratified{plain}" if stratified else plain)
     if cv is None:
         folds, repeats = (2, 5) if options.method == "5x2cv" else (FOLDS, REPEATS)
         for labels in (groups, y if stratified else None):

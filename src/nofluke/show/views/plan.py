@@ -27,5 +27,5 @@ def view(plan: Plan) -> View:
         blocks.append(
             f"A significant result averages {plan.exaggeration:.2f} times the true difference."
         )
-    shared = f", shared by {plan.comparisons:,} comparisons" * (plan.comparisons > 1)
+    shared = f", shared by {plan.comparisons:,} comparisons" if plan.comparisons > 1 else ""
     return View(headline, [*blocks, f"Method: {plan.method}, {numbers.level(plan.level)}{shared}."])

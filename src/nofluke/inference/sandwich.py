@@ -218,7 +218,10 @@ class Sandwich(Analysis):
         elif math.isfinite(self.limits[1] - self.limits[0]) and self._spread(number) is None:
             # Scores that pile up at one end of their range may hide a few at the other.
             count = self.samplings[number].count
-            floor, ceiling = (count[own.scores == limit].sum() / m.n for limit in self.limits)
+            near = 1e-12 * (self.limits[1] - self.limits[0])
+            floor, ceiling = (
+                count[abs(own.scores - end) <= near].sum() / m.n for end in self.limits
+            )
             below, above = m.value - self.limits[0], self.limits[1] - m.value
             unseen = (
                 Unseen.among(m.effective, below * intervals.tied(ceiling)),

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.data import answers, counts, gaps, items, labels, pairing, traits
+from nofluke.data import counts, gaps, item_attributes, items, labels, pairing, prediction_checks
 from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, combined
@@ -26,7 +26,7 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
         return replace(facts, samples=counted, paired=False, metric=None)
     if request.needs is None and facts.metric is None and "prediction" in models[0].values:
         for rows in models:
-            answers.check_exact(rows)
+            prediction_checks.check_exact(rows)
     blank = [gaps.find(rows, request) for rows in models]
     notes = [*facts.notes]
     if facts.paired:
@@ -47,14 +47,14 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
         columns.pop("time", None)
     dataset = replace(facts, samples=tuple(samples), notes=tuple(notes), roles=columns)
     dataset = gaps.close(dataset, request, {rows.name: rows.origin.place for rows in models})
-    traits.check_weights(dataset.samples, models)
+    item_attributes.check_weights(dataset.samples, models)
     return dataset
 
 
 def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset]:
     """Settle the rows' labels and roles. Returns their numbering, and a dataset without samples."""
     _check_alike(models)
-    answers.check_lists(models, request.declared(models[0].origin))
+    prediction_checks.check_lists(models, request.declared(models[0].origin))
     lower_is_better, named = direction.of(models)
     origin = models[0].origin
     notes = [note for rows in models for note in rows.origin.notes] + _unlike_scores(models)

@@ -15,7 +15,7 @@ from nofluke.errors import InputError, listing, quote
 from nofluke.tables import roles
 
 if TYPE_CHECKING:
-    from nofluke.data.glance import Glance
+    from nofluke.data.column_kinds import Kinds
 
 
 def named(given: Any, columns: Sequence[str]) -> list[str]:
@@ -27,16 +27,16 @@ def named(given: Any, columns: Sequence[str]) -> list[str]:
     return [*given] if listed and all(isinstance(c, str) and c in columns for c in given) else []
 
 
-def found(glance: Glance, free: Sequence[str]) -> list[str]:
+def found(kinds: Kinds, free: Sequence[str]) -> list[str]:
     """The columns of fractions that add up to 1: all there are, or those with a word in common."""
-    numeric = [name for name in free if glance.is_numeric(name)]
-    whole = [name for name in numeric if len(glance.numbers(name)) == len(glance.frame)]
+    numeric = [name for name in free if kinds.is_numeric(name)]
+    whole = [name for name in numeric if len(kinds.numbers(name)) == len(kinds.frame)]
     groups: dict[object, list[str]] = {}
     for name in whole:
         for key in (None, *enumerate(roles.words(name)[:1] + roles.words(name)[-1:])):
             groups.setdefault(key, []).append(name)
     for names in (names for names in groups.values() if len(names) > 1):
-        chances = np.column_stack([glance.numbers(name) for name in names])
+        chances = np.column_stack([kinds.numbers(name) for name in names])
         adds_up = np.allclose(chances.sum(axis=1), 1, atol=0.02)  # They may have been rounded.
         if adds_up and chances.min() >= 0 and (chances % 1).any():
             return names

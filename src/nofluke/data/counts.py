@@ -15,19 +15,19 @@ from nofluke.tables import roles
 from nofluke.tables.request import Request
 
 if TYPE_CHECKING:
-    from nofluke.data.glance import Glance
+    from nofluke.data.column_kinds import Kinds
 
 _TOTALS = "total n count trials items attempts n_total num_total n_items num_items n_samples out_of"
 
 
-def total_column(glance: Glance, free: Sequence[str]) -> str | None:
+def total_column(kinds: Kinds, free: Sequence[str]) -> str | None:
     """The column that may say out of how many."""
-    return next(filter(glance.is_whole, roles.called(free, _TOTALS)), None)
+    return next(filter(kinds.is_whole, roles.called(free, _TOTALS)), None)
 
 
-def is_out_of(glance: Glance, score: str, total: str) -> bool:
-    right, tried = glance.numbers(score), glance.numbers(total)
-    counted = glance.is_whole(score) and len(right) == len(tried)
+def is_out_of(kinds: Kinds, score: str, total: str) -> bool:
+    right, tried = kinds.numbers(score), kinds.numbers(total)
+    counted = kinds.is_whole(score) and len(right) == len(tried)
     return counted and bool(((right >= 0) & (right <= tried)).all())
 
 

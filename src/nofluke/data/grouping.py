@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from nofluke.data.glance import Glance, distinct
+from nofluke.data.column_kinds import Kinds, distinct
 from nofluke.data.rows import Basis
 from nofluke.errors import Hint, InputError, listing, quote
 from nofluke.tables import cells, keys, roles, scan
@@ -21,30 +21,30 @@ _MOST_MODELS = 12
 AsModels = Callable[[str, Sequence[str]], list[Hint]]
 
 
-def may_be_id(glance: Glance, name: str) -> bool:
-    if name == "1" == glance.first.columns[0]:  # Without a header: does it number the rows?
-        steps = glance.first[name].cast(pl.Int64, strict=False).sort().diff()[1:]
+def may_be_id(kinds: Kinds, name: str) -> bool:
+    if name == "1" == kinds.first.columns[0]:  # Without a header: does it number the rows?
+        steps = kinds.first[name].cast(pl.Int64, strict=False).sort().diff()[1:]
         return len(steps) > 1 and bool(steps.eq_missing(1).all())
     parts = {word.rstrip("0123456789") for word in roles.words(name)}
     return name == "#" or bool(parts and parts <= _ID_WORDS) or "id" in parts
 
 
 def guess_ids(
-    glance: Glance, others: Sequence[str], models: int, passes: int
+    kinds: Kinds, others: Sequence[str], models: int, passes: int
 ) -> tuple[str, Basis] | None:
     """A column of no usual name that tells the items apart, or else a pandas index.
 
     One that would do so but for a few rows is taken too, so that those are refused as duplicates.
     """
-    table, first = glance.table, glance.first.columns[0]
+    table, first = kinds.table, kinds.first.columns[0]
     flawed = dated = None
-    for name in sorted(others, key=lambda name: not may_be_id(glance, name)):
+    for name in sorted(others, key=lambda name: not may_be_id(kinds, name)):
         column = table.frame[name]
         if column.has_nulls():
             continue
-        leading = name == first and glance.texts(name).str.contains(r"^\d+$").all()
-        worded = not (leading or glance.is_numeric(name))
-        if may_be_id(glance, name) or leading or worded:
+        leading = name == first and kinds.texts(name).str.contains(r"^\d+$").all()
+        worded = not (leading or kinds.is_numeric(name))
+        if may_be_id(kinds, name) or leading or worded:
             codes, names = keys.encode(cells.text(column).str.strip_chars())
             if np.bincount(codes).max() <= models * passes and len(names) > 1:
                 if not cells.is_dated(column):
@@ -53,7 +53,7 @@ def guess_ids(
                 if dated is None and (models == 1 or len(names) < len(column)):
                     dated = name
                 continue
-            if flawed is None and _has_strays(glance, name, models * passes):
+            if flawed is None and _has_strays(kinds, name, models * passes):
                 flawed = name
     if found := flawed or dated:
         return found, "guess"
@@ -67,19 +67,19 @@ def guess_ids(
     return (INDEX, "guess") if stacked else None
 
 
-def _has_strays(glance: Glance, name: str, expected: int) -> bool:
+def _has_strays(kinds: Kinds, name: str, expected: int) -> bool:
     """Whether a column holds ids of which some were written again. Texts recur by chance too."""
-    frame = glance.first
+    frame = kinds.first
     counts = frame[name].unique_counts()
-    flat = [column for column in frame.columns if not glance.is_nested(column)]
+    flat = [column for column in frame.columns if not kinds.is_nested(column)]
     copied = distinct(frame, flat) <= expected * len(counts)
     if 2 * (counts <= expected).sum() <= len(counts):
         # A file that was appended to itself: each row is there just twice.
         twice = len(counts) > _MOST_MODELS // 2 and counts.max() == 2 * expected
         return twice and copied and name == frame.columns[0]
-    placed = may_be_id(glance, name) or name == frame.columns[0]
-    spaced = glance.texts(name).str.contains(r"\s").any()
-    coded = not spaced and (may_be_id(glance, name) or not glance.is_numeric(name))
+    placed = may_be_id(kinds, name) or name == frame.columns[0]
+    spaced = kinds.texts(name).str.contains(r"\s").any()
+    coded = not spaced and (may_be_id(kinds, name) or not kinds.is_numeric(name))
     return placed + coded + copied >= 2
 
 
@@ -137,23 +137,23 @@ def _of(taken: Mapping[str, str], *wanted: str) -> list[str]:
 
 
 def check_pooled(
-    glance: Glance, columns: Mapping[str, str], others: Sequence[str], as_models: AsModels | None
+    kinds: Kinds, columns: Mapping[str, str], others: Sequence[str], as_models: AsModels | None
 ) -> None:
     """Refuse a table in which a column without a role seems to tell models or passes apart."""
-    frame, place = glance.first, glance.table.origin.place
+    frame, place = kinds.first, kinds.table.origin.place
     item = _of(columns, "item")
     key = [*item, *_of(columns, "model", "task", *roles.PASSES)]
-    twice = bool(item and others) and glance.repeats(key)
+    twice = bool(item and others) and kinds.repeats(key)
     labels = [
         name
         for name in others
-        if twice or _names_models(name) or (not item and not glance.is_numeric(name))
-        if glance.is_classes(name) and name not in columns.values() and frame[name].n_unique() > 1
+        if twice or _names_models(name) or (not item and not kinds.is_numeric(name))
+        if kinds.is_classes(name) and name not in columns.values() and frame[name].n_unique() > 1
     ]
     for name in labels:
         values = cells.text(frame[name].unique(maintain_order=True)).drop_nulls().to_list()
         models = as_models(name, values) if as_models and "model" not in columns else []
-        if twice and not glance.repeats([*key, name]):
+        if twice and not kinds.repeats([*key, name]):
             hints = [Hint({"item": [*item, name]}, "If they are different items")]
             if "task" not in columns:
                 hints.append(Hint({"task": name}, "If they are tasks, in which the ids restart"))
@@ -165,7 +165,7 @@ def check_pooled(
                 [*models, *hints],
             )
         unlabelled = as_models is not None and not _of(columns, "item", "model")
-        if not twice and (_names_models(name) or (unlabelled and _stacks(glance, name))):
+        if not twice and (_names_models(name) or (unlabelled and _stacks(kinds, name))):
             raise InputError(
                 f"In {place}, {quote(name)} may name {len(values):,} models, whose scores must not "
                 f"be pooled: {listing(values, 4)}. To compare two, give their names as inputs and "
@@ -179,11 +179,11 @@ def _names_models(name: str) -> bool:
     return bool(roles.called([stem], roles.MODEL_LIKE))
 
 
-def _stacks(glance: Glance, name: str) -> bool:
+def _stacks(kinds: Kinds, name: str) -> bool:
     """Whether unknown labels part the rows as models would: evenly, or one block after another."""
-    if roles.called([name], f"{roles.ATTRIBUTES} {roles.SPLITS}") or not glance.is_labels(name):
+    if roles.called([name], f"{roles.ATTRIBUTES} {roles.SPLITS}") or not kinds.is_labels(name):
         return False
-    column = glance.first[name]
+    column = kinds.first[name]
     counts = column.unique_counts()
     blocks = counts.n_unique() == 1 or len(column.rle()) == len(counts)
     return blocks and len(counts) <= _MOST_MODELS

@@ -12,10 +12,10 @@ from typing import Any
 import polars as pl
 
 from nofluke.data import class_columns, counts, grouping, wide
-from nofluke.data.glance import Glance, distinct
-from nofluke.data.measure import ANSWERS, Measure
+from nofluke.data.column_kinds import Kinds, distinct
 from nofluke.data.observations import Observations
 from nofluke.data.rows import GROUPS, VALUES, Basis
+from nofluke.data.score_columns import ANSWERS, Measure
 from nofluke.data.wide import AsInputs
 from nofluke.errors import Hint, InputError, listing, nearest, quote
 from nofluke.results.records import Note
@@ -64,7 +64,7 @@ class Layout:
             )
         self.taken = dict(table.columns) or roles.assign(self.columns, self.given, self.place)
         self.chosen = {r for r, v in given.items() if not roles.is_off(v, self.columns)}
-        self.glance = Glance(table)
+        self.kinds = Kinds(table)
         if not table.columns:
             self._settle_rivals([*GROUPS, "weight", "denominator", "human"])
 
@@ -90,19 +90,19 @@ class Layout:
         usable = "prediction" in (self.needs or ANSWERS) and "prediction" not in self.given
         if scored or not (wanted and true and usable):
             return
-        if classes := class_columns.found(self.glance, self._measure().free):
+        if classes := class_columns.found(self.kinds, self._measure().free):
             self.table, self.taken["prediction"] = _with_classes(self.table, classes)
-            self.columns, self.glance = self.table.frame.columns, Glance(self.table)
+            self.columns, self.kinds = self.table.frame.columns, Kinds(self.table)
 
     def _settle_rivals(self, wanted: Iterable[str]) -> None:
         """Refuse two columns with names of one role, unless one of them adds nothing."""
-        frame = self.glance.first
+        frame = self.kinds.first
         for role in (role for role in wanted if role in self.taken and role not in self.given):
             for rival in roles.called(self.free, roles.SYNONYMS.get(role, "")):
                 pair = [self.taken[role], rival]
                 ours, theirs = (distinct(frame, [name]) for name in pair)
                 if role not in GROUPS:
-                    first, second = map(self.glance.texts, pair)
+                    first, second = map(self.kinds.texts, pair)
                     alike = role not in ANSWERS or second.is_in(first.implode()).any()
                     differs = alike and not first.equals(second)
                 elif ours == 1:
@@ -144,9 +144,9 @@ class Layout:
         if len(self.models) > 1:
             hints = as_models(self.taken["model"], self.models) if as_models else []
             if len(self.models) == len(self.table.frame):  # One row is no sample.
-                hints = hints if counts.total_column(self.glance, self.free) else []
+                hints = hints if counts.total_column(self.kinds, self.free) else []
             passes = [c for role, c in self.taken.items() if role in ("item", *GROUPS)]
-            if "item" not in self.taken or not self.glance.repeats(passes):
+            if "item" not in self.taken or not self.kinds.repeats(passes):
                 hints.append(Hint({"model": False}, "If they are not models"))
             raise several_models(self.place, self.models, hints)
         self._find_classes()
@@ -200,25 +200,25 @@ class Layout:
         free = self.free
         if len(self.columns) > 1:
             labels = [*self._sources, *self._score_names]
-            free = [c for c in free if c not in labels and not grouping.may_be_id(self.glance, c)]
+            free = [c for c in free if c not in labels and not grouping.may_be_id(self.kinds, c)]
         taken = self.taken | dict.fromkeys(self.beside, "")
-        return Measure(self.glance, self.request, taken, free, self.chosen)
+        return Measure(self.kinds, self.request, taken, free, self.chosen)
 
     @property
     def _sources(self) -> list[str]:
         """The columns of people and sources. Fractions and 0/1 are scores, whatever their name."""
-        glance = self.glance
+        kinds = self.kinds
         return [
             name
             for name in filter(roles.is_source, self.free)
-            if not (glance.is_nested(name) or glance.is_numeric(name))
-            or (glance.is_whole(name) and ("id" in roles.words(name) or not glance.is_marks(name)))
+            if not (kinds.is_nested(name) or kinds.is_numeric(name))
+            or (kinds.is_whole(name) and ("id" in roles.words(name) or not kinds.is_marks(name)))
         ]
 
     @property
     def _score_names(self) -> list[str]:
         named = roles.called(self.free, roles.SCORE_NAMES)
-        return [name for name in named if not self.glance.is_numeric(name)][:1]
+        return [name for name in named if not self.kinds.is_numeric(name)][:1]
 
     def _measured(self) -> dict[str, str]:
         if self.table.columns:
@@ -234,13 +234,13 @@ class Layout:
             return found
         measure, total = self._measure(), None
         if "denominator" not in self.given | self.taken and not self.request.metric:
-            total = counts.total_column(self.glance, measure.free)
+            total = counts.total_column(self.kinds, measure.free)
         single = len(self.table.frame) == max(len(self.models), 1)
         if single and len(measure.free) > 1:
             measure = replace(measure, free=[name for name in measure.free if name != total])
         found = measure.columns(self.needs)
         score = found.get("score")
-        if total and score and score != total and counts.is_out_of(self.glance, score, total):
+        if total and score and score != total and counts.is_out_of(self.kinds, score, total):
             if single:
                 found["denominator"] = total
             elif "score" not in self.chosen and self._counts_successes(score):
@@ -250,16 +250,16 @@ class Layout:
 
     def _counts_successes(self, score: str) -> bool:
         vague = roles.called([score], "score scores reward grade judge judge_score")
-        return not (vague or self.glance.is_marks(score))
+        return not (vague or self.kinds.is_marks(score))
 
     def _score_name(self, score: str | None) -> str | None:
         """What a column such as `metric` says that a column such as `value` measures."""
         if not (score and roles.called([score], "score value result") and self._score_names):
             return None
         column = self._score_names[0]
-        names = self.glance.texts(column).unique().sort().to_list()
+        names = self.kinds.texts(column).unique().sort().to_list()
         key = [c for role, c in self.taken.items() if role in ("model", "item", *GROUPS)]
-        stacked = distinct(self.glance.first, [*key, column]) > distinct(self.glance.first, key)
+        stacked = distinct(self.kinds.first, [*key, column]) > distinct(self.kinds.first, key)
         if stacked or len({*map(direction.lower_is_better, names)}) > 1:
             raise InputError(
                 f"{self.place} holds several measures, by its column {quote(column)}: "
@@ -291,7 +291,7 @@ class Layout:
         copies = len(self.models) if long else 1
         if sought and "item" not in columns:
             passes = prod(frame[columns[r]].n_unique() for r in columns.keys() & {"run", "repeat"})
-            if (guess := grouping.guess_ids(self.glance, others, copies, passes)) is not None:
+            if (guess := grouping.guess_ids(self.kinds, others, copies, passes)) is not None:
                 columns["item"], basis = guess
         if "time" not in self.given and (dated := self._dated(columns, others)):
             columns["time"] = dated
@@ -303,7 +303,7 @@ class Layout:
         name = table.origin.score_name or self._score_name(measured.get("score"))
         repeats = table.repeats or roles.is_rows(self.given.get("repeat"), self.columns)
         if not (table.columns or repeats or roles.is_off(self.given.get("model"), self.columns)):
-            grouping.check_pooled(self.glance, columns, others, as_models)
+            grouping.check_pooled(self.kinds, columns, others, as_models)
         origin = replace(table.origin, notes=(*table.origin.notes, *notes), score_name=name)
         return Observations(
             table=replace(table, origin=origin),

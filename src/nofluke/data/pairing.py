@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nofluke.arrays import Array, Ints
-from nofluke.data import gaps, items, shuffled, traits
+from nofluke.data import gaps, item_attributes, items, shuffled
 from nofluke.data.dataset import Groups, Sample
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, first_rows
@@ -28,7 +28,7 @@ def alone(rows: Rows, key: Ints, numbering: Numbering, blank: Array | None) -> S
         order = key[np.sort(first[first < len(key)])]
     sample, first = _sample(rows, key, order, numbering, blank)
     count = None if rows.count is None else rows.count[first]
-    return replace(sample, count=count, **traits.shared([rows], [first]))
+    return replace(sample, count=count, **item_attributes.shared([rows], [first]))
 
 
 def paired(
@@ -68,7 +68,7 @@ def paired(
     _check_same_items(models, [first for _, first in built])
     if all(rows.sought for rows in models):
         shuffled.check_order(models, [first for _, first in built])
-    found = traits.shared(models, [first for _, first in built])
+    found = item_attributes.shared(models, [first for _, first in built])
     count = None if numbering.count is None else numbering.count[order]
     samples = [replace(sample, count=count, **found) for sample, _ in built]
     for role in ("cluster", "task"):
@@ -142,7 +142,7 @@ def _sample(
             kept = np.flatnonzero(item >= 0)
             index = np.concatenate([kept, np.full(np.count_nonzero(first < 0), -1)])
             item = np.concatenate([item[kept], np.flatnonzero(first < 0)])
-            traits.check_within_items(rows, kept, first[item[: len(kept)]])
+            item_attributes.check_within_items(rows, kept, first[item[: len(kept)]])
             _check_within_items(rows, kept, first[item[: len(kept)]])
     values = rows.values | ({} if blank is None else {gaps.BLANK: blank})
     values = {role: column[index] for role, column in values.items()}

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from nofluke.data import answers
-from nofluke.data.glance import Glance
-from nofluke.data.measure import Measure
+from nofluke.data import prediction_checks
+from nofluke.data.column_kinds import Kinds
+from nofluke.data.score_columns import Measure
 from nofluke.errors import Hint, InputError, listing, quote
 from nofluke.tables import cells, direction, roles
 
@@ -23,7 +23,7 @@ AsInputs = Callable[[Sequence[tuple[str, ...]]], list[Hint]]
 
 def models(measure: Measure, as_inputs: AsInputs | None) -> list[str]:
     """The columns that each hold a model, if there are several."""
-    glance, truth = measure.glance, measure.taken.get("truth")
+    kinds, truth = measure.kinds, measure.taken.get("truth")
     if {"score", "prediction"} & measure.taken.keys() or roles.scores_among(measure.free):
         return []
     names = [
@@ -34,10 +34,10 @@ def models(measure: Measure, as_inputs: AsInputs | None) -> list[str]:
     ]
     if measure.request.takes_text:
         return names
-    numeric = [name for name in names if glance.is_numeric(name)]
-    if truth and not glance.is_numeric(truth) and not measure.request.takes_probabilities:
-        labels = glance.texts(truth).implode()
-        worded = [name for name in names if glance.texts(name).is_in(labels).any()]
+    numeric = [name for name in names if kinds.is_numeric(name)]
+    if truth and not kinds.is_numeric(truth) and not measure.request.takes_probabilities:
+        labels = kinds.texts(truth).implode()
+        worded = [name for name in names if kinds.texts(name).is_in(labels).any()]
         if len(worded) > 1:
             return worded
     if len(numeric) > 1:
@@ -48,8 +48,8 @@ def models(measure: Measure, as_inputs: AsInputs | None) -> list[str]:
 
 
 def _check_curve(measure: Measure) -> None:
-    steps = roles.called(measure.glance.frame.columns, _STEPS)
-    if steps and "item" not in measure.taken and not measure.glance.repeats(steps[:1]):
+    steps = roles.called(measure.kinds.frame.columns, _STEPS)
+    if steps and "item" not in measure.taken and not measure.kinds.repeats(steps[:1]):
         raise InputError(
             f"{measure.place} has one row for each {quote(steps[0])}, as a training curve has. Its "
             "points are not independent, and its columns may not be on one scale. Give a row for "
@@ -63,8 +63,8 @@ def _check_truth(measure: Measure, names: Sequence[str]) -> None:
     true = [name for name in names if roles.called(roles.words(name), roles.TRUE)]
     if len(true) == 1 and "truth" not in {*measure.taken, *measure.request.given}:
         other = next(name for name in names if name != true[0])
-        pair = (measure.glance.numbers(name) for name in (other, true[0]))
-        metrics = [{}] if measure.request.metric else answers.suited_metrics(*pair)
+        pair = (measure.kinds.numbers(name) for name in (other, true[0]))
+        metrics = [{}] if measure.request.metric else prediction_checks.suited_metrics(*pair)
         hints = [Hint({"truth": true[0], **metric}, "If it is") for metric in metrics]
         needs = measure.request.needs
         raise InputError(
@@ -82,9 +82,9 @@ def _check_truth(measure: Measure, names: Sequence[str]) -> None:
 
 def _check_scale(measure: Measure, names: Sequence[str], as_inputs: AsInputs | None) -> None:
     """Refuse to rank columns that are different quantities."""
-    glance = measure.glance
+    kinds = measure.kinds
     measures = [name for name in names if direction.lower_is_better(name) is not None]
-    groups = _scales(glance, [name for name in names if name not in measures])
+    groups = _scales(kinds, [name for name in names if name not in measures])
     if len(groups) == 1 and not measures:
         return
     groups.sort(key=len, reverse=True)
@@ -99,12 +99,12 @@ def _check_scale(measure: Measure, names: Sequence[str], as_inputs: AsInputs | N
     )
 
 
-def _scales(glance: Glance, names: Sequence[str]) -> list[list[str]]:
+def _scales(kinds: Kinds, names: Sequence[str]) -> list[list[str]]:
     """The columns in groups: right or wrong, and then by the size of their values."""
     sizes = {
-        name: np.abs(glance.numbers(name))
+        name: np.abs(kinds.numbers(name))
         for name in names
-        if len(glance.numbers(name)) and not glance.is_marks(name)
+        if len(kinds.numbers(name)) and not kinds.is_marks(name)
     }
     rising = sorted(sizes, key=lambda name: np.median(sizes[name]))
     level = dict.fromkeys(rising[:1], 0)
@@ -112,7 +112,7 @@ def _scales(glance: Glance, names: Sequence[str]) -> list[list[str]]:
         shares = sizes[high].max() <= 1
         apart = not shares and np.median(sizes[high]) > _APART * sizes[low].max()
         # Shares beside a column that is mostly above 1, such as a rating.
-        apart |= sizes[low].max() <= 1 < np.median(sizes[high]) and glance.is_whole(high)
+        apart |= sizes[low].max() <= 1 < np.median(sizes[high]) and kinds.is_whole(high)
         level[high] = level[low] + apart
     groups: dict[int, list[str]] = {}
     for name in names:
@@ -122,26 +122,26 @@ def _scales(glance: Glance, names: Sequence[str]) -> list[list[str]]:
 
 def holds_predictions(measure: Measure, names: Sequence[str]) -> bool:
     """Whether the models' columns are predictions of the table's truth, and not scores."""
-    glance, needs = measure.glance, measure.request.needs
+    kinds, needs = measure.kinds, measure.request.needs
     if needs is not None or "truth" in measure.chosen:
         return "prediction" in (needs or ("prediction",))
     if (truth := measure.taken.get("truth")) is None:
         return False
-    if not all(map(glance.is_numeric, names)):
+    if not all(map(kinds.is_numeric, names)):
         return True
     shared = direction.shared_name(names)
     if shared is not None and not roles.called([shared], "score scores"):
         return False
-    marks = all(map(glance.is_marks, names))
-    if shared is None and glance.is_numeric(truth):
-        if not marks or glance.is_marks(truth):
+    marks = all(map(kinds.is_marks, names))
+    if shared is None and kinds.is_numeric(truth):
+        if not marks or kinds.is_marks(truth):
             return True
     elif not any(map(measure.may_be_confidence, names)):
-        coded = shared is None and marks and glance.texts(truth).n_unique() == 2
+        coded = shared is None and marks and kinds.texts(truth).n_unique() == 2
         if not coded:
             return False
-    suited = answers.suited_metrics(
-        *(cells.labels(glance.frame[c], str) for c in (names[0], truth))
+    suited = prediction_checks.suited_metrics(
+        *(cells.labels(kinds.frame[c], str) for c in (names[0], truth))
     )
     raise InputError(
         f"In {measure.place}, {listing(names, 3)} do not look like the values of {quote(truth)}, "

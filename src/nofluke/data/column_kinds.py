@@ -18,7 +18,7 @@ FIRST_ROWS = 100_000
 _SAMPLE, _MOST_LABELS, _LONGEST_LABEL = 2000, 20, 30
 
 
-class Glance:
+class Kinds:
     """The kinds of a table's columns.
 
     Attributes:

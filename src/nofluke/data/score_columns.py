@@ -12,8 +12,8 @@ from itertools import islice
 
 import numpy as np
 
-from nofluke.data import answers
-from nofluke.data.glance import Glance
+from nofluke.data import prediction_checks
+from nofluke.data.column_kinds import Kinds
 from nofluke.errors import Hint, InputError, listing, quote
 from nofluke.tables import cells, direction, roles
 from nofluke.tables.request import Request
@@ -37,14 +37,14 @@ class Measure:
     """The choice of the columns that the metric reads.
 
     Attributes:
-        glance: The table.
+        kinds: The table.
         request: What the user asked for.
         taken: The column for each role so far; "" for one that is given beside the table.
         free: The columns that have no role, and are not ids.
         chosen: The roles that the user set.
     """
 
-    glance: Glance
+    kinds: Kinds
     request: Request
     taken: Mapping[str, str]
     free: Sequence[str]
@@ -52,7 +52,7 @@ class Measure:
 
     @property
     def place(self) -> str:
-        return self.glance.table.origin.place
+        return self.kinds.table.origin.place
 
     def columns(self, needs: Sequence[str] | None) -> dict[str, str]:
         """The column for each value that is read. Without `needs`, the table decides which."""
@@ -89,12 +89,12 @@ class Measure:
             return ANSWERS
         if roles.scores_among(self.free) or not all(role in self.taken for role in ANSWERS):
             return ("score",)
-        truth, glance = self.taken["truth"], self.glance
-        worded = not (glance.is_numeric(truth) or glance.is_classes(truth))
+        truth, kinds = self.taken["truth"], self.kinds
+        worded = not (kinds.is_numeric(truth) or kinds.is_classes(truth))
         graders = [
             name
             for name in (self.free if guessed or worded else ())
-            if {*roles.words(name)}.isdisjoint(_BYSTANDERS.split()) and glance.is_numeric(name)
+            if {*roles.words(name)}.isdisjoint(_BYSTANDERS.split()) and kinds.is_numeric(name)
         ]
         if graders:
             raise InputError(
@@ -124,12 +124,12 @@ class Measure:
 
     def score(self) -> str:
         """The one column that can be the score."""
-        glance = self.glance
+        kinds = self.kinds
         known = roles.scores_among(self.free)
         # A "judge" in words is who judged.
-        known = [c for c in known if roles.plain(c) != "judge" or glance.is_numeric(c)]
+        known = [c for c in known if roles.plain(c) != "judge" or kinds.is_numeric(c)]
         if not known and not all(role in self.taken for role in ANSWERS):
-            known = [c for c in self.free if direction.is_metric(c) and glance.is_numeric(c)]
+            known = [c for c in self.free if direction.is_metric(c) and kinds.is_numeric(c)]
         if len(known) == 1:
             self._check_confidence(known[0])
             return known[0]
@@ -140,47 +140,45 @@ class Measure:
                 "table as `data=`.",
                 self.as_scores(known),
             )
-        if len(self.free) == glance.frame.width == 1:
+        if len(self.free) == kinds.frame.width == 1:
             return self.free[0]
         left = [name for name in self.free if self._is_candidate(name)]
         if self._answer_beside() is None:
-            outcomes = [c for c in roles.called(left, "result outcome") if glance.is_marks(c)]
-            if len(alone := outcomes or left) == 1 and glance.is_numeric(alone[0]):
+            outcomes = [c for c in roles.called(left, "result outcome") if kinds.is_marks(c)]
+            if len(alone := outcomes or left) == 1 and kinds.is_numeric(alone[0]):
                 return alone[0]
         raise self._which(left)
 
     def _is_candidate(self, name: str) -> bool:
         """Whether a column may tell how an item went, which free text and counters do not."""
-        glance = self.glance
-        if glance.is_numeric(name):
+        kinds = self.kinds
+        if kinds.is_numeric(name):
             return not roles.is_counter(name)
         if roles.called([name], f"{roles.SPLITS} {roles.DATES}"):
             return False
         passes = [self.taken[r] for r in ("model", *roles.PASSES) if self.taken.get(r)]
-        return glance.is_nested(name) or glance.is_labels(name, passes)
+        return kinds.is_nested(name) or kinds.is_labels(name, passes)
 
     def _answer_beside(self) -> str | None:
         """A truth or a predicted value, beside which an unknown column may be the other one."""
         prediction = self.taken.get("prediction")
-        if prediction and (
-            self.glance.is_numeric(prediction) or self.glance.is_classes(prediction)
-        ):
+        if prediction and (self.kinds.is_numeric(prediction) or self.kinds.is_classes(prediction)):
             return self.taken.get("truth", prediction)
         return self.taken.get("truth")
 
     def may_be_confidence(self, name: str) -> bool:
         """Whether a column called "score" may be the model's output, given what is beside it."""
-        glance, answer = self.glance, self._answer_beside()
-        if not answer or not glance.is_numeric(name) or glance.is_marks(name):
+        kinds, answer = self.kinds, self._answer_beside()
+        if not answer or not kinds.is_numeric(name) or kinds.is_marks(name):
             return False
         output = self.taken.get("prediction")
-        if output and not (glance.is_numeric(output) or glance.is_classes(output)):
+        if output and not (kinds.is_numeric(output) or kinds.is_classes(output)):
             return False  # An answer in free text has no class to be confident of.
-        if glance.is_numeric(answer):
+        if kinds.is_numeric(answer):
             return True
-        numbers = glance.numbers(name)
+        numbers = kinds.numbers(name)
         rated = not (2 * numbers % 1).any() and np.abs(numbers).max() <= 10
-        return glance.is_classes(answer) and not rated
+        return kinds.is_classes(answer) and not rated
 
     def _check_confidence(self, name: str) -> None:
         if roles.called([name], _VAGUE) and self.may_be_confidence(name):
@@ -191,7 +189,7 @@ class Measure:
             )
 
     def _check_words(self, name: str) -> None:
-        if name and not self.glance.is_numeric(name) and (hints := self.as_scores([name])):
+        if name and not self.kinds.is_numeric(name) and (hints := self.as_scores([name])):
             raise InputError(
                 f"In {self.place}, {quote(name)} holds words, not numbers nor yes and no: "
                 f"{listing(self._words(name))}.",
@@ -200,7 +198,7 @@ class Measure:
 
     def _words(self, name: str) -> list[str]:
         """A column's words, with any that sound good first."""
-        found = self.glance.texts(name).unique().sort()
+        found = self.kinds.texts(name).unique().sort()
         words = [word for word in found if word.lower() not in cells.BLANKS]
         return sorted(words, key=lambda word: not roles.called([word], _GOOD))
 
@@ -211,9 +209,9 @@ class Measure:
             cause = f"has {len(left)} columns that could be the score: {listing(left)}"
         else:
             cause = "has no column of scores"
-        counters = [c for c in self.free if c not in left and self.glance.is_numeric(c)]
+        counters = [c for c in self.free if c not in left and self.kinds.is_numeric(c)]
         return InputError(
-            f"{self.place} {cause}. Its columns are {listing(self.glance.frame.columns, 20)}. Name "
+            f"{self.place} {cause}. Its columns are {listing(self.kinds.frame.columns, 20)}. Name "
             "one with `score=`, or name `prediction=` and `truth=`. If each is a model, give their "
             "names as inputs and the table as `data=`.",
             [*self._as_answers(self.free), *self.as_scores([*left, *counters])],
@@ -221,7 +219,7 @@ class Measure:
 
     def _lacks(self, role: str, needs: Sequence[str]) -> InputError:
         hints = self._as_answers(self.free) if role in ANSWERS else []
-        numeric = [name for name in self.free if self.glance.is_numeric(name)]
+        numeric = [name for name in self.free if self.kinds.is_numeric(name)]
         if role not in ANSWERS:
             hints = [Hint({role: name}) for name in numeric if name != self.taken.get("score")]
         unset = {name: None for name in ("metric", *ANSWERS) if self._is_set(name)}
@@ -229,7 +227,7 @@ class Measure:
             hints.append(replace(hint, options={**hint.options, **unset}))
         return InputError(
             f"The metric needs {' and '.join(needs)}, but {self.place} has no column for the "
-            f"{role}. It has {listing(self.glance.frame.columns, 20)}. Name one with `{role}=`, "
+            f"{role}. It has {listing(self.kinds.frame.columns, 20)}. Name one with `{role}=`, "
             "or leave out `metric=` to average a score.",
             hints[:_MOST_HINTS],
         )
@@ -253,32 +251,32 @@ class Measure:
         """Ways to take these columns as the score. A verdict in words needs its good word."""
         hints = []
         for name in sorted(names, key=self._unlikeliness)[:_MOST_HINTS]:
-            if self.glance.is_numeric(name):
+            if self.kinds.is_numeric(name):
                 hints.append(Hint({"score": name}, "To average a column"))
-            elif self.glance.is_labels(name) and len(words := self._words(name)) < 4:
+            elif self.kinds.is_labels(name) and len(words := self._words(name)) < 4:
                 case = "To count the word for a good answer as 1, and the others as 0"
                 hints += [Hint({"score": f"{name}={word}"}, case) for word in words]
         return hints[:_MOST_HINTS]
 
     def _unlikeliness(self, name: str) -> tuple[bool, bool]:
         aside = roles.is_counter(name) or roles.called(roles.words(name), _BYSTANDERS)
-        constant = self.glance.frame[name].n_unique() == 1 and not self.glance.is_numeric(name)
+        constant = self.kinds.frame[name].n_unique() == 1 and not self.kinds.is_numeric(name)
         unlikely = aside or constant or roles.called([name], roles.ATTRIBUTES)
-        return bool(unlikely), not self.glance.is_marks(name)
+        return bool(unlikely), not self.kinds.is_marks(name)
 
     def _as_answers(self, names: Sequence[str]) -> list[Hint]:
         """Ways to score a prediction against a truth, where the table lacks one or both."""
         if self.request.needs is not None and "prediction" not in self.request.needs:
             return []
         hints = []
-        flat = [name for name in names if not self.glance.is_nested(name)]
+        flat = [name for name in names if not self.kinds.is_nested(name)]
         for pair in islice(self._pairs(flat), 8 * _MOST_HINTS):
             given = {r: c for r, c in zip(ANSWERS, pair, strict=True) if c != self.taken.get(r)}
             try:
-                prediction, truth = (cells.labels(self.glance.frame[c], str) for c in pair)
+                prediction, truth = (cells.labels(self.kinds.frame[c], str) for c in pair)
             except InputError:
                 continue
-            for metric in answers.suited_metrics(prediction, truth):
+            for metric in prediction_checks.suited_metrics(prediction, truth):
                 takes, case = self.request.takes, "To score a prediction against the truth"
                 if self.request.metric is None:
                     hints.append(Hint(given | metric, case))

@@ -397,7 +397,6 @@ def test_summary_rows_elsewhere(tmp_path, streaming):
     text = csv(np.tile(NEW, 200), range(200 * N), ["Alle,0.9"], ["", "Summe,10800"])
     (tmp_path / "t.csv").write_text(text)
     found = nf.estimate(tmp_path / "t.csv")
-    assert "streamed" in found.design.sources[0]
     assert (found.n, found.value) == (200 * N, approx(0.9))
 
 

@@ -52,8 +52,6 @@ class Scan:
         columns: The columns of the `Table` that it can give.
         aliases: Its own name for a column that the `Table` calls otherwise.
         constants: The columns that folders such as model=a stand for.
-        start: The first row that counts.
-        stop: The row after the last that counts, if some are summaries.
         obstacle: What in it can be dealt with only in memory, if anything.
         notes: What a pass over the rows has found to remark on, by kind.
     """
@@ -64,23 +62,20 @@ class Scan:
     columns: frozenset[str] = frozenset()
     aliases: Mapping[str, str] = field(default_factory=dict)
     constants: Mapping[str, str] = field(default_factory=dict)
-    start: int = 0
-    stop: int | None = None
     obstacle: str | None = None
     notes: dict[str, Note] = field(default_factory=dict)
 
     def batches(self, columns: Sequence[str], *, numbered: bool = False) -> Iterator[pl.DataFrame]:
         own = {name: self.aliases.get(name, name) for name in columns if name not in self.constants}
         constants = [pl.lit(self.constants[name]).alias(name) for name in {*columns} - {*own}]
-        done, stop = 0, 1 << _BITS if self.stop is None else self.stop
+        done = 0
         with engine_errors(self.place):
             for batch, kept in self._read([*own.values()]):
                 found = pl.DataFrame({name: batch[raw] for name, raw in own.items()})
                 found = found.with_columns(constants)[list(columns)]
                 if numbered:
                     found = found.with_columns(pl.int_range(done, done + len(batch)).alias(ROW))
-                span = slice(max(self.start - done, 0), max(stop - done, 0))
-                found = found[span] if kept is None else found[span].filter(kept[span])
+                found = found if kept is None else found.filter(kept)
                 done += len(batch)
                 if len(found):
                     yield found
@@ -133,7 +128,7 @@ class DaskScan(Scan):
         from dask.base import compute
         from dask.delayed import delayed
 
-        if self.start or self.stop is not None or self.aliases:
+        if self.aliases:
             return super().reduce(columns, work)
         parts = self.source[list(columns)].to_delayed()
         with engine_errors(self.place):

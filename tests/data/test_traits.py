@@ -150,3 +150,20 @@ def test_tasks_by_seeds_are_aligned_on_request(role):
         assert sample.values["score"].tolist() == SCORES
         assert getattr(sample, role).codes.tolist() == [0, 0, 0, 1, 1, 1]
         assert sample.run.codes.tolist() == [0, 1, 2] * 2
+
+
+@pytest.mark.parametrize(
+    ("time", "is_order"),
+    [
+        ([0.31, 1.9, 0.27, 0.8, 0.45, 2.6], False),
+        ([310, 1900, 270, 800, 270, 2600], False),
+        ([0.5, 1.7, 1.7, 4.0, 9.1, 9.2], True),
+        ([2021, 2019, 2024, 2020, 2023, 2022], True),
+        ([1_700_000_000 + second for second in (40, 3, 900, 77, 12, 5)], True),
+    ],
+)
+def test_a_time_beside_two_score_columns_is_an_order_only_if_it_is_no_latency(time, is_order):
+    wide = pl.DataFrame({"id": list("abcdef"), "old": SCORES, "new": SCORES[::-1], "time": time})
+    for data in (wide, read(wide)):
+        dataset = load({"a": "old", "b": "new"}, data=data, roles={})
+        assert (dataset.samples[0].time is not None, "time" in dataset.roles) == (is_order,) * 2

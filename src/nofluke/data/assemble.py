@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from nofluke.data import counts, gaps, item_attributes, items, labels, pairing, prediction_checks
+from nofluke.data import counts, gaps, items, labels, pairing, prediction_checks
 from nofluke.data.dataset import Dataset, Groups
 from nofluke.data.items import Numbering
 from nofluke.data.rows import Rows, combined
-from nofluke.errors import Hint, InputError, listing
+from nofluke.errors import Hint, InputError, listing, quote
 from nofluke.results.records import Note
 from nofluke.tables import direction, roles
 from nofluke.tables.request import Request
@@ -27,27 +27,29 @@ def assemble(models: Sequence[Rows], request: Request) -> Dataset:
     if request.needs is None and facts.metric is None and "prediction" in models[0].values:
         for rows in models:
             prediction_checks.check_exact(rows)
-    blank = [gaps.find(rows, request) for rows in models]
-    notes = [*facts.notes]
+    gappy = [gaps.check(rows, request) for rows in models]
     if facts.paired:
-        if numbering.names is None:
-            notes.append(BY_POSITION)
-        samples = pairing.paired(models, numbering, blank, request.missing, notes)
+        samples, notes = pairing.paired(models, numbering, request.missing)
+        notes = [BY_POSITION] if numbering.names is None else notes
     else:
-        parts = zip(models, numbering.keys, blank, strict=True)
-        samples = [pairing.alone(rows, key, numbering, gap) for rows, key, gap in parts]
-    if any(sample.run for sample in samples):
-        samples = [
-            s if s.run else replace(s, run=Groups(np.zeros(s.rows, dtype=np.intp), ["1"]))
-            for s in samples
-        ]
+        samples, notes = pairing.apart(models, numbering), []
     columns = _columns(models)
     if any(sample.time is None for sample in samples):
         samples = [replace(sample, time=None) for sample in samples]
         columns.pop("time", None)
-    dataset = replace(facts, samples=tuple(samples), notes=tuple(notes), roles=columns)
-    dataset = gaps.close(dataset, request, {rows.name: rows.origin.place for rows in models})
-    item_attributes.check_weights(dataset.samples, models)
+    if has_runs := any(sample.run for sample in samples):
+        samples = [
+            s if s.run else replace(s, run=Groups(np.zeros(s.rows, dtype=np.intp), ["1"]))
+            for s in samples
+        ]
+    dataset = replace(facts, samples=tuple(samples), notes=(*facts.notes, *notes), roles=columns)
+    places = {rows.name: rows.origin.place for rows in models}
+    if any(gappy):
+        dataset = gaps.close(dataset, request.missing, places)
+    if has_runs and dataset.unit == "item":
+        drop = request.missing == "drop" or (request.missing is None and any(gappy))
+        dataset = gaps.complete_runs(dataset, places, drop=drop)
+    _check_enough(dataset, places, request.fewest)
     return dataset
 
 
@@ -126,12 +128,31 @@ def _check_alike(models: Sequence[Rows]) -> None:
             )
 
 
+def _check_enough(dataset: Dataset, places: Mapping[str, str], fewest: int) -> None:
+    weighted = any(sample.weight is not None for sample in dataset.samples)
+    for sample in dataset.samples:
+        place = places[sample.name]
+        if sample.n < fewest:
+            raise InputError(
+                f"{place} has only one {dataset.unit} for {quote(sample.name)}, which says "
+                "nothing about luck. Give at least two."
+            )
+        if weighted and sample.weight is None:
+            raise InputError(
+                f"{place} has no weights, but another input has. Give them for all, or pass "
+                '`weight="none"`.'
+            )
+        if sample.weight is not None and not sample.weight.any():
+            raise InputError(
+                f"{place}: every weight is 0. Give some items a weight above 0, or pass "
+                '`weight="none"`.'
+            )
+
+
 def _check_duplicates(rows: Rows) -> None:
     if rows.repeats or rows.ids is None:
         return
     key = rows.ids.codes
-    if rows.ids.is_whole:
-        return
     passes = [rows.groups[r].codes for r in ("task", "repeat", "run", "fold") if r in rows.groups]
     if rows.position is not None:
         passes.append(np.arange(len(key)) - np.searchsorted(rows.position, rows.position))

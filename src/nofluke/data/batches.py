@@ -11,7 +11,7 @@ from nofluke.data import assemble, partitions
 from nofluke.data.observations import Observations
 from nofluke.data.tallies import COUNT
 from nofluke.errors import quote
-from nofluke.tables import cells, roles, scan
+from nofluke.tables import cells, scan
 from nofluke.tables.scan import ROW, NeedsRowsError
 
 # A row's number in the reduced table, its model's in its table, and its id within its task.
@@ -63,13 +63,6 @@ class Parser:
         return values
 
 
-def clocks(found: Observations) -> list[str]:
-    """The columns without a role that are the time if the models agree on them."""
-    if "time" in found.request.given:
-        return []
-    return roles.called(found.others, "time timestamp date")
-
-
 class Source:
     """Observations whose rows are not in memory.
 
@@ -86,7 +79,7 @@ class Source:
         own = [{**found.columns, **columns} for columns in found.models.values()]
         self.ids = [*found.id_parts] or [c for role, c in found.columns.items() if role == "item"]
         used = [column for columns in own for role, column in columns.items() if role != "item"]
-        self.used = [*dict.fromkeys([*used, *clocks(found)])]
+        self.used = [*dict.fromkeys([*used, *found.clocks])]
         self.names = {c: f"c{n}" for n, c in enumerate(dict.fromkeys([*self.used, *self.ids]))}
         self.scores = [columns["score"] for columns in own] if summed else []
         self.keys = [self.names[column] for column in self.used if column not in self.scores]
@@ -203,6 +196,6 @@ class Source:
             columns=found.columns if traced else {**found.columns, "item": CELL},
             basis="named",
             sought=False,
-            others=clocks(found),
+            others=found.clocks,
             frequency=COUNT if COUNT in frame else None,
         )

@@ -51,8 +51,8 @@ def _frame(rows: Rows) -> pl.DataFrame:
         values["time"] = np.arange(len(rows))
     if "time" in values:
         values[roles.SYNONYMS["time"]] = values.pop("time")
-    elif not rows.timeless:  # Such numbers are an order if the models turn out to share them.
-        columns |= {name: rows.others[name] for name in roles.called(rows.others, "time")}
+    else:
+        columns |= {name: rows.others[name] for name in rows.clocks}
     columns |= {role: _series(own) for role, own in values.items()}
     extra = {name: _series(own) for name, own in rows.extra.items() if name not in columns}
     return pl.DataFrame(columns | extra)

@@ -1,4 +1,4 @@
-"""Rows without a score, runs that lack items, and samples too small to say anything."""
+"""Rows without a score, and runs that lack items."""
 
 from __future__ import annotations
 
@@ -12,33 +12,40 @@ from nofluke.data import labels
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.rows import Rows, combined
 from nofluke.errors import Hint, InputError, quote
+from nofluke.options import Missing
 from nofluke.results.records import Note
 from nofluke.tables.request import Request
 
-# Among a sample's values, from pairing until `close`: which rows are blank.
-BLANK = "blank"
 _SMALLEST, _LARGEST = 1e-60, 1e60
 
 
-def find(rows: Rows, request: Request) -> Array | None:
-    """Which rows are blank, if any, provided that `missing` or the format allows it."""
-    found, missing = None, request.missing
+def check(rows: Rows, request: Request) -> bool:
+    """Whether some rows are blank. They are refused unless `missing` or the format allows them."""
     if request.declared(rows.origin).takes_text:
-        return None
+        return False
+    found, missing = False, request.missing
     for role, column in rows.values.items():
-        if column.dtype == np.float64 and role != "human":
-            if is_ordinary(column):
-                continue
-            _check_size(rows, role, column)
-        if role == "human" or not (blank := labels.blanks(column)).any():
+        if role == "human" or (column.dtype == np.float64 and is_ordinary(column)):
             continue
+        if column.dtype == np.float64:
+            _check_size(rows, role, column)
+        if not (blank := labels.blanks(column)).any():
+            continue
+        # A blank label stays, as a wrong one.
         fillable = role == "score" or (role == "prediction" and labels.is_text(column))
         if missing == "zero" and fillable:
-            blank = blank if role == "score" else np.zeros_like(blank)
-        elif missing != "drop" and not (missing is None and rows.origin.log):
+            found |= role == "score"
+        elif missing == "drop" or (missing is None and rows.origin.log):
+            found = True
+        else:
             raise _refusal(rows, role, blank, fillable)
-        found = blank if found is None else found | blank
     return found
+
+
+def blank_rows(values: Mapping[str, Array]) -> Array:
+    """Which rows lack a value that they need."""
+    needed = (column for role, column in values.items() if role != "human")
+    return np.asarray(np.any([*map(labels.blanks, needed)], axis=0))
 
 
 def is_ordinary(values: Array) -> bool:
@@ -81,44 +88,38 @@ def figure(value: float) -> str:
     return text[:-2] + text[-2:].rstrip("0")
 
 
-def close(dataset: Dataset, request: Request, places: Mapping[str, str]) -> Dataset:
-    """Drop or fill the blank rows, and check that enough is left."""
-    samples, notes, whole = list(dataset.samples), list(dataset.notes), []
-    missing = request.missing
-    if any(BLANK in sample.values for sample in samples):
-        blanks = [s.values.get(BLANK, np.zeros(s.rows, dtype=bool)) for s in samples]
-        whole = [
-            replace(s, values={r: v for r, v in s.values.items() if r != BLANK}) for s in samples
-        ]
-        for sample, blank in zip(samples, blanks, strict=True):
+def close(dataset: Dataset, missing: Missing | None, places: Mapping[str, str]) -> Dataset:
+    """The dataset with its blank rows filled or left out. `places` has each model's input."""
+    samples, notes = dataset.samples, [*dataset.notes]
+    blanks = [blank_rows(sample.values) for sample in samples]
+    for sample, blank in zip(samples, blanks, strict=True):
+        if blank.any():
             count = np.ones(sample.rows, dtype=int) if sample.count is None else sample.count
-            if blank.any():
-                facts = {"count": int(count[blank].sum()), "total": int(count.sum())}
-                notes.append(Note("data.blank", model=sample.name, zero=missing == "zero", **facts))
-        if missing == "zero":
-            samples, whole = [filled(sample, 0.0) for sample in whole], []
-        else:
-            samples = _keep(whole, [~blank for blank in blanks], dataset.paired, places)
-        samples = [replace(sample, stated=None) for sample in samples]
-    if dataset.unit == "item" and any(sample.run for sample in samples):
-        complete = [_in_every_run(s, missing == "drop" or bool(whole), places) for s in samples]
-        if not all(kept.all() for kept in complete):
-            samples = _keep(samples, complete, dataset.paired, places)
-            notes.append(Note("data.not_in_every_run"))
-    for sample in samples:
-        if sample.n < request.fewest:
-            raise InputError(
-                f"{places[sample.name]} has only one {dataset.unit} for {quote(sample.name)}, "
-                "which says nothing about luck. Give at least two."
-            )
-    unscored = tuple(whole) if "score" in samples[0].values else ()
-    return replace(dataset, samples=tuple(samples), notes=tuple(notes), unscored=unscored)
+            facts = {"count": int(count[blank].sum()), "total": int(count.sum())}
+            notes.append(Note("data.blank", model=sample.name, zero=missing == "zero", **facts))
+    if missing == "zero":
+        kept = tuple(filled(sample, 0.0) for sample in samples)
+    else:
+        kept = _keep(dataset, [~blank for blank in blanks], places)
+    return replace(
+        dataset,
+        samples=tuple(replace(sample, stated=None) for sample in kept),
+        unscored=samples if missing != "zero" and "score" in samples[0].values else (),
+        notes=tuple(notes),
+    )
+
+
+def complete_runs(dataset: Dataset, places: Mapping[str, str], *, drop: bool) -> Dataset:
+    """The dataset with only the items that are in every run. Unless `drop`, all must be."""
+    complete = [_in_every_run(sample, drop, places) for sample in dataset.samples]
+    if all(kept.all() for kept in complete):
+        return dataset
+    notes = (*dataset.notes, Note("data.not_in_every_run"))
+    return replace(dataset, samples=_keep(dataset, complete, places), notes=notes)
 
 
 def filled(sample: Sample, score: float) -> Sample:
     """The sample with this score in every unscored row."""
-    if "score" not in sample.values:
-        return sample
     scores = sample.values["score"]
     return replace(
         sample, values={**sample.values, "score": np.where(np.isnan(scores), score, scores)}
@@ -126,16 +127,17 @@ def filled(sample: Sample, score: float) -> Sample:
 
 
 def _keep(
-    samples: Sequence[Sample], masks: Sequence[Array], paired: bool, places: Mapping[str, str]
-) -> list[Sample]:
+    dataset: Dataset, masks: Sequence[Array], places: Mapping[str, str]
+) -> tuple[Sample, ...]:
     """These rows only. In paired samples, an item that one model loses is lost to all."""
+    samples = dataset.samples
     for sample, mask in zip(samples, masks, strict=True):
         if not mask.any():
             raise InputError(
                 f"{places[sample.name]} has no scores for {quote(sample.name)}: all its items "
                 'errored or are blank. Leave that model out, or pass `missing="zero"`.'
             )
-    if paired:
+    if dataset.paired:
         size = samples[0].size
         items = (s.per_row(np.arange(size))[mask] for s, mask in zip(samples, masks, strict=True))
         shared = np.all([np.bincount(own, minlength=size) > 0 for own in items], axis=0)
@@ -144,7 +146,7 @@ def _keep(
                 'No item has a score for every model. Pass `missing="zero"` or `paired=False`.'
             )
         masks = [mask & s.per_row(shared) for s, mask in zip(samples, masks, strict=True)]
-    return [sample.take(mask) for sample, mask in zip(samples, masks, strict=True)]
+    return tuple(sample.take(mask) for sample, mask in zip(samples, masks, strict=True))
 
 
 def _in_every_run(sample: Sample, drop: bool, places: Mapping[str, str]) -> Array:

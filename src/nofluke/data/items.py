@@ -10,7 +10,7 @@ import numpy as np
 
 from nofluke.arrays import Array, Ints
 from nofluke.data.dataset import Groups
-from nofluke.data.rows import Ids, Names, Rows, combined, first_rows, grouped, ordered
+from nofluke.data.rows import Ids, Names, Rows, combined, first_rows, grouped, shared_codes
 from nofluke.errors import InputError, quote
 from nofluke.forks import claim_polars
 from nofluke.tables.roles import plain
@@ -40,10 +40,6 @@ class Numbering:
         """How many items a mask over the numbers holds."""
         return int(numbers.sum() if self.count is None else self.count[numbers].sum())
 
-    def is_distinct(self, key: Ints) -> bool:
-        """Whether each of a model's rows is an item of its own."""
-        return bool(key[-1] == len(key) - 1 if self.names is None else np.bincount(key).max() == 1)
-
 
 def settle(models: Sequence[Rows], *, pairing: bool) -> None:
     """Drop the labels and ids that were taken by their name or look, but do not fit the rows."""
@@ -70,15 +66,6 @@ def number(models: Sequence[Rows]) -> Numbering:
     for rows, key in zip(models, numbering.keys, strict=True):
         count[key] = 1 if rows.count is None else rows.count
     return replace(numbering, count=count)
-
-
-def shared(groups: Sequence[Groups]) -> tuple[list[Ints], Sequence[str]]:
-    """The codes of several columns over one list of names."""
-    if all(one.names is groups[0].names or one.names == groups[0].names for one in groups):
-        return [one.codes for one in groups], groups[0].names
-    names = ordered({name for one in groups for name in one.names})
-    rank = {name: code for code, name in enumerate(names)}
-    return [np.array([rank[name] for name in one.names])[one.codes] for one in groups], names
 
 
 def join_folds(models: Sequence[Rows]) -> float | None:
@@ -117,7 +104,7 @@ def _drop_constants(models: Sequence[Rows], pairing: bool) -> None:
         named = role in ("run", "fold") and role in models[0].chosen
         if named or any(len(groups) > 1 for groups in found):
             continue
-        if role == "task" and pairing and len(names := shared(found)[1] if found else ()) > 1:
+        if role == "task" and pairing and len(names := shared_codes(found)[1] if found else ()) > 1:
             raise InputError(
                 f"The models were scored on different tasks, {quote(names[0])} and "
                 f'{quote(names[1])}. If these are one task, pass `task="none"`. To treat them as '
@@ -183,7 +170,9 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
                 "run are not independent, and say nothing about luck. Give a row for each test "
                 f"item or for each seed. If these rows are items, pass `item={quote(column)}`."
             )
-        if len(shared([rows.groups[role] for rows in models])[1]) > 1.5 * max(map(len, models)):
+        if len(shared_codes([rows.groups[role] for rows in models])[1]) > 1.5 * max(
+            map(len, models)
+        ):
             continue
         import polars as pl
 
@@ -197,23 +186,12 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
 
 
 def _shared_ids(models: Sequence[Rows]) -> tuple[list[Ints], Names]:
-    from nofluke.tables.keys import lookup
+    """The models' ids as codes over one list of names."""
+    from nofluke.tables import keys
 
     ids = [rows.ids for rows in models if rows.ids is not None]
-    names, codes = ids[0].names, []
-    for own in ids:
-        if own.names is ids[0].names or own.names.equals(ids[0].names, check_dtypes=True):
-            codes.append(own.codes)
-            continue
-        theirs = own.names
-        if theirs.dtype != names.dtype:
-            names, theirs = names.cast(str), theirs.cast(str)
-        places = lookup(theirs, names)
-        if (new := places < 0).any():
-            places = np.where(new, len(names) + np.cumsum(new) - 1, places)
-            names = names.clone().append(theirs.filter(new))
-        codes.append(places if own.is_whole else places[own.codes])
-    return codes, Names(names)
+    places, names = keys.merge([own.names for own in ids])
+    return [place[own.codes] for place, own in zip(places, ids, strict=True)], Names(names)
 
 
 def _by_ids(models: Sequence[Rows]) -> Numbering:
@@ -221,7 +199,9 @@ def _by_ids(models: Sequence[Rows]) -> Numbering:
     if not all("task" in rows.groups for rows in models):
         return Numbering(codes, len(names), names)
     everyone = np.concatenate(codes)
-    key = combined(np.concatenate(shared([rows.groups["task"] for rows in models])[0]), everyone)
+    key = combined(
+        np.concatenate(shared_codes([rows.groups["task"] for rows in models])[0]), everyone
+    )
     own = np.zeros(int(key.max()) + 1, dtype=np.intp)
     own[key] = everyone
     keys = np.split(key, np.cumsum([len(part) for part in codes])[:-1])
@@ -264,7 +244,7 @@ def _by_labels(models: Sequence[Rows], unit: Unit) -> Numbering:
                 )
             rows.groups[unit] = grouped(np.arange(len(rows)), list(map(str, range(len(rows)))))
     roles = [*dict.fromkeys(r for r in _labels(unit) if all(r in m.groups for m in models))]
-    codes, names = shared([label(rows, roles) for rows in models])
+    codes, names = shared_codes([label(rows, roles) for rows in models])
     return Numbering(codes, len(names), np.array(names, dtype=object), unit)
 
 

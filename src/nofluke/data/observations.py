@@ -57,6 +57,17 @@ class Observations:
     beside: Mapping[str, Any] = field(default_factory=dict)
     frequency: str | None = None
 
+    @property
+    def clocks(self) -> list[str]:
+        """The columns of numbers that are the time if the models agree on them, else latencies."""
+        if "time" in self.request.given:
+            return []
+        named = roles.called(self.others, "time timestamp date")
+        if self.long or len(self.models) == 1 or self.frequency:
+            return named
+        # Models that share their rows agree on anything, so the numbers themselves must tell.
+        return [name for name in named if cells.is_clock(self.column(name))]
+
     def rows(self) -> list[Rows]:
         """Each model's columns as arrays."""
         found = self._long() if self.long else self._wide()
@@ -68,10 +79,11 @@ class Observations:
         shared = self._shared()
         return [
             replace(
-                shared.copy(),
+                shared,
                 name=name,
                 origin=replace(shared.origin, heading=name) if own else shared.origin,
                 values={role: self._values(role, c) for role, c in own.items()} | shared.values,
+                groups=dict(shared.groups),
                 columns=shared.columns | dict(own),
             )
             for name, own in self.models.items()
@@ -121,7 +133,7 @@ class Observations:
             chosen=self.chosen,
             repeats=self.repeats,
             in_time_order=roles.is_rows(self.beside.get("time")),
-            timeless=roles.is_off(self.request.given.get("time")),
+            clocks=self.clocks,
             locate=table.locate,
         )
 

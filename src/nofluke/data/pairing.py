@@ -1,50 +1,41 @@
-"""Putting the models' items in one order, and checking that they are the same items."""
+"""Putting the models' items in one order, and dealing with those that a model lacks."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from nofluke.arrays import Array, Ints
-from nofluke.data import gaps, item_attributes, items, shuffled
-from nofluke.data.dataset import Groups, Sample
+from nofluke.data import item_attributes, mismatch
+from nofluke.data.dataset import Sample
 from nofluke.data.items import Numbering
-from nofluke.data.rows import Rows, first_rows
+from nofluke.data.mismatch import APART
+from nofluke.data.rows import Lineup, Rows, first_rows
 from nofluke.errors import Hint, InputError, listing, quote
 from nofluke.options import Missing
 from nofluke.results.records import Note
 
-APART = Hint({"paired": False}, "To treat them as separate test sets")
 
-
-def alone(rows: Rows, key: Ints, numbering: Numbering, blank: Array | None) -> Sample:
-    """A model's sample, with its items in order of first appearance."""
-    order = key
-    if not numbering.is_distinct(key):
-        first = first_rows(key, numbering.size)
-        order = key[np.sort(first[first < len(key)])]
-    sample, first = _sample(rows, key, order, numbering, blank)
-    count = None if rows.count is None else rows.count[first]
-    return replace(sample, count=count, **item_attributes.shared([rows], [first]))
+def apart(models: Sequence[Rows], numbering: Numbering) -> list[Sample]:
+    """The models' samples, each with its own items."""
+    return [
+        _samples([rows], replace(numbering, keys=[key]), _in_order(key, numbering.size))[0]
+        for rows, key in zip(models, numbering.keys, strict=True)
+    ]
 
 
 def paired(
-    models: Sequence[Rows],
-    numbering: Numbering,
-    blank: Sequence[Array | None],
-    missing: Missing | None,
-    notes: list[str],
-) -> list[Sample]:
-    """The models' samples, with the items in the first model's order. Adds to `notes`."""
+    models: Sequence[Rows], numbering: Numbering, missing: Missing | None
+) -> tuple[list[Sample], list[Note]]:
+    """The models' samples, with the items in the first model's order, and the notes on that."""
     has = np.zeros((len(models), numbering.size), dtype=bool)
     for own, key in zip(has, numbering.keys, strict=True):
         own[key] = True
-    common, anywhere = has.all(axis=0), has.any(axis=0)
-    wanted = np.asarray(common)
-    if (lacking := np.count_nonzero(anywhere) - np.count_nonzero(common)) > 0:
+    order, notes = _in_order(numbering.keys[0], numbering.size), []
+    common, anywhere = np.asarray(has.all(axis=0)), has.any(axis=0)
+    if (odd := anywhere & ~common).any():
         fillable = (
             models[0].values.keys() <= {"score", "human"}
             and numbering.unit in ("item", "task")
@@ -53,28 +44,65 @@ def paired(
         fill = missing == "zero" and fillable
         if not (fill or missing == "drop") or numbering.names is None or not common.any():
             raise _unmatched(models, numbering, has, fillable=fillable)
-        wanted = np.asarray(anywhere if fill else common)
-        odd, total = numbering.total(anywhere & ~common), numbering.total(anywhere)
-        notes.append(Note("data.unmatched", count=odd, total=total, unit=numbering.unit, zero=fill))
-    everyone = np.concatenate(numbering.keys) if (wanted & ~has[0]).any() else numbering.keys[0]
-    if len(everyone) == np.count_nonzero(has[0]):
-        order = everyone[wanted[everyone]] if lacking else everyone
-    else:
-        order = everyone[np.sort(first_rows(everyone, numbering.size)[wanted])]
-    built = [
-        _sample(rows, key, order, numbering, gap)
-        for rows, key, gap in zip(models, numbering.keys, blank, strict=True)
+        if fill:
+            order = _in_order(np.concatenate(numbering.keys), numbering.size)
+        else:
+            order = order[common[order]]
+        counts = {"count": numbering.total(odd), "total": numbering.total(anywhere)}
+        notes.append(Note("data.unmatched", **counts, unit=numbering.unit, zero=fill))
+    return _samples(models, numbering, order), notes
+
+
+def _in_order(key: Ints, size: int) -> Ints:
+    """The distinct numbers, in order of first appearance."""
+    if (key[1:] > key[:-1]).all():
+        return key
+    first = first_rows(key, size)
+    return key[np.sort(first[first < len(key)])]
+
+
+def _samples(models: Sequence[Rows], numbering: Numbering, order: Ints) -> list[Sample]:
+    """The samples whose items have the numbers in `order`. An item that a model lacks scores 0."""
+    lineups = [
+        _line_up(rows, key, order, numbering.size)
+        for rows, key in zip(models, numbering.keys, strict=True)
     ]
-    _check_same_items(models, [first for _, first in built])
-    if all(rows.sought for rows in models):
-        shuffled.check_order(models, [first for _, first in built])
-    found = item_attributes.shared(models, [first for _, first in built])
-    count = None if numbering.count is None else numbering.count[order]
-    samples = [replace(sample, count=count, **found) for sample, _ in built]
-    for role in ("cluster", "task"):
-        if found := _agreed(role, models, [first for _, first in built]):
-            samples = [replace(sample, **found) for sample in samples]
+    mismatch.check(lineups)
+    shared = item_attributes.of(lineups)
+    ids = None if numbering.names is None else numbering.names[order]
+    samples = []
+    for lineup in lineups:
+        rows, index = lineup.rows, lineup.index
+        values = {role: column[index] for role, column in rows.values.items()}
+        for role, column in values.items() if lineup.has_gaps else ():
+            column[~lineup.present] = np.nan if role == "human" else 0
+        sample = Sample(
+            name=rows.name,
+            values=values,
+            item=lineup.item,
+            ids=ids,
+            extra={name: column[index] for name, column in rows.extra.items()},
+            stated=rows.origin.stated if len(rows) == len(order) else None,
+            run=rows.groups["run"].take(index) if "run" in rows.groups else None,
+            fold=rows.groups["fold"].take(index) if "fold" in rows.groups else None,
+            **shared,
+        )
+        samples.append(sample)
     return samples
+
+
+def _line_up(rows: Rows, key: Ints, order: Ints, size: int) -> Lineup:
+    if np.array_equal(key, order):
+        return Lineup(rows, np.arange(len(order)), slice(None))
+    row = first_rows(key, size)
+    first = np.where(row < len(key), row, -1)[order]
+    if np.count_nonzero(row < len(key)) == len(key):
+        return Lineup(rows, first, first)
+    place = np.full(size, -1)
+    place[order] = np.arange(len(order))
+    kept, lacking = np.flatnonzero(place[key] >= 0), np.flatnonzero(first < 0)
+    index = np.concatenate([kept, first[lacking]])
+    return Lineup(rows, first, index, np.concatenate([place[key[kept]], lacking]))
 
 
 def _unmatched(
@@ -120,124 +148,3 @@ def _unmatched(
         hints.append(Hint({"missing": "zero"}, "To score the rest as 0"))
     message = f"{anywhere - common:,} of {anywhere:,} {unit}s are unmatched: {found}."
     return InputError(message, [*hints, APART])
-
-
-def _sample(
-    rows: Rows, key: Ints, order: Ints, numbering: Numbering, blank: Array | None
-) -> tuple[Sample, Ints]:
-    """The sample whose items are `order`, and a row of each item, or -1 if it has none."""
-    item: Ints | None = None
-    index: Any = slice(None)
-    first: Ints = np.arange(len(order))
-    if key is not order and not np.array_equal(key, order):
-        row = np.full(numbering.size, -1, dtype=np.int32)
-        row[key] = np.arange(len(key), dtype=np.int32)
-        first = row[order]
-        if np.count_nonzero(row >= 0) == len(key):
-            index = first
-        else:
-            place = np.full(numbering.size, -1)
-            place[order] = np.arange(len(order))
-            item = place[key]
-            kept = np.flatnonzero(item >= 0)
-            index = np.concatenate([kept, np.full(np.count_nonzero(first < 0), -1)])
-            item = np.concatenate([item[kept], np.flatnonzero(first < 0)])
-            item_attributes.check_within_items(rows, kept, first[item[: len(kept)]])
-            _check_within_items(rows, kept, first[item[: len(kept)]])
-    values = rows.values | ({} if blank is None else {gaps.BLANK: blank})
-    values = {role: column[index] for role, column in values.items()}
-    if not isinstance(index, slice) and (index < 0).any():
-        for role, column in values.items():
-            column[index < 0] = np.nan if role == "human" else 0
-    groups = {
-        r: g.take(first if r in ("cluster", "task") else index) for r, g in rows.groups.items()
-    }
-    sample = Sample(
-        name=rows.name,
-        values=values,
-        item=item,
-        extra={name: column[index] for name, column in rows.extra.items()},
-        ids=None if numbering.names is None else numbering.names[order],
-        cluster=groups.get("cluster"),
-        task=groups.get("task"),
-        run=groups.get("run"),
-        fold=groups.get("fold"),
-        stated=rows.origin.stated if len(key) == len(order) else None,
-    )
-    return sample, first
-
-
-def _identity(rows: Rows) -> dict[str, Array]:
-    """The columns that belong to the item and not to the model's answer."""
-    found = {role: rows.values[role] for role in ("truth",) if role in rows.values}
-    return found | dict(rows.contents)
-
-
-def _differ(ours: Array, theirs: Array) -> Array:
-    if ours.shape != theirs.shape:
-        return np.ones(len(ours), dtype=bool)
-    if ours.dtype.kind == "f":
-        same = np.isclose(ours, theirs, rtol=1e-6, atol=0) | np.isnan(ours) | np.isnan(theirs)
-    else:
-        same = ours == theirs
-    return np.asarray(~same.reshape(len(ours), -1).all(axis=1))
-
-
-def _check_within_items(rows: Rows, kept: Ints, first: Ints) -> None:
-    columns = {r: rows.groups[r].codes for r in ("cluster", "task") if r in rows.groups}
-    for role, column in (columns | {r: v for r, v in rows.values.items() if r == "truth"}).items():
-        if (wrong := _differ(column[kept], column[first])).any():
-            row = int(wrong.argmax())
-            raise InputError(
-                f"{rows.describe(kept[row])} has another {role} than {rows.locate(first[row])}, "
-                "which is the same item. Correct one of them, or name other ids with `item=`."
-            )
-
-
-def _check_same_items(models: Sequence[Rows], firsts: Sequence[Ints]) -> None:
-    ours = _identity(models[0])
-    for rows, first in zip(models[1:], firsts[1:], strict=True):
-        for role, column in _identity(rows).items():
-            if role not in ours or (column is ours[role] and np.array_equal(first, firsts[0])):
-                continue
-            wrong = _differ(ours[role][firsts[0]], column[first]) & (first >= 0) & (firsts[0] >= 0)
-            if role != "truth":
-                wrong &= (ours[role][firsts[0]] != 0) & (column[first] != 0)
-            if role == "input":
-                # A changed prompt is ordinary. One that moved to another id shows a shuffle.
-                wrong &= np.isin(column[first], ours[role])
-            if wrong.any():
-                here, there = firsts[0][wrong.argmax()], first[wrong.argmax()]
-                shown = ""
-                if role == "truth":
-                    shown = f" ({quote(ours[role][here])} and {quote(column[there])})"
-                raise InputError(
-                    f"The {role} differs between {models[0].describe(here)} and "
-                    f"{rows.describe(there)}{shown}, and on {rows.total(first[wrong]):,} items in "
-                    "all, so these are not the same test items. Name ids that are with `item=`.",
-                    [APART],
-                )
-
-
-def _agreed(role: str, models: Sequence[Rows], firsts: Sequence[Ints]) -> dict[str, Any]:
-    """Each item's cluster or task, from the models that tell it."""
-    having = [
-        (rows, first) for rows, first in zip(models, firsts, strict=True) if role in rows.groups
-    ]
-    if not having:
-        return {}
-    codes, names = items.shared([rows.groups[role] for rows, _ in having])
-    agreed = np.full(len(firsts[0]), -1)
-    for (rows, first), own in zip(having, codes, strict=True):
-        told = np.where(first >= 0, own[first], agreed)
-        if (wrong := (told != agreed) & (agreed >= 0)).any():
-            item = int(wrong.argmax())
-            raise InputError(
-                f"{rows.describe(first[item])} has the {role} {quote(names[told[item]])}, but "
-                f"another input has {quote(names[agreed[item]])} for the same item. Correct one of "
-                "them, or name the ids with `item=`."
-            )
-        agreed = told
-    if (agreed < 0).any():
-        raise InputError(f"Some items have no {role} in any input. Give every input that column.")
-    return {role: Groups(agreed, names).take(slice(None))}

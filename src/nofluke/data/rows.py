@@ -28,17 +28,16 @@ NUMBER = r"^[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"
 class Names(Sequence[str]):
     """Ids that stay in a Polars column until they are looked at. An array can index them."""
 
-    def __init__(self, column: pl.Series, order: Array | None = None) -> None:
-        self._column, self._order = column, order
+    def __init__(self, column: pl.Series) -> None:
+        self.column = column
 
     def __len__(self) -> int:
-        return len(self._column if self._order is None else self._order)
+        return len(self.column)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, int | np.integer):
-            return str(self._column[int(index if self._order is None else self._order[index])])
-        order = np.arange(len(self._column)) if self._order is None else self._order
-        return Names(self._column, order[index])
+            return str(self.column[int(index)])
+        return Names(self.column[index])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.tolist())
@@ -46,11 +45,8 @@ class Names(Sequence[str]):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.tolist(), dtype=dtype or object)
 
-    def column(self) -> pl.Series:
-        return (self._column if self._order is None else self._column[self._order]).cast(str)
-
     def tolist(self) -> list[str]:
-        return self.column().to_list()
+        return self.column.cast(str).to_list()
 
 
 @dataclass(frozen=True)
@@ -67,12 +63,6 @@ class Ids:
     codes: Ints
     names: pl.Series
     basis: Basis = "named"
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether row i simply has `names[i]`."""
-        rising = len(self.codes) == len(self.names) and (self.codes[1:] > self.codes[:-1]).all()
-        return bool(rising)
 
 
 @dataclass(kw_only=True)
@@ -96,7 +86,7 @@ class Rows:
         chosen: The roles that the user set. Others are dropped if they do not fit the rows.
         repeats: Whether rows that share an id are known to be repeats.
         in_time_order: Whether the user said that the order of the rows is the time.
-        timeless: Whether the user said that the items have no time.
+        clocks: Those of `others` that are the time if all the models agree on them.
         locate: The place of a row, for a message.
     """
 
@@ -116,7 +106,7 @@ class Rows:
     chosen: Collection[str] = ()
     repeats: bool = False
     in_time_order: bool = False
-    timeless: bool = False
+    clocks: Sequence[str] = ()
     locate: Callable[[int], str]
 
     def __len__(self) -> int:
@@ -133,12 +123,6 @@ class Rows:
         if self.ids is None:
             return self.locate(int(row))
         return f"{self.locate(int(row))} (item {quote(self.ids.names[int(self.ids.codes[row])])})"
-
-    def copy(self) -> Rows:
-        """Rows with the same arrays, whose roles can be changed apart from these."""
-        parts = ("values", "groups", "traits", "extra", "columns")
-        copies: dict[str, Any] = {name: dict(getattr(self, name)) for name in parts}
-        return replace(self, **copies)
 
     def part(self, name: str, start: int, stop: int) -> Rows:
         """The rows of one of the models in a long table."""
@@ -163,6 +147,32 @@ class Rows:
         self.columns.pop(role, None)
 
 
+@dataclass(frozen=True)
+class Lineup:
+    """How a model's rows fall on the items of a dataset. An item that it lacks has the row -1.
+
+    Attributes:
+        rows: The model's rows.
+        first: The first row of each item.
+        index: The rows that make its sample.
+        item: The item of each of those. None if they are one for each item, in order.
+    """
+
+    rows: Rows
+    first: Ints
+    index: Ints | slice
+    item: Ints | None = None
+
+    @property
+    def has_gaps(self) -> bool:
+        return not self.present.all()
+
+    @property
+    def present(self) -> Array:
+        """Which of `index` are rows."""
+        return np.array(True) if isinstance(self.index, slice) else self.index >= 0
+
+
 def ordered(names: Iterable[str]) -> list[str]:
     """Labels sorted as numbers if all are whole numbers, else as text."""
     names = sorted(names)
@@ -174,6 +184,15 @@ def grouped(codes: Array, names: Sequence[str]) -> Groups:
     distinct = ordered(set(names))
     rank = {name: number for number, name in enumerate(distinct)}
     return Groups(np.array([rank[name] for name in names], dtype=np.intp)[codes], distinct)
+
+
+def shared_codes(groups: Sequence[Groups]) -> tuple[list[Ints], Sequence[str]]:
+    """The codes of several columns over one list of names."""
+    if all(one.names is groups[0].names or one.names == groups[0].names for one in groups):
+        return [one.codes for one in groups], groups[0].names
+    names = ordered({name for one in groups for name in one.names})
+    rank = {name: code for code, name in enumerate(names)}
+    return [np.array([rank[name] for name in one.names])[one.codes] for one in groups], names
 
 
 def combined(*codes: Array) -> Ints:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import polars as pl
 
 from nofluke.data import assemble, items, partitions, tallies
-from nofluke.data.batches import CELL, KEY, MODEL, Parser, Source, WrittenError, clocks
+from nofluke.data.batches import CELL, KEY, MODEL, Parser, Source, WrittenError
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.observations import Observations, rows_of
 from nofluke.data.tallies import Tally
@@ -119,7 +119,7 @@ def _measured(found: Observations) -> list[tuple[str, pl.Series]]:
     scanned = found.table.scans[0].columns if found.table.scans else found.table.frame.columns
     if made := [role for role, name in pairs if role != "item" and name not in {*scanned, INDEX}]:
         raise NeedsRowsError(f"this `{made[0]}=`")
-    pairs |= {("time", name) for name in clocks(found)}
+    pairs |= {("time", name) for name in found.clocks}
     labels = ("item", "model", "cluster", "task")
     columns = [(role, found.column(name)) for role, name in sorted(pairs) if role not in labels]
     if found.repeats or any(column.dtype.is_nested() for _, column in columns):
@@ -141,7 +141,7 @@ def _finished(
             yield replace(sample, ids=None)
             continue
         table, name = scores[number]
-        own = table[sample.ids.column().cast(pl.Int64)]
+        own = table[sample.ids.column.cast(pl.Int64)]
         spread = {"": tallies.spread(own, name)}
         for earlier in range(number) if paired else ():
             spread[samples[earlier].name] = tallies.spread(own, name, scores[earlier][1])

@@ -173,6 +173,17 @@ def is_dated(column: pl.Series) -> bool:
     return bool(re.match(r"\d+[-/.]\d", cells[0])) and not _stamps(cells).has_nulls()
 
 
+def is_clock(column: pl.Series) -> bool:
+    """Whether numbers tell when, and not how long: they are in order, Unix times or even steps."""
+    values = text(column).cast(pl.Float64, strict=False).to_numpy()
+    if not np.isfinite(values).all():
+        return False
+    steps, counts = np.unique(values, return_counts=True)
+    gaps, moves = np.diff(steps), np.diff(values)
+    even = np.allclose(gaps, gaps[:1]) and np.ptp(counts) <= 1
+    return bool((moves >= 0).all() or (moves <= 0).all() or 1e9 < steps[0] > gaps.sum() or even)
+
+
 def times(column: pl.Series, locate: Locate) -> Floats:
     """A number that rises with each cell's time."""
     if column.dtype in (pl.Date, pl.Datetime):

@@ -1,5 +1,7 @@
 """Numbering the distinct cells of a column, and finding them in another."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -12,6 +14,17 @@ def encode(column: pl.Series) -> tuple[Ints, pl.Series]:
         return np.arange(len(column)), column
     names = column.unique(maintain_order=True)
     return lookup(column, names), names
+
+
+def merge(columns: Sequence[pl.Series]) -> tuple[list[Ints], pl.Series]:
+    """The same for several columns together, each of which has no cell twice."""
+    first = columns[0]
+    if all(column is first or column.equals(first, check_dtypes=True) for column in columns):
+        return [np.arange(len(first))] * len(columns), first
+    if len({column.dtype for column in columns}) > 1:
+        columns = [column.cast(pl.String) for column in columns]
+    codes, names = encode(pl.concat(columns))
+    return np.split(codes, np.cumsum([*map(len, columns)])[:-1]), names
 
 
 def _is_distinct(column: pl.Series) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nofluke.arrays import Array, Ints
-from nofluke.data import assemble, export, labels, sources
+from nofluke.data import assemble, export, gaps, sources
 from nofluke.data.observations import rows_of
 from nofluke.data.rows import Rows
 from nofluke.errors import check_choice
@@ -56,7 +56,7 @@ def understand(
     numbering, facts = assemble.survey(models, request)
     if missing == "error":
         assemble.assemble(models, request)
-    blanks = [_blanks(rows) for rows in models]
+    blanks = [gaps.blank_rows(rows.values) for rows in models]
     frame = export.table(models)
     if missing == "drop":
         frame = frame.filter(~np.concatenate(blanks))
@@ -75,12 +75,6 @@ def understand(
         lower_is_better=facts.lower_is_better,
     )
     return frame, reading
-
-
-def _blanks(rows: Rows) -> Array:
-    answers = (values for role, values in rows.values.items() if role != "human")
-    found: Array = np.any([labels.blanks(values) for values in answers], axis=0)
-    return found
 
 
 def _account(rows: Rows, key: Ints, blank: Array, *, plain: bool) -> ModelRows:

@@ -1,13 +1,9 @@
 """Many tests, and what their number does to the chance of a false alarm."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from nofluke.results.base import Result
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Adjustment(Result):
+class Adjustment(Result, kind="adjustment"):
     """A family of tests, with their adjusted p-values if any were given.
 
     Attributes:
@@ -24,8 +20,6 @@ class Adjustment(Result):
         reject: Whether each is significant after adjustment.
         sources: The files that were read.
     """
-
-    kind: ClassVar[str] = "adjustment"
 
     tests: int
     level: float

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 import numpy as np
 
@@ -17,12 +17,21 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
-# Field metadata for bulky values, such as resamples, that `to_dict` leaves out.
-BULKY = {"bulky": True}
+
+def bulky(default: Any = MISSING) -> Any:
+    """A field, such as the resamples, that `to_dict` and `==` leave out."""
+    return field(default=default, compare=False, metadata={"bulky": True})
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Result:
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field, bulky))
+class Frozen:
+    """Makes each subclass a frozen dataclass whose fields are given by keyword."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Result(Frozen):
     """A frozen answer at full precision. Every result has these fields.
 
     Attributes:
@@ -36,22 +45,33 @@ class Result:
     method: str
     notes: tuple[str, ...] = ()
 
+    def __init_subclass__(cls, kind: str = "") -> None:
+        cls.kind = kind or cls.kind
+        dataclass(frozen=True, kw_only=True, repr=False)(cls)
+
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values that strict JSON can hold. An infinite bound is None."""
         return {"kind": self.kind, **_plain(self)}
 
+    # Each medium is imported when it is asked for, so that text pays for no Matplotlib or Polars.
+
     def to_table(self) -> pl.DataFrame:
         """The figures as a tidy Polars table, at full precision. `.to_pandas()` converts it."""
-        table: pl.DataFrame = _show().as_table(self)
-        return table
+        from nofluke.show import tidy
+
+        return tidy.table(self)
 
     def to_markdown(self) -> str:
         """The result in GitHub's Markdown, for a pull request."""
-        return str(_show().as_markdown(self))
+        from nofluke.show import markdown, view
+
+        return markdown.render(view.view(self))
 
     def to_latex(self) -> str:
         """The result as a LaTeX table, with the verdict in its caption."""
-        return str(_show().as_latex(self))
+        from nofluke.show import latex, view
+
+        return latex.render(self, view.view(self))
 
     def plot(self, ax: Axes | None = None, *, kind: str | None = None) -> Axes:
         """Draw the result.
@@ -60,8 +80,9 @@ class Result:
             ax: The Matplotlib axes to draw on. By default, those of a new figure.
             kind: Which picture, where the result has several. By default the most telling.
         """
-        axes: Axes = _show().plot(self, ax, kind)
-        return axes
+        from nofluke.show import drawing
+
+        return drawing.on_axes(self, ax, kind)
 
     def report(self, path: str | PathLike[str]) -> Path:
         """Write one self-contained page, with every picture and a methods paragraph.
@@ -69,28 +90,25 @@ class Result:
         Args:
             path: A name that ends in .html. The file is replaced whole or not at all.
         """
-        written: Path = _show().report(self, path)
-        return written
+        from nofluke.show import html
+
+        return html.report(self, path)
 
     def _repr_html_(self) -> str:
-        return str(_show().as_cell(self))
+        from nofluke.show import html
 
-    def __str__(self) -> str:
-        return str(_show().as_text(self))
+        return html.cell(self)
 
     def __repr__(self) -> str:
-        return str(self)
+        """Text that `print` cannot fail on, whatever the encoding of standard output."""
+        from nofluke.show import plain, view
 
-
-def _show() -> ModuleType:
-    from nofluke.show import media
-
-    return media
+        return plain.encodable(plain.render(view.view(self)), sys.stdout)
 
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        kept = (field.name for field in fields(value) if not field.metadata.get("bulky"))
+        kept = (part.name for part in fields(value) if not part.metadata.get("bulky"))
         return {name: _plain(getattr(value, name)) for name in kept}
     if isinstance(value, np.ndarray | np.generic):
         return _plain(value.tolist())

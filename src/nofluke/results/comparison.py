@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, get_args
+from dataclasses import replace
+from typing import Literal, get_args
 
 from nofluke.arrays import Floats
 from nofluke.errors import Hint, InputError, check_choice
 from nofluke.options import Alternative
-from nofluke.results.base import BULKY, Result
+from nofluke.results.base import Frozen, Result, bulky
 from nofluke.results.design import Design
 from nofluke.results.estimate import Estimate
 from nofluke.results.judge import Judge
@@ -21,8 +21,7 @@ Requirement = Literal["better", "not-worse", "equivalent"]
 Verdict = Literal["better", "worse", "higher", "lower", "inconclusive", "equivalent"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Changes:
+class Changes(Frozen):
     """The paired items on which the models differ.
 
     Attributes:
@@ -36,12 +35,11 @@ class Changes:
     fixed: int
     broken: int
     whole: bool = False
-    fixed_items: Sequence[object] = field(default=(), compare=False, metadata=BULKY)
-    broken_items: Sequence[object] = field(default=(), compare=False, metadata=BULKY)
+    fixed_items: Sequence[object] = bulky(default=())
+    broken_items: Sequence[object] = bulky(default=())
 
 
-@dataclass(frozen=True, kw_only=True)
-class Noise:
+class Noise(Frozen):
     """The parts of a difference's variance, from which `plan` predicts other sizes.
 
     With n items, r answers to each and R runs, it is item / n + answer / (n·r·R) + run / R.
@@ -71,7 +69,7 @@ class Noise:
     unseen: float = 0.0
     disagreement: float | None = None
     baseline: float | None = None
-    differences: Floats | None = field(default=None, compare=False, metadata=BULKY)
+    differences: Floats | None = bulky(default=None)
 
     def mirrored(self) -> Noise:
         """That of the difference with its sign turned."""
@@ -80,8 +78,7 @@ class Noise:
         return replace(self, baseline=baseline, differences=differences)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sensitivity:
+class Sensitivity(Frozen):
     """What an inconclusive comparison could have shown.
 
     Attributes:
@@ -97,8 +94,7 @@ class Sensitivity:
     needed: int | None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Comparison(Result):
+class Comparison(Result, kind="comparison"):
     """The difference new − old, and what follows from it.
 
     Attributes:
@@ -121,8 +117,6 @@ class Comparison(Result):
         judge: How much the judge helped, with human labels.
         ledger: The place of this look in the ledger, with `ledger=`.
     """
-
-    kind: ClassVar[str] = "comparison"
 
     name: str = ""
     old: Estimate

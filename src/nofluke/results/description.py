@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import field
 
 from nofluke.arrays import Floats
-from nofluke.results.base import BULKY, Result
+from nofluke.results.base import Result, bulky
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Description(Result):
+class Description(Result, kind="description"):
     """Descriptive statistics. One that the input cannot give is None, and a note says why.
 
     Attributes:
@@ -37,8 +35,6 @@ class Description(Result):
         weights: Their weights or counts, if any.
     """
 
-    kind: ClassVar[str] = "description"
-
     name: str = ""
     n: int
     mean: float
@@ -57,8 +53,8 @@ class Description(Result):
     ddof: int = 1
     groups: Mapping[str, Description] = field(default_factory=dict)
     sources: tuple[str, ...] = ()
-    values: Floats | None = field(default=None, compare=False, metadata=BULKY)
-    weights: Floats | None = field(default=None, compare=False, metadata=BULKY)
+    values: Floats | None = bulky(default=None)
+    weights: Floats | None = bulky(default=None)
 
     @property
     def quartiles(self) -> tuple[float | None, float | None, float | None]:

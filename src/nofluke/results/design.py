@@ -1,16 +1,17 @@
 """How the data were collected and read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
+
+from nofluke.results.base import Frozen
 
 Part = Literal[
     "clusters", "time", "weights", "task weights", "repeats", "runs", "folds", "human", "peeking"
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Design:
+class Design(Frozen):
     """What nofluke took the input to be, and so why it chose its method.
 
     Its parts are independent of each other. A method says which of them it takes.

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
-
 from nofluke.arrays import Floats
-from nofluke.results.base import BULKY, Result
+from nofluke.results.base import Result, bulky
 from nofluke.results.design import Design
 from nofluke.results.judge import Judge
 from nofluke.results.ledger import Look
+from nofluke.results.runs import Runs
 from nofluke.results.sequential import Sequential
 
-if TYPE_CHECKING:
-    from nofluke.results.runs import Runs
 
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Estimate(Result):
+class Estimate(Result, kind="estimate"):
     """A value and the interval that holds the true value with probability `level`.
 
     Attributes:
@@ -38,8 +32,6 @@ class Estimate(Result):
         ledger: The place of this look in the ledger, with `ledger=`.
     """
 
-    kind: ClassVar[str] = "estimate"
-
     name: str = ""
     value: float
     low: float
@@ -49,7 +41,7 @@ class Estimate(Result):
     n: int
     df: float | None = None
     design: Design | None = None
-    resamples: Floats | None = field(default=None, compare=False, metadata=BULKY)
+    resamples: Floats | None = bulky(default=None)
     tasks: tuple[Estimate, ...] = ()
     runs: Runs | None = None
     sequential: Sequential | None = None

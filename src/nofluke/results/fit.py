@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import field
 
 from nofluke.arrays import Floats
-from nofluke.results.base import BULKY, Result
+from nofluke.results.base import Frozen, Result, bulky
 from nofluke.results.design import Design
 from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 
 
-@dataclass(frozen=True, kw_only=True)
-class Posterior:
+class Posterior(Frozen):
     """The belief about one parameter after the data. Its Estimate has the mode and the interval.
 
     Attributes:
@@ -30,8 +28,7 @@ class Posterior:
     distribution: Distribution | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Density:
+class Density(Frozen):
     """The fitted density over the data.
 
     Attributes:
@@ -47,8 +44,7 @@ class Density:
     discrete: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Belief:
+class Belief(Frozen):
     """Curves along one parameter, with any others held at their estimates.
 
     The likelihood and the posterior are scaled to an area of 1 over `x`. Without a prior, there
@@ -62,8 +58,7 @@ class Belief:
     posterior: Floats | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Curves:
+class Curves(Frozen):
     """What the pictures of a fit need.
 
     Attributes:
@@ -78,8 +73,7 @@ class Curves:
     surface: tuple[Floats, Floats, Floats] | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Fit(Result):
+class Fit(Result, kind="fit"):
     """The parameters that best explain the data.
 
     Attributes:
@@ -99,8 +93,6 @@ class Fit(Result):
         curves: Call it for what the pictures need. Nothing is computed for them until then.
     """
 
-    kind: ClassVar[str] = "fit"
-
     name: str = ""
     family: str
     parameters: Mapping[str, Estimate]
@@ -112,11 +104,10 @@ class Fit(Result):
     priors: Mapping[str, Distribution] = field(default_factory=dict)
     posterior: Posterior | None = None
     sources: tuple[str, ...] = ()
-    curves: Callable[[], Curves] = field(compare=False, metadata=BULKY)
+    curves: Callable[[], Curves] = bulky()
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Chance(Result):
+class Chance(Result, kind="chance"):
     """The posterior probability that the new model is better. `float()` gives that number.
 
     Attributes:
@@ -132,8 +123,6 @@ class Chance(Result):
         density: The posterior density there.
     """
 
-    kind: ClassVar[str] = "chance"
-
     probability: float
     old: Estimate
     new: Estimate
@@ -141,8 +130,8 @@ class Chance(Result):
     margin: float | None = None
     regions: Mapping[str, float] = field(default_factory=dict)
     design: Design
-    x: Floats = field(compare=False, metadata=BULKY)
-    density: Floats = field(compare=False, metadata=BULKY)
+    x: Floats = bulky()
+    density: Floats = bulky()
 
     def __float__(self) -> float:
         return self.probability

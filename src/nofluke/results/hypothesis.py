@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import field
 
 from nofluke.arrays import Floats
 from nofluke.options import Alternative
-from nofluke.results.base import BULKY, Result
+from nofluke.results.base import Frozen, Result, bulky
 from nofluke.results.estimate import Estimate
 
 
-@dataclass(frozen=True, kw_only=True)
-class NullDistribution:
+class NullDistribution(Frozen):
     """How the statistic varies when the null hypothesis holds. It has `curve` or `draws`.
 
     Attributes:
@@ -29,15 +27,12 @@ class NullDistribution:
     name: str
     low: float = -math.inf
     high: float = math.inf
-    curve: Callable[[], tuple[Floats, Floats]] | None = field(
-        default=None, compare=False, metadata=BULKY
-    )
+    curve: Callable[[], tuple[Floats, Floats]] | None = bulky(default=None)
     discrete: bool = False
-    draws: Floats | None = field(default=None, compare=False, metadata=BULKY)
+    draws: Floats | None = bulky(default=None)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Cells:
+class Cells(Frozen):
     """A table of counts beside what the null hypothesis expects. Goodness of fit has one row."""
 
     rows: tuple[str, ...]
@@ -46,8 +41,7 @@ class Cells:
     expected: Floats = field(compare=False)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Limits:
+class Limits(Frozen):
     """One group on an analysis-of-means chart.
 
     Attributes:
@@ -67,8 +61,7 @@ class Limits:
     flagged: bool
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class HypothesisTest(Result):
+class HypothesisTest(Result, kind="hypothesis"):
     """Whether the data contradict a null hypothesis, and by how much.
 
     Attributes:
@@ -98,8 +91,6 @@ class HypothesisTest(Result):
         sources: The files that were read.
     """
 
-    kind: ClassVar[str] = "hypothesis"
-
     null_hypothesis: str
     alternative_hypothesis: str
     finding: str | None = None
@@ -119,7 +110,7 @@ class HypothesisTest(Result):
     cells: Cells | None = None
     limits: tuple[Limits, ...] = ()
     covariance: float | None = None
-    points: tuple[Floats, Floats] | None = field(default=None, compare=False, metadata=BULKY)
+    points: tuple[Floats, Floats] | None = bulky(default=None)
     variables: tuple[str, ...] = ()
     rng: int | None = None
     sources: tuple[str, ...] = ()

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from nofluke.results.base import Frozen
 
 if TYPE_CHECKING:
     from nofluke.results.estimate import Estimate
 
 
-@dataclass(frozen=True, kw_only=True)
-class Judge:
+class Judge(Frozen):
     """How much the judge helped. In a comparison, every field is about new − old.
 
     Attributes:

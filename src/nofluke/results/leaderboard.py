@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import field
 
 from nofluke.arrays import Array, Floats
 from nofluke.errors import InputError, listing, nearest, quote
-from nofluke.results.base import BULKY, Result
+from nofluke.results.base import Frozen, Result, bulky
 from nofluke.results.comparison import Comparison
 from nofluke.results.design import Design
 from nofluke.results.estimate import Estimate
 from nofluke.results.ledger import Look
 
 
-@dataclass(frozen=True, kw_only=True)
-class Row:
+class Row(Frozen):
     """One model's place.
 
     Attributes:
@@ -36,8 +34,7 @@ class Row:
     mean_rank: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Friedman:
+class Friedman(Frozen):
     """Friedman's chi-square test that no model tends to rank higher across the data sets."""
 
     statistic: float
@@ -45,8 +42,7 @@ class Friedman:
     p_value: float
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Leaderboard(Result):
+class Leaderboard(Result, kind="leaderboard"):
     """The models in order. With probability `level`, no claim that one beats another is false.
 
     Attributes:
@@ -64,8 +60,6 @@ class Leaderboard(Result):
         compare_rows: Builds the comparison of two rows, given by number. `pair` calls it.
     """
 
-    kind: ClassVar[str] = "leaderboard"
-
     rows: tuple[Row, ...]
     best_set: tuple[str, ...]
     winner: Estimate
@@ -77,7 +71,7 @@ class Leaderboard(Result):
     against_baseline: tuple[Comparison, ...] = ()
     friedman: Friedman | None = None
     ledger: Look | None = None
-    compare_rows: Callable[[int, int], Comparison] = field(compare=False, metadata=BULKY)
+    compare_rows: Callable[[int, int], Comparison] = bulky()
 
     def pair(self, old: object, new: object) -> Comparison:
         """New − old for two models by name, adjusted for the other comparisons on the board."""

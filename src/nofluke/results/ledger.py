@@ -1,13 +1,9 @@
 """The record of what was tried on each test set."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
-from nofluke.results.base import Result
+from nofluke.results.base import Frozen, Result
 
 
-@dataclass(frozen=True, kw_only=True)
-class Declaration:
+class Declaration(Frozen):
     """A plan made before any result. What is None was left open.
 
     Attributes:
@@ -25,8 +21,7 @@ class Declaration:
     sealed: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Look:
+class Look(Frozen):
     """A result's place in the ledger. Its interval and verdict are at the tightened level.
 
     Attributes:
@@ -46,8 +41,7 @@ class Look:
     departures: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Frozen):
     """One look, as recorded.
 
     Attributes:
@@ -83,8 +77,7 @@ class Entry:
     departures: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class TestSet:
+class TestSet(Frozen):
     """A test set and every look at it.
 
     Attributes:
@@ -102,16 +95,13 @@ class TestSet:
     next_level: float | None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Ledger(Result):
+class Ledger(Result, kind="ledger"):
     """The contents of a ledger file.
 
     Attributes:
         path: The file.
         test_sets: Each test set, with its plan and looks.
     """
-
-    kind: ClassVar[str] = "ledger"
 
     path: str
     test_sets: tuple[TestSet, ...]

@@ -1,15 +1,13 @@
 """How much data a comparison needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import field
 
 from nofluke.results.base import Result
 from nofluke.results.comparison import Requirement
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Plan(Result):
+class Plan(Result, kind="plan"):
     """A size, an effect and the chance that the one shows the other.
 
     Attributes:
@@ -26,8 +24,6 @@ class Plan(Result):
         doubling: The power with twice the "items", "repeats" or "runs", best first.
         curve: (n, power) at other sizes.
     """
-
-    kind: ClassVar[str] = "plan"
 
     n: int
     effect: float

@@ -1,14 +1,11 @@
 """How an input was understood."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
 
-from nofluke.results.base import Result
+from nofluke.results.base import Frozen, Result
 
 
-@dataclass(frozen=True, kw_only=True)
-class ModelRows:
+class ModelRows(Frozen):
     """What was read for one model.
 
     Attributes:
@@ -28,8 +25,7 @@ class ModelRows:
     groups: Mapping[str, int]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Reading(Result):
+class Reading(Result, kind="reading"):
     """The models in an input. `method` is its format, and `notes` tell of skipped rows.
 
     Attributes:
@@ -40,8 +36,6 @@ class Reading(Result):
         metric: The metric that the input declares, if it is not a plain mean.
         lower_is_better: The direction that the input carries, if any.
     """
-
-    kind: ClassVar[str] = "reading"
 
     models: tuple[ModelRows, ...]
     unit: str

@@ -1,10 +1,9 @@
 """What several training runs add to a result."""
 
-from dataclasses import dataclass
+from nofluke.results.base import Frozen
 
 
-@dataclass(frozen=True, kw_only=True)
-class Runs:
+class Runs(Frozen):
     """Where the uncertainty comes from when each model was trained several times.
 
     Attributes:

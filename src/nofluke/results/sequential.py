@@ -1,11 +1,10 @@
 """What a sequential analysis adds to a result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nofluke.arrays import Floats, Ints
-from nofluke.results.base import BULKY
+from nofluke.results.base import Frozen, bulky
 
 
 class Path(NamedTuple):
@@ -17,8 +16,7 @@ class Path(NamedTuple):
     high: Floats
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sequential:
+class Sequential(Frozen):
     """How the answer developed as the items came in.
 
     Separate arms are taken to have grown in proportion, and their items are counted together.
@@ -34,4 +32,4 @@ class Sequential:
     exact: bool
     bounds: tuple[float, float] | None
     settled_after: int | None = None
-    path: Callable[[], Path] | None = field(default=None, compare=False, metadata=BULKY)
+    path: Callable[[], Path] | None = bulky(default=None)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 from nofluke.arrays import Array, Floats, Ints
-from nofluke.results.base import BULKY, Result
+from nofluke.results.base import Frozen, Result, bulky
 
 # The ready demonstrations, by every name that they answer to.
 DEMONSTRATIONS = {
@@ -24,8 +23,7 @@ DEMONSTRATIONS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sampling:
+class Sampling(Frozen):
     """The distribution of a statistic over samples of one size.
 
     Attributes:
@@ -48,11 +46,10 @@ class Sampling:
     mse: float | None
     low: float
     high: float
-    values: Floats = field(compare=False, metadata=BULKY)
+    values: Floats = bulky()
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Simulation(Result):
+class Simulation(Result, kind="simulation"):
     """The sampling distribution of a statistic, at one sample size or several.
 
     `n`, `bias`, `se` and `mse` are numbers if one size was given, and tuples if a list was.
@@ -72,8 +69,6 @@ class Simulation(Result):
         sources: The files that were read.
     """
 
-    kind: ClassVar[str] = "simulation"
-
     population: str
     statistic: str
     truth: float | None
@@ -88,8 +83,7 @@ class Simulation(Result):
     sources: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Figure:
+class Figure(Frozen):
     """One number of a demonstration.
 
     Attributes:
@@ -103,8 +97,7 @@ class Figure:
     percent: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunningMeans:
+class RunningMeans(Frozen):
     """The mean of the first `n` draws, a row of `means` for each of a few runs.
 
     `low` and `high` give the band that should hold the share `level` of them. `n` is spaced
@@ -118,8 +111,7 @@ class RunningMeans:
     high: Floats
 
 
-@dataclass(frozen=True, kw_only=True)
-class Histogram:
+class Histogram(Frozen):
     """Simulated values, the span of them to draw, and any density (x, y) from theory."""
 
     label: str
@@ -128,8 +120,7 @@ class Histogram:
     curve: tuple[Floats, Floats] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Histograms:
+class Histograms(Frozen):
     """Distributions of one quantity, to draw on one axis.
 
     Attributes:
@@ -143,8 +134,7 @@ class Histograms:
     marks: Mapping[str, tuple[float, ...]]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Intervals:
+class Intervals(Frozen):
     """The intervals of the first hundred samples, and which of them `missed` the truth."""
 
     value: Floats
@@ -154,8 +144,7 @@ class Intervals:
     truth: float
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Demonstration(Result):
+class Demonstration(Result, kind="demonstration"):
     """One idea of statistics, shown by simulation.
 
     Attributes:
@@ -170,8 +159,6 @@ class Demonstration(Result):
         picture: What to draw.
     """
 
-    kind: ClassVar[str] = "demonstration"
-
     name: str
     title: str
     lesson: str
@@ -180,4 +167,4 @@ class Demonstration(Result):
     resamples: int
     rng: int | None
     figures: Mapping[str, Figure]
-    picture: RunningMeans | Histograms | Intervals = field(compare=False, metadata=BULKY)
+    picture: RunningMeans | Histograms | Intervals = bulky()

@@ -5,15 +5,19 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Iterator
 from functools import cache
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nofluke.results.base import Result
 from nofluke.results.design import Design
+from nofluke.saving import check_output, write_whole
+from nofluke.show.files import PAGE_SUFFIXES, sources
 from nofluke.show.numbers import number
 from nofluke.show.plain import options, printable
-from nofluke.show.view import TextTable, View
+from nofluke.show.view import TextTable, View, view
 
 MOST_ITEMS = 100
 _MOST_PICTURES = 12
@@ -21,8 +25,14 @@ _MOST_PICTURES = 12
 _SUMMARY_ROWS = 12
 
 
-def cell(view: View) -> str:
-    return _templates().get_template("cell.html").render(view=view)
+def cell(result: Result) -> str:
+    return _templates().get_template("cell.html").render(view=view(result))
+
+
+def report(result: Result, path: str | PathLike[str]) -> Path:
+    target = check_output(path, PAGE_SUFFIXES, sources(result))
+    write_whole({target: page(result, view(result)).encode()})
+    return target
 
 
 def page(result: Result, view: View) -> str:

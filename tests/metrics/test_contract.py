@@ -224,10 +224,10 @@ def test_pseudo_values_stand_in_for_scores(name):
 def test_jackknife_equals_recomputing(name):
     ((_, x), roles), _ = CASES[name]
     (statistic,) = prepare({"x": x}, None, roles, Options(metric=name)).statistics()
-    for cluster in (None, CLUSTER):
-        unit = np.arange(N) if cluster is None else cluster
+    for unit in (np.arange(N), CLUSTER):
         kept = (unit != np.unique(unit)[:, None]).astype(int)
-        assert statistic.leave_out(cluster) == pytest.approx(statistic.weighted(kept))
+        units = statistic.clustered(unit) if unit is CLUSTER else statistic
+        assert units.leave_out(np.ones(len(kept), int)) == pytest.approx(statistic.weighted(kept))
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if CASES[name][0] is not TEXTS])

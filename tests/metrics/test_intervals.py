@@ -11,6 +11,7 @@ from nofluke.inference.estimates import estimates_of
 from nofluke.inference.study import prepare
 from nofluke.metrics import ranking, spearman
 from nofluke.options import Options
+from nofluke.resampling import statistic
 
 
 def confusion(tp, fp, fn, tn):
@@ -122,14 +123,19 @@ def test_auc_kernel_equals_numpy_and_scikit_learn():
     )
 
 
-@pytest.mark.parametrize("metric", ["spearman", "average_precision"])
-def test_shortcuts_for_many_items_keep_the_jackknife(metric, monkeypatch):
+@pytest.mark.parametrize("metric", ["spearman", "average_precision", "roc_auc", "f1_macro"])
+@pytest.mark.parametrize("role", ["cluster", "item"])
+def test_shortcuts_for_many_items_keep_the_jackknife(metric, role, monkeypatch):
     rng = np.random.default_rng(0)
-    truth = rng.integers(0, 2, 600)
-    given = {"truth": truth, "metric": metric, "cluster": rng.integers(0, 100, 600)}
-    score = truth + rng.normal(size=600)
+    unit = np.arange(600) // 3
+    truth = rng.integers(0, 2, 200)[unit]
+    score = truth + rng.normal(size=200)[unit] + rng.normal(size=600)
+    score = (score > 0.5) * 1 if metric == "f1_macro" else score
+    given = {"truth": truth, "metric": metric, role: unit}
+    if role == "item":
+        given["repeat"] = np.arange(600) % 3
     exact = nf.estimate(score, **given)
-    for module in (ranking, spearman):
+    for module in (statistic, spearman):
         monkeypatch.setattr(module, "RECOMPUTED", 0)
     short = nf.estimate(score, **given)
     assert short.se == pytest.approx(exact.se, rel=0.02)

@@ -166,7 +166,7 @@ def test_leaving_one_out_gives_the_slope_in_that_weight(name):
     values, reference = CASES[name]
     reference = partial(reference, *values.values())
     statistic = bound(name, values)
-    left = statistic.leave_out(None, COUNT)
+    left = statistic.leave_out(COUNT)
     assert np.isfinite(left).all()
     items, step = np.flatnonzero(WEIGHT)[:4], 1e-4
     moved = WEIGHT + step * np.eye(N)[items]
@@ -194,12 +194,10 @@ def test_equal_weights_leave_the_smoothing_of_bleu_alone():
 def test_the_interquartile_range_has_its_textbook_standard_error(weighted):
     n = 20_000
     x, weight = rng.normal(size=n), rng.uniform(0, 1, n) if weighted else None
-    count = weight_counts(weight) if weighted else np.ones(n, dtype=int)
-    statistic = bound("iqr", {"score": x}, weight)
-    effects = count * (statistic.value(count) - statistic.leave_out(None, count))
+    se = nf.estimate(x, metric="iqr", weight=weight).se
     size = n * 0.75 if weighted else n
     expected = 0.5 / stats.norm.pdf(stats.norm.ppf(0.75)) / np.sqrt(size)
-    assert np.linalg.norm(effects) == pytest.approx(expected, rel=0.15)
+    assert se == pytest.approx(expected, rel=0.15)
 
 
 def test_the_auc_of_many_items_does_not_overflow():

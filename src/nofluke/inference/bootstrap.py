@@ -36,24 +36,22 @@ class Replicates(NamedTuple):
     second: float = 0.0
     third: float = 0.0
     error: float = 0.0
-    errors: Floats | None = None
+    errors: Floats = np.empty(0)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Drawn(Evidence):
-    """Bounds read off sorted candidates, at tails that BCa and a small sample may move.
+    """Bounds read off sorted candidates, at tails that BCa may move.
 
     Attributes:
         candidates: The possible bounds, rising.
         bias: BCa's z₀.
         acceleration: BCa's a.
-        expansion: By how much the draws understate the standard error.
     """
 
     candidates: Floats = field(compare=False, repr=False)
     bias: float = 0.0
     acceleration: float = 0.0
-    expansion: float = 1.0
 
     def tail(self, null: float, side: int) -> float:
         if side == LOWER:
@@ -75,13 +73,13 @@ class Drawn(Evidence):
         """The one-sided p-value of a null with so many candidates at or beyond it."""
         least = 1 / (len(self.candidates) + 1)
         tail = (beyond + 1) / (len(self.candidates) + 1)
-        if not beyond or tail == 1 or not (self.bias or self.acceleration or self.expansion > 1):
+        if not beyond or tail == 1 or not (self.bias or self.acceleration):
             return tail
         bias = side * self.bias
         w = student.critical(tail) - bias
         stretch = 1 + side * self.acceleration * w
         z = w / stretch - bias if stretch > 0 else math.copysign(math.inf, w)
-        return max(student.upper_tail(z / self.expansion, self.df), least)
+        return max(student.upper_tail(z), least)
 
 
 def percentile(r: Replicates) -> Drawn:
@@ -94,27 +92,17 @@ def basic(r: Replicates) -> Drawn:
     return _drawn(r, Method("basic bootstrap", "davison1997"), 2 * r.value - r.draws)
 
 
-def bca(r: Replicates, **widening: float) -> Drawn:
-    """Efron's (1987) quantiles corrected for bias and skew. Draws at the value count half.
-
-    `df` and `expansion` widen it for a small sample, as t widens z (Hesterberg 2015).
-    """
+def bca(r: Replicates) -> Drawn:
+    """Efron's (1987) quantiles corrected for bias and skew. Draws at the value count half."""
     lean = np.count_nonzero(r.draws < r.value) - np.count_nonzero(r.draws > r.value)
     bias = math.copysign(student.critical((1 - abs(lean) / (len(r.draws) + 1)) / 2), lean)
     acceleration = r.third / r.second / math.sqrt(r.second) / 6 if r.second else 0.0
-    return _drawn(
-        r,
-        Method("BCa bootstrap", "efron1987"),
-        r.draws,
-        bias=bias,
-        acceleration=acceleration,
-        **widening,
-    )
+    method = Method("BCa bootstrap", "efron1987")
+    return _drawn(r, method, r.draws, bias=bias, acceleration=acceleration)
 
 
 def studentized(r: Replicates) -> Drawn:
     """value − se·t*, with t* each resample's error over its own standard error: bootstrap-t."""
-    assert r.errors is not None
     gap = r.draws - r.value
     with np.errstate(divide="ignore", invalid="ignore"):
         reach = np.where((gap == 0) | (r.error == 0), 0.0, r.error * gap / r.errors)

@@ -11,7 +11,7 @@ from nofluke.inference.small_samples import PROBE, Unseen
 from nofluke.inference.study import Study
 from nofluke.metrics.binding import unpooled
 from nofluke.metrics.metric import weight_counts
-from nofluke.metrics.ordered import Quantile, TrimmedMean
+from nofluke.metrics.ordered import Ordered, Quantile, QuantileRange, TrimmedMean
 from nofluke.resampling.statistic import Statistic
 
 # A change below this share of the value is rounding error.
@@ -65,15 +65,15 @@ def unseen(value: float, reached: Floats, limits: tuple[float, float]) -> tuple[
 def _influence(statistic: Statistic, sample: Sample, limits: tuple[float, float]) -> Influence:
     count, rows = frequencies(sample), unpooled(statistic)
     value = statistic.value(count)
-    if isinstance(rows, Quantile | TrimmedMean):
+    if isinstance(rows, Ordered):
         scores = value + per_item(sample, _of_ordered(rows, value, sample))
         return Influence(scores, value, kept=1 - 2 * getattr(rows, "cut", 0))
-    weights = np.ones(sample.size) if count is None else count.astype(float)
-    n = float(weights.sum())
+    count = np.ones(sample.size, dtype=np.int64) if count is None else count
+    n = float(count.sum())
     # An item without which the metric is undefined has no influence.
-    drop = value - statistic.leave_out(None, count)
+    drop = value - statistic.leave_out(count)
     drop = np.where(np.isfinite(drop) & (np.abs(drop) > _ROUNDING * abs(value)), drop, 0.0)
-    mean = float(drop[0]) if drop.min() == drop.max() else total(weights * drop) / n
+    mean = float(drop[0]) if drop.min() == drop.max() else total(count * drop) / n
     found = Influence(value + (n - 1) * (drop - mean), value)
     if sample.weight is None:
         found = found._replace(bias=(1 - n) * mean)
@@ -81,15 +81,24 @@ def _influence(statistic: Statistic, sample: Sample, limits: tuple[float, float]
         return found
     # An item's answers may all be wrong together.
     items = PROBE * rows.size / statistic.size * n / sample.n
-    of_rows = None if count is None else count[getattr(statistic, "item", slice(None))]
+    of_rows = count[getattr(statistic, "item", slice(None))]
     return found._replace(unseen=unseen(value, rows.surprises(of_rows, items), limits))
 
 
-def _of_ordered(statistic: Quantile | TrimmedMean, value: float, sample: Sample) -> Floats:
+def _of_ordered(statistic: Ordered, value: float, sample: Sample) -> Floats:
     """Influence functions, since a jackknife sees only the values next to a cut."""
     ladder = ladder_of(statistic.values, sample)
+
+    def of_quantile(q: float, at: float) -> Floats:
+        return np.asarray(np.sign(statistic.values - at) / 2 * ladder.sparsity(q))
+
     if isinstance(statistic, Quantile):
-        return np.asarray(np.sign(statistic.values - value) / 2 * ladder.sparsity(statistic.q))
+        return of_quantile(statistic.q, value)
+    if isinstance(statistic, QuantileRange):
+        shares = np.array([statistic.q, 1 - statistic.q])
+        lower, upper = map(of_quantile, shares, ladder.at(shares * (ladder.n - 1) + 1))
+        return upper - lower
+    assert isinstance(statistic, TrimmedMean)
     # Tukey and McLaughlin's (1963) winsorised values.
     cut = int(statistic.cut * ladder.n + 1e-9)
     low, high = ladder.at(np.array([cut + 1, ladder.n - cut]))

@@ -1,107 +1,75 @@
-"""A bootstrap method asked for by name, for any metric: paired or not, with clusters or repeats."""
+"""The bootstrap of a study, for any metric: paired or not, with clusters, repeats or strata."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats, Ints
-from nofluke.data.dataset import Sample
+from nofluke.arrays import Floats, Ints
+from nofluke.data.dataset import Groups, Sample
 from nofluke.errors import InputError
 from nofluke.inference import procedures
 from nofluke.inference.analysis import Analysis, Finding
 from nofluke.inference.bootstrap import METHODS, Replicates
-from nofluke.inference.evidence import LOWER, UPPER, Evidence
+from nofluke.inference.covariance import Sampling
+from nofluke.inference.estimates import estimates_of
+from nofluke.inference.evidence import LOWER, UPPER, Evidence, Widest, between
+from nofluke.inference.moments import exact_sum, group_sums
+from nofluke.inference.sandwich import Sandwich
 from nofluke.inference.study import Study
+from nofluke.metrics.binding import unpooled
+from nofluke.metrics.confusion import Confusion
 from nofluke.options import Options
-from nofluke.resampling.bootstrap import draw
+from nofluke.resampling.bootstrap import resample
 from nofluke.resampling.chunks import fixed_seed
-from nofluke.resampling.standard_errors import with_errors
+from nofluke.resampling.function import Function
 from nofluke.resampling.statistic import Statistic
-from nofluke.resampling.units import Units, arrange, precedence
-from nofluke.results.design import Part
+from nofluke.resampling.tally import cell_codes, tally
 from nofluke.results.records import Note
 
 
-@dataclass(frozen=True)
-class Source:
-    """Statistics that are resampled together: one model's, or those of two on the same items."""
-
-    statistics: Sequence[Statistic]
-    sample: Sample
-    strata: Ints | None = None
-
-    @cached_property
-    def units(self) -> Units:
-        cluster = None if self.sample.cluster is None else self.sample.cluster.codes
-        return arrange(
-            self.statistics, cluster=cluster, strata=self.strata, count=self.sample.count
-        )
-
-    @cached_property
-    def effects(self) -> Floats:
-        """The jackknife effects: a row for each model, and then one for their difference."""
-        return _with_difference(self.units.influence().T)
-
-    def power_sums(self, power: int) -> list[float]:
-        """Σ effectᵖᵒʷᵉʳ for each row of `effects`."""
-        product = ",".join("i" * (power + 1))
-        count = self.units.count.astype(float)
-        return [float(np.einsum(product + "->", count, *[row] * power)) for row in self.effects]
-
-    def replicates(self, method: str, options: Options) -> tuple[list[Replicates], tuple[str, ...]]:
-        """What `method` needs of each model and then of their difference, and notes."""
-        units = with_errors(self.units) if method == "studentized" else self.units
-        values = units.values()
-        drawn = draw(units, resamples=options.draws, rng=options.rng, executor=options.executor)
-        table = np.vstack([values, drawn.draws]).T
-        paired = len(self.statistics) == 2
-        rows = _with_difference(table[[0, -1] if paired else [0]])
-        found = [Replicates(float(row[0]), row[1:]) for row in rows]
-        if method == "bca":
-            sums = zip(found, self.power_sums(2), self.power_sums(3), strict=True)
-            found = [r._replace(second=second, third=third) for r, second, third in sums]
-        if method == "studentized":
-            errors = zip(found, table[[1, 3, 2] if paired else [1]], strict=True)
-            found = [r._replace(error=float(row[0]), errors=row[1:]) for r, row in errors]
-        return found, drawn.notes
-
-
-@dataclass(frozen=True)
-class Usual:
-    """What the design's own method finds. For a mean, that also says what kind of scores it has."""
-
-    study: Study
-
-    @cached_property
-    def finding(self) -> Finding:
-        analysis = procedures.analyse(self.study.with_options(method="auto"))
-        return analysis.finding(*range(len(self.study.samples)))
-
-    @property
-    def evidence(self) -> list[Evidence]:
-        """On each model, and then on their difference."""
-        return [*self.finding.models, *filter(None, [self.finding.difference])]
-
-
 def analyse(study: Study) -> Analysis:
-    return Analysis(study, infer)
+    return Analysis(study, _named)
 
 
-def infer(study: Study, strata: Ints | None = None) -> Finding:
+def of_one(study: Study) -> Finding:
+    """What `bootstrap` finds. The study's tasks, if it has any, are strata.
+
+    The default is BCa, or the percentile interval for a quantile, whose jackknife is inconsistent.
+    Both cover too seldom in small samples, so each bound is at least as far out as `estimate`'s.
+    """
+    study, options = _bound_once(study), study.options
+    stratified = study.samples[0].task is not None
+    if options.method != "auto":
+        return _named(study, stratified)
+    method, usual = "percentile" if study.metric.quantile else "bca", Usual(study, stratified)
+    (found,), notes = _replicates(usual, method)
+    drawn, (guard,) = METHODS[method](found), usual.evidence
+    if not (drawn.se and _enough(options)):
+        reason = Note("reasons.too_alike")
+        return replace(usual.finding, reason=reason, notes=notes, resamples=(found.draws,))
+    name = drawn.method.plus(f", no narrower than the {guard.method}", *guard.method.sources)
+    widest = Widest(**drawn.traits(), parts=(drawn, guard))
+    return Finding(
+        models=(replace(widest, method=name),),
+        reason=Note("reasons.strata" if stratified else "reasons.guarded"),
+        notes=notes + usual.finding.notes if study.metric.quantile else notes,
+        resamples=(found.draws,),
+    )
+
+
+def _named(study: Study, stratified: bool = False) -> Finding:
     """The named method's finding. Where it has no width or no end, the default takes its place."""
-    options = study.options
+    options, usual, models = study.options, Usual(study, stratified), len(study.samples)
     _check_values(study)
     if options.draws < (needed := int(2 / (1 - options.level) + 1e-6)):
         raise InputError(
             f"{options.draws:,} resamples cannot place the bounds at level {options.level:g}. "
             f"Give `resamples={needed}` at the very least; ten times as many give steady bounds."
         )
-    statistics = study.statistics()
-    found, notes = replicates(study, statistics, options.method, strata)
-    usual = Usual(study)
-    found = settled(study, found, usual)
+    found, notes = _replicates(usual, options.method)
     named: list[Evidence] = [METHODS[options.method](r) for r in found]
     # A mean whose differences are all the same has only rounding to resample.
     flat = [not e.se for e in usual.evidence] if study.metric.scores else [False] * len(named)
@@ -110,8 +78,8 @@ def infer(study: Study, strata: Ints | None = None) -> Finding:
         named = [d if bad else e for e, d, bad in zip(named, usual.evidence, failed, strict=True)]
         notes += (Note("analysis.too_alike", method=options.method),)
     return Finding(
-        models=tuple(named[: len(statistics)]),
-        difference=named[2] if len(statistics) == 2 else None,
+        models=tuple(named[:models]),
+        difference=named[2] if models == 2 else None,
         reason=usual.finding.reason if failed[-1] else Note("reasons.asked"),
         notes=notes,
         resamples=tuple(r.draws for r in found),
@@ -119,47 +87,163 @@ def infer(study: Study, strata: Ints | None = None) -> Finding:
     )
 
 
-def replicates(
-    study: Study, statistics: Sequence[Statistic], method: str, strata: Ints | None = None
-) -> tuple[list[Replicates], tuple[str, ...]]:
+@dataclass(frozen=True)
+class Usual:
+    """What the design's own method finds. For a mean, that also says what kind of scores it has."""
+
+    study: Study
+    stratified: bool = False
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        study = self.study.with_options(method="auto", resamples=None)
+        return _WithinStrata(study) if self.stratified else procedures.analyse(study)
+
+    @cached_property
+    def finding(self) -> Finding:
+        return self._analysis.finding(*range(len(self.study.samples)))
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """On each model, and then on their difference."""
+        return [*self.finding.models, *filter(None, [self.finding.difference])]
+
+    @property
+    def strata(self) -> Ints | None:
+        task = self.study.samples[0].task
+        return task.codes if task and self.stratified else None
+
+    @cached_property
+    def effects(self) -> list[Floats]:
+        """For each model, the items' pseudo-values less the mean of their stratum."""
+        analysis, effects = self._analysis, []
+        found = analysis.estimates if isinstance(analysis, Sandwich) else estimates_of(self.study)
+        for model, sample in zip(found.models, self.study.samples, strict=True):
+            count, scores = _counts(sample), model.scores
+            if (strata := self.strata) is None:
+                effects.append(scores - _total(count * scores) / sample.n)
+            else:
+                means = group_sums(strata, count * scores) / np.bincount(strata, count)
+                effects.append(scores - means[strata])
+        return effects
+
+
+class _WithinStrata(Sandwich):
+    """The general procedure, where each task keeps its share of the items."""
+
+    def _sampling(self, sample: Sample) -> Sampling:
+        assert sample.task is not None
+        codes = sample.task.codes
+        if sample.cluster is None:
+            units = np.bincount(codes, sample.count)
+        else:
+            units = np.bincount(codes[tally(sample.cluster.codes)[0]], minlength=len(sample.task))
+        # A lone unit shows no spread. Joining its stratum to another errs on the safe side.
+        joined = np.where(units[codes] > 1, codes, units.argmax())
+        strata = Groups(joined, sample.task.names).take(slice(None))
+        shares = np.bincount(strata.codes, sample.count) / sample.n
+        return Sampling(replace(sample, task=strata), shares)
+
+
+def _bound_once(study: Study) -> Study:
+    """The study with its one statistic ready-made, and with labels as a tally of their kinds."""
+    (statistic,), (sample,) = study.statistics(), study.samples
+    if isinstance(statistic, Confusion) and sample.cluster is None:
+        keys = statistic.keys if sample.task is None else (sample.task.codes, *statistic.keys)
+        members, count = tally(cell_codes(keys, sample.size), sample.count)
+        statistic, sample = statistic.take(members), replace(sample.take(members), count=count)
+    metric = replace(study.metric, bind=lambda _: [statistic])
+    return replace(study.with_samples(sample), metric=metric)
+
+
+def _replicates(usual: Usual, method: str) -> tuple[list[Replicates], tuple[str, ...]]:
     """What `method` needs of each model and then of their difference, and notes."""
+    study = usual.study
+    statistics, options = study.statistics(), study.options
+    for statistic, sample in zip(statistics, study.samples, strict=True):
+        if isinstance(function := unpooled(statistic), Function):
+            statistic.value(sample.count)  # One that fails on the data as given says so here.
+            function.check_order()
+    options = replace(options, method=method, rng=fixed_seed(options.rng))
+    effects = usual.effects if method in ("bca", "studentized") else []
     if len(statistics) == 1 or study.data.paired:
-        return Source(statistics, study.samples[0], strata).replicates(method, study.options)
-    sources = [Source([s], sample) for s, sample in zip(statistics, study.samples, strict=True)]
-    return _apart(sources, replace(study.options, method=method))
+        found, notes = _together(statistics, effects, study.samples[0], usual.strata, options)
+        return _settled(usual, found), notes
+    ([old], old_notes), ([new], new_notes) = (
+        _together(statistics[i : i + 1], effects[i : i + 1], sample, None, options)
+        for i, sample in enumerate(study.samples)
+    )
+    # Both had one seed, so that a swap mirrors the result. In reverse, the draws are independent.
+    old = old._replace(draws=old.draws[::-1], errors=old.errors[::-1])
+    difference = Replicates(
+        new.value - old.value,
+        new.draws - old.draws,
+        second=new.second + old.second,
+        third=new.third - old.third,
+        error=float(np.hypot(old.error, new.error)),
+        errors=np.hypot(old.errors, new.errors),
+    )
+    return _settled(usual, [old, new, difference]), old_notes + new_notes
 
 
-def of_items(study: Study, takes: tuple[Part, ...] = ("clusters", "repeats")) -> Study:
-    """The study for a verb that knows only items and clusters. Tasks are pooled."""
-    _check_values(study)
-    pooled = study.with_samples(*(replace(sample, task=None) for sample in study.samples))
-    procedures.check_parts(study.with_options(task_weights="size"), "resampling", takes)
-    procedures.check_size(study)
-    return pooled
+def _together(
+    statistics: Sequence[Statistic],
+    effects: Sequence[Floats],
+    sample: Sample,
+    strata: Ints | None,
+    options: Options,
+) -> tuple[list[Replicates], tuple[str, ...]]:
+    """The replicates of one model, or of two on the same items and of their difference."""
+    drawn = resample(
+        statistics,
+        cluster=None if sample.cluster is None else sample.cluster.codes,
+        strata=strata,
+        count=sample.count,
+        effects=effects if options.method == "studentized" else (),
+        resamples=options.draws,
+        rng=options.rng,
+        executor=options.executor,
+    )
+    table, paired = np.vstack([drawn.values, drawn.draws]).T, len(statistics) == 2
+    rows = _with_difference(table[[0, -1] if paired else [0]])
+    found = [Replicates(float(row[0]), row[1:]) for row in rows]
+    if options.method == "bca":
+        each = zip(found, _with_difference(effects), strict=True)
+        found = [r._replace(**_power_sums(own, sample)) for r, own in each]
+    if options.method == "studentized":
+        errors = zip(found, table[[1, 3, 2] if paired else [1]], strict=True)
+        found = [r._replace(error=float(row[0]), errors=row[1:]) for r, row in errors]
+    return found, drawn.notes
 
 
-def _check_values(study: Study) -> None:
-    if any(sample.summary for sample in study.samples):
-        raise InputError(
-            "A mean and a standard deviation cannot be resampled. "
-            "Give the per-item values, or use `estimate` or `compare` without `method=`."
-        )
+def _with_difference(rows: Sequence[Floats] | Floats) -> list[Floats]:
+    return [*rows] if len(rows) == 1 else [*rows, rows[1] - rows[0]]
 
 
-def usable(evidence: Evidence, options: Options) -> bool:
-    """Whether the draws are enough, and vary enough, to give an interval with two ends."""
-    tail = (1 - options.level) / 2
-    width = evidence.bound(tail, UPPER) - evidence.bound(tail, LOWER)
-    return tail * (options.draws + 1) > 1 and 0 < width < np.inf
+def _power_sums(effects: Floats, sample: Sample) -> dict[str, Any]:
+    """The sums of the squared and cubed effects of the items, or of whole clusters."""
+    effects, count = effects / sample.n, _counts(sample)
+    if sample.cluster is not None:
+        effects, count = group_sums(sample.cluster.codes, count * effects), 1
+    squares = count * effects * effects
+    return {"second": _total(squares), "third": _total(squares * effects)}
 
 
-def settled(study: Study, found: list[Replicates], usual: Usual) -> list[Replicates]:
+def _counts(sample: Sample) -> Any:
+    return np.ones(sample.size) if sample.count is None else sample.count
+
+
+def _total(x: Floats) -> float:
+    """The same to the last bit in any order, and for −x but for its sign."""
+    return exact_sum(x, max(float(x.max()), -float(x.min())))
+
+
+def _settled(usual: Usual, found: list[Replicates]) -> list[Replicates]:
     """With their limits, and with draws that only rounding keeps from 0 or the value put there."""
-    models = found[: len(study.samples)]
+    metric, models = usual.study.metric, found[: len(usual.study.samples)]
     noise = max(4e-15 * abs(r.value) + 1e-7 * float(r.draws.std()) for r in models)
-    low, high = study.metric.limits
-    limits = [(low, high)] * len(models) + [(low - high, high - low)]
-    if study.metric.scores:
+    limits = [metric.limits] * len(models) + [between(metric.limits)]
+    if metric.scores:
         limits = [evidence.limits for evidence in usual.evidence]
 
     def settle(r: Replicates, limits: tuple[float, float], difference: bool) -> Replicates:
@@ -171,37 +255,31 @@ def settled(study: Study, found: list[Replicates], usual: Usual) -> list[Replica
     return list(map(settle, found, limits, (False, False, True)))
 
 
-def _with_difference(rows: Floats) -> Floats:
-    return rows if len(rows) == 1 else np.vstack([rows, rows[1] - rows[0]])
-
-
-def _apart(sources: list[Source], options: Options) -> tuple[list[Replicates], tuple[str, ...]]:
-    """Two models on separate items. The data decide which gets which seed, so a swap mirrors."""
-
-    def traits(source: Source) -> Iterator[Array]:
-        yield from (source.units.count, source.units.strata)
-        yield source.units.values()
-        yield source.effects
-
-    order, seed = precedence(*map(traits, sources)), fixed_seed(options.rng)
-    seeds = [2 * seed, 2 * seed + 1][:: order or 1]
-    ([old], old_notes), ([new], new_notes) = (
-        source.replicates(options.method, replace(options, rng=own))
-        for source, own in zip(sources, seeds, strict=True)
+def of_items(study: Study) -> Study:
+    """The study for a verb that knows only items and clusters. Tasks are pooled."""
+    _check_values(study)
+    procedures.check_parts(
+        study.with_options(task_weights="size"), "resampling", ("clusters", "repeats")
     )
-    if not order:
-        # Equal samples are their own mirror image, so their resamples must be too.
-        for a, b in ((old.draws, new.draws), (old.errors, new.errors)):
-            if a is not None and b is not None:
-                a[1::2], b[1::2] = b[:-1:2], a[:-1:2]
-    difference = Replicates(
-        new.value - old.value,
-        new.draws - old.draws,
-        second=new.second + old.second,
-        third=new.third - old.third,
-        error=float(np.hypot(old.error, new.error)),
-        errors=None
-        if old.errors is None or new.errors is None
-        else np.hypot(old.errors, new.errors),
-    )
-    return [old, new, difference], old_notes + new_notes
+    procedures.check_size(study)
+    return study.with_samples(*(replace(sample, task=None) for sample in study.samples))
+
+
+def _check_values(study: Study) -> None:
+    if any(sample.summary for sample in study.samples):
+        raise InputError(
+            "A mean and a standard deviation cannot be resampled. "
+            "Give the per-item values, or use `estimate` or `compare` without `method=`."
+        )
+
+
+def _enough(options: Options) -> bool:
+    """Whether there are draws beyond each bound."""
+    return (1 - options.level) / 2 * (options.draws + 1) > 1
+
+
+def usable(evidence: Evidence, options: Options) -> bool:
+    """Whether the draws are enough, and vary enough, to give an interval with two ends."""
+    tail = (1 - options.level) / 2
+    width = evidence.bound(tail, UPPER) - evidence.bound(tail, LOWER)
+    return _enough(options) and 0 < width < np.inf

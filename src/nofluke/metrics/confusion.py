@@ -7,7 +7,7 @@ linear in the items however many classes there are.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,10 +48,6 @@ class Confusion(Statistic):
     formula: Formula
 
     @property
-    def size(self) -> int:
-        return len(self.truth)
-
-    @property
     def keys(self) -> tuple[Array, ...]:
         return self.truth, self.prediction
 
@@ -62,19 +58,15 @@ class Confusion(Statistic):
     def take(self, items: Ints) -> Statistic:
         return replace(self, truth=self.truth[items], prediction=self.prediction[items])
 
-    @cached_property
-    def _hit(self) -> Array:
-        return np.asarray(self.truth == self.prediction)
-
     def weighted(self, weights: Array) -> Floats:
         return self._from_counts(self._counts(weights), weights.sum(axis=1, dtype=float))
 
     def _counts(self, weights: Array) -> Floats:
         """The hits, true items and predicted items: (3, rows of weights, classes)."""
-        k, rows = self.classes, len(weights)
+        k, rows, hit = self.classes, len(weights), self.truth == self.prediction
         first = k * np.arange(rows)[:, None]
         true, predicted = (first + self.truth).ravel(), (first + self.prediction).ravel()
-        parts = (true, weights * self._hit), (true, weights), (predicted, weights)
+        parts = (true, weights * hit), (true, weights), (predicted, weights)
         counts = [np.bincount(cell, w.ravel(), rows * k) for cell, w in parts]
         return np.array(counts, dtype=float).reshape(3, rows, k)
 
@@ -85,53 +77,38 @@ class Confusion(Statistic):
     def _from_counts(self, counts: Floats, n: Floats) -> Floats:
         return self.formula.finish(n, *self._sums(counts, n))
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        weights = np.ones(self.size) if count is None else count.astype(float)
-        total = self._counts(weights[None, :])[:, 0]
-        if cluster is not None:
-            return self._without(total, cluster, self.truth, self.prediction, weights)
+    def leave_out(self, count: Ints) -> Floats:
         cell = cell_codes(self.keys, self.size)
         one, _ = tally(cell)
-        truth, prediction, each = self.truth[one], self.prediction[one], np.arange(len(one))
-        return self._without(total, each, truth, prediction, np.ones(len(one)))[cell]
+        total = self._counts(count[None, :])[:, 0]
+        return self._with_more(total, self.truth[one], self.prediction[one], -1)[cell]
 
-    def _without(
-        self, total: Floats, group: Ints, truth: Ints, prediction: Ints, weights: Floats
-    ) -> Floats:
-        """The statistic once each group of weighted items is taken from the `total` counts."""
-        k, items = self.classes, len(group)
-        touched, place = np.unique(
-            np.concatenate([group * k + truth, group * k + prediction]), return_inverse=True
-        )
-        true, predicted = place[:items], place[items:]
-        parts = (true, weights * (truth == prediction)), (true, weights), (predicted, weights)
-        taken = np.array([np.bincount(cell, w, len(touched)) for cell, w in parts])
-        owner, label = np.divmod(touched, k)
-        n = total[1].sum() - np.bincount(group, weights)
-        # Untouched classes feel only the smaller n, and most formulas' terms do not feel that.
-        sizes, size = np.unique(n, return_inverse=True)
-        base = [np.broadcast_to(sums, sizes.shape) for sums in self._sums(total[:, None], sizes)]
+    def _with_more(self, total: Floats, truth: Ints, prediction: Ints, items: float) -> Floats:
+        """The statistic once `items` of each of these kinds are added to the `total` counts."""
+        n, hit = np.array([total[1].sum() + items]), truth == prediction
+        # An item changes the counts of its true class and, if it is wrong, of its predicted one.
+        touched, added = np.stack([truth, prediction]), np.zeros((3, 2, len(hit)))
+        added[0, 0], added[1, 0], added[2, 0], added[2, 1] = hit, 1, hit, ~hit
         before, after = (
-            self.formula.terms(counts[0], counts[1], counts[2], n[owner])
-            for counts in (total[:, label], total[:, label] - taken)
+            self.formula.terms(counts[0], counts[1], counts[2], n)
+            for counts in (total[:, touched], total[:, touched] + items * added)
         )
         sums = (
-            whole[size] + np.bincount(owner, (1.0 * new - old) * (label < self.scored))
-            for whole, old, new in zip(base, before, after, strict=True)
+            whole + ((1.0 * new - old) * (touched < self.scored)).sum(axis=0)
+            for whole, old, new in zip(self._sums(total[:, None], n), before, after, strict=True)
         )
         return self.formula.finish(n, *sums)
 
-    def surprises(self, count: Ints | None, items: float) -> Floats:
+    def surprises(self, count: Ints, items: float) -> Floats:
         """The statistic with `items` more hits, misses or false alarms (rows) of each class."""
-        total = self._counts(np.ones((1, self.size)) if count is None else count[None, :])[:, 0]
+        total = self._counts(count[None, :])[:, 0]
         # A label that only the model uses is a class just where the formula counts it as one.
         counted = np.any(self.formula.terms(total[0], total[1], total[2], total[1].sum()), axis=0)
         own = np.flatnonzero(counted | (total[1] > 0) | (self.classes == 2))
         first, second = np.argsort(-total[1], kind="stable")[:2]
         other = np.where(own == first, second, first)
         truth, prediction = np.concatenate([[own, own], [own, other], [other, own]], axis=1)
-        each = np.arange(len(truth))
-        reached = self._without(total, each, truth, prediction, np.full(len(truth), -items))
+        reached = self._with_more(total, truth, prediction, items)
         if self.scored > 2 and total[1][total[1] > 0].min() < items:
             # Beside classes this rare, there may be one that the sample lacks altogether.
             counts = np.column_stack([total, [0, items, 0]])

@@ -57,10 +57,8 @@ def _std(m: list[Floats], n: Floats) -> Floats:
 
 
 def _range(name: str, q: float, **traits: Any) -> Metric:
-    def statistic(rows: Rows) -> Statistic:
-        return QuantileRange(rows.values["score"], q, effective_size=rows.effective_size)
-
-    return row_metric(name, statistic, needs=SCORE, limits=NONNEGATIVE, **traits)
+    traits |= {"needs": SCORE, "limits": NONNEGATIVE}
+    return row_metric(name, lambda rows: QuantileRange(rows.values["score"], q), **traits)
 
 
 METRICS = (

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,27 +15,13 @@ from nofluke.resampling.statistic import Statistic
 
 @dataclass(frozen=True)
 class Ordered(Statistic):
-    """A statistic of the sorted values.
-
-    Attributes:
-        values: A number per item.
-        effective_size: The number of items, where the counts are sampling weights.
-    """
+    """A statistic of the sorted values. The jackknife would see only those next to a cut."""
 
     values: Floats
-    effective_size: float | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def of(self, totals: Ints) -> Floats:
         """The statistic for each row of running totals of the weights, in the values' order."""
-
-    @abstractmethod
-    def influence(self, count: Ints) -> Floats:
-        """Its influence function at each value, but for a constant."""
-
-    @property
-    def size(self) -> int:
-        return len(self.values)
 
     @property
     def keys(self) -> tuple[Array, ...]:
@@ -57,16 +42,6 @@ class Ordered(Statistic):
         totals = np.cumsum(weights.take(self.order, axis=1), axis=1)
         return np.where(totals[:, -1] > 0, self.of(totals), np.nan)
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        """To first order, since the exact jackknife sees only the values next to a quantile."""
-        count = np.ones(self.size, dtype=np.int64) if count is None else count
-        n, effects = float(count.sum()), self.influence(count)
-        effects = effects - dot(effects, count) / n
-        if cluster is None:
-            return self.value(count) - divide(effects, n - 1)
-        left = n - np.bincount(cluster, count)
-        return self.value(count) - divide(np.bincount(cluster, count * effects), left)
-
     def _quantile(self, q: float, totals: Ints) -> Floats:
         """Between two neighbouring values, as in NumPy's default and R's type 7."""
         low, high, share = _ranks(q, totals[:, -1])
@@ -76,18 +51,6 @@ class Ordered(Statistic):
     def _between(self, below: Ints, above: Ints, share: Floats) -> Floats:
         low, high = self.ordered[below], self.ordered[above]
         return low + share * (high - low)
-
-    def _quantiles(self, count: Ints, *shares: float) -> list[float]:
-        totals = np.cumsum(count[self.order])[None, :]
-        return [float(self._quantile(q, totals)[0]) for q in shares]
-
-    def _influence_of_quantile(self, q: float, count: Ints) -> Floats:
-        """Half a value's side over the density, taken across a 95% interval (Woodruff 1952)."""
-        n = self.effective_size or float(count.sum())
-        reach = 2 * math.sqrt(q * (1 - q) / n) + 0.5 / n
-        first, last = max(q - reach, 0), min(q + reach, 1)
-        low, value, high = self._quantiles(count, first, q, last)
-        return np.asarray(np.sign(self.values - value) / 2 * (high - low) / (last - first))
 
 
 def _ranks(q: float, n: Array) -> tuple[Ints, Ints, Floats]:
@@ -111,10 +74,7 @@ class Quantile(Ordered):
     def of(self, totals: Ints) -> Floats:
         return self._quantile(self.q, totals)
 
-    def influence(self, count: Ints) -> Floats:
-        return self._influence_of_quantile(self.q, count)
-
-    def draw(self, resamples: int, rng: np.random.Generator, count: Ints | None = None) -> Floats:
+    def draw(self, resamples: int, rng: np.random.Generator, count: Ints | None) -> Floats:
         """The quantile of plain resamples, as a column, without drawing them.
 
         A resample is `ordered[⌊n·U⌋]` for n uniform U. The U of rank k is Beta(k + 1, n − k), and
@@ -141,10 +101,6 @@ class QuantileRange(Ordered):
     def of(self, totals: Ints) -> Floats:
         return self._quantile(1 - self.q, totals) - self._quantile(self.q, totals)
 
-    def influence(self, count: Ints) -> Floats:
-        low, high = (self._influence_of_quantile(q, count) for q in (self.q, 1 - self.q))
-        return high - low
-
 
 @dataclass(frozen=True)
 class TrimmedMean(Ordered):
@@ -159,7 +115,3 @@ class TrimmedMean(Ordered):
         return np.asarray(
             centre + divide(dot(kept, self.ordered - centre), (n - 2 * dropped)[:, 0])
         )
-
-    def influence(self, count: Ints) -> Floats:
-        low, high = self._quantiles(count, self.cut, 1 - self.cut)
-        return np.asarray(self.values.clip(low, high) / (1 - 2 * self.cut))

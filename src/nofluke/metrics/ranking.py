@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,39 +11,12 @@ import numpy as np
 from nofluke.arrays import Array, Floats, Ints, divide, dot
 from nofluke.resampling.statistic import Statistic
 
-# The most weights that are held at once to leave clusters out by recomputing.
-RECOMPUTED = 2_000_000
-
 
 def prefix(weights: Array) -> Floats:
     """The sums of the first 0, 1, 2, … weights, along the last axis."""
     sums = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
     np.cumsum(weights, axis=-1, out=sums[..., 1:])
     return sums
-
-
-class Ranked(Statistic):
-    """A statistic whose jackknife over items has a closed form."""
-
-    @abstractmethod
-    def _without_items(self, weights: Floats) -> Floats: ...
-
-    def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
-        """Exact while that is cheap. With more data, the items' effects add up closely enough."""
-        clusters = int(cluster.max()) + 1
-        if clusters * self.size <= RECOMPUTED:
-            return self.weighted(weights * (cluster != np.arange(clusters)[:, None]))
-        whole, n = self.weighted(weights[None, :])[0], weights.sum()
-        effects = np.nan_to_num(self._without_items(weights) - whole)
-        effects -= dot(weights, effects) / n
-        scale = (n - 1) / (n - np.bincount(cluster, weights))
-        return np.asarray(whole + scale * np.bincount(cluster, weights * effects))
-
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        weights = np.ones(self.size) if count is None else count.astype(float)
-        if cluster is None:
-            return self._without_items(weights)
-        return self._without_clusters(cluster, weights)
 
 
 class _Order(NamedTuple):
@@ -57,7 +29,7 @@ class _Order(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Scored(Ranked):
+class _Scored(Statistic):
     """How well `score` puts the items that are `positive` above the others."""
 
     score: Floats
@@ -144,25 +116,12 @@ class Auc(_Scored):
         wins[order.negatives] = positives.sum() - np.cumsum(ends[:-1])
         return wins
 
-    def _without_items(self, weights: Floats) -> Floats:
-        wins, positives = self.wins(weights), weights * self.positive
-        m, n = positives.sum(), weights.sum() - positives.sum()
-        return divide(
-            dot(positives, wins) - wins, np.where(self.positive, (m - 1) * n, m * (n - 1))
-        )
+    def leave_out(self, count: Ints) -> Floats:
+        wins, (m, n) = self.wins(count), self.class_sizes(count)
+        pairs = np.where(self.positive, (m - 1) * n, m * (n - 1))
+        return divide(dot(count * self.positive, wins) - wins, pairs)
 
-    def _without_clusters(self, cluster: Ints, weights: Floats) -> Floats:
-        wins, positives = self.wins(weights), weights * self.positive
-        m, n = np.bincount(cluster, positives), np.bincount(cluster, weights - positives)
-        # Pairs inside a cluster are taken away twice. With the clusters' scores stacked, a positive
-        # beats all earlier clusters, and the rest of its wins are those pairs.
-        rank = np.unique(self.score, return_inverse=True)[1]
-        stacked = Auc(cluster * float(self.size) + rank, self.positive).wins(weights)
-        inside = np.bincount(cluster, positives * stacked) - m * prefix(n)[:-1]
-        left = dot(positives, wins) - np.bincount(cluster, weights * wins) + inside
-        return divide(left, (m.sum() - m) * (n.sum() - n))
-
-    def surprises(self, count: Ints | None, items: float) -> Floats:
+    def surprises(self, count: Ints, items: float) -> Floats:
         """The AUC with more `items` of the rarer class, half of them ranked last, or first."""
         value, size = self.value(count), min(self.class_sizes(count))
         share = items / (items + size) / 2
@@ -189,8 +148,8 @@ class AveragePrecision(_Scored):
         precision = hits / np.maximum(retrieved, 1e-300)
         return divide((own * precision).sum(axis=1), own.sum(axis=1))
 
-    def _without_items(self, weights: Floats) -> Floats:
-        own, hits, retrieved = self._retrieved(weights)
+    def leave_out(self, count: Ints) -> Floats:
+        own, hits, retrieved = self._retrieved(count)
         precision, fewer = hits / np.maximum(retrieved, 1), np.maximum(retrieved - 1, 1)
         reach = self.score[self.order.positives].searchsorted(self.score, "right")
         less_a_hit = (hits - 1) / fewer
@@ -201,9 +160,9 @@ class AveragePrecision(_Scored):
         )
         return divide(dot(own, precision) + change, own.sum() - self.positive)
 
-    def surprises(self, count: Ints | None, items: float) -> Floats:
+    def surprises(self, count: Ints, items: float) -> Floats:
         """The value with `items` more negatives on top, positives last, and positives on top."""
-        own, hits, retrieved = self._retrieved(np.ones(self.size) if count is None else count)
+        own, hits, retrieved = self._retrieved(count)
         size, precision = own.sum(), dot(own, divide(hits, retrieved, 0.0))
         reached = [
             dot(own, hits / (retrieved + items)) / size,
@@ -237,12 +196,12 @@ class OneVsRest(Statistic):
     def weighted(self, weights: Array) -> Floats:
         return np.asarray(sum(part.weighted(weights) for part in self.parts) / len(self.parts))
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
+    def leave_out(self, count: Ints) -> Floats:
         # A class's only item tells nothing of that class's spread, but it does of the others'.
-        parts = (np.nan_to_num(p.leave_out(cluster, count), nan=p.value(count)) for p in self.parts)
+        parts = (np.nan_to_num(p.leave_out(count), nan=p.value(count)) for p in self.parts)
         return np.asarray(sum(parts) / len(self.parts))
 
-    def surprises(self, count: Ints | None, items: float) -> Floats:
+    def surprises(self, count: Ints, items: float) -> Floats:
         reached = np.hstack([part.surprises(count, items) for part in self.parts])
         values = np.array([part.value(count) for part in self.parts])
         return np.asarray(values.mean() + (reached - values) / len(values))

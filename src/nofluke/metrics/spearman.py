@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints, divide, dot
-from nofluke.metrics.ranking import RECOMPUTED, Ranked, prefix
+from nofluke.metrics.ranking import prefix
+from nofluke.resampling.statistic import RECOMPUTED, Statistic
 
 
 class _Ties:
@@ -33,15 +34,11 @@ class _Ties:
 
 
 @dataclass(frozen=True)
-class Spearman(Ranked):
+class Spearman(Statistic):
     """The correlation of the midranks of `x` and `y`."""
 
     x: Floats
     y: Floats
-
-    @property
-    def size(self) -> int:
-        return len(self.x)
 
     @property
     def keys(self) -> tuple[Array, ...]:
@@ -59,9 +56,9 @@ class Spearman(Ranked):
         rs, rr, ss = ((weights * a * b).sum(axis=1) for a, b in ((r, s), (r, r), (s, s)))
         return divide(rs, np.sqrt(rr * ss))
 
-    def _without_items(self, weights: Floats) -> Floats:
+    def leave_out(self, count: Ints) -> Floats:
         """Without item i, every other centred rank moves by half the sign of its gap to i's."""
-        x, y = self._ties
+        (x, y), weights = self._ties, count.astype(float)
         r, s = x.ranks(weights), y.ranks(weights)
         if self.size**2 <= RECOMPUTED:
             signs = [np.sign(np.subtract.outer(v, v, dtype=np.float32)) for v in (r, s)]

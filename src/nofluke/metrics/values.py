@@ -35,12 +35,9 @@ def _order_statistic(name: str, q: float, **traits: Any) -> Metric:
 class _Total(Sums):
     """A sum. The jackknife scales the rest up to the whole, or it would take the gap for a bias."""
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        left = super().leave_out(cluster, count)
-        if cluster is not None:
-            return left  # The clusters were left out as the items of another _Total.
-        n = self.size if count is None else float(count.sum())
-        return divide(left * n, n - 1)
+    def leave_out(self, count: Ints) -> Floats:
+        n = float(count.sum())
+        return divide(super().leave_out(count) * n, n - 1)
 
 
 def _sum(rows: Rows) -> Statistic:

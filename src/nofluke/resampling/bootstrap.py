@@ -13,14 +13,15 @@ from nofluke.errors import InputError
 from nofluke.resampling import rotation
 from nofluke.resampling.chunks import fixed_seed, run_chunks
 from nofluke.resampling.multinomial import Multinomial
-from nofluke.resampling.statistic import WORKING_SIZE, Direct, Statistic, Sums
+from nofluke.resampling.standard_errors import with_errors
+from nofluke.resampling.statistic import WORKING_SIZE, Statistic, Sums
 from nofluke.resampling.units import Units, arrange
 from nofluke.results.records import Note
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    Seed = int | np.random.Generator | None
+    from nofluke.options import Seed
 
 MOST_RESAMPLES = 10_000_000
 # Users' functions take their chunks in small steps, so that progress shows and work spreads.
@@ -35,10 +36,12 @@ class Resamples:
     """What the bootstrap drew.
 
     Attributes:
+        values: Each statistic on the data.
         draws: A row per resample and a column per statistic. All are finite.
         redrawn: How many resamples were drawn again because a statistic was undefined on them.
     """
 
+    values: Floats
     draws: Floats
     redrawn: int = 0
 
@@ -56,6 +59,7 @@ def resample(
     cluster: Ints | None = None,
     strata: Ints | None = None,
     count: Ints | None = None,
+    effects: Sequence[Floats] = (),
     resamples: int = 10_000,
     rng: Seed = 0,
     executor: Executor | None = None,
@@ -70,25 +74,24 @@ def resample(
         cluster: Each item's cluster, as codes from 0. Clusters are drawn whole.
         strata: Each item's stratum. Strata keep their sizes, as do the statistics' own.
         count: How many identical items each item stands for.
+        effects: The items' jackknife effects on each statistic, to draw `with_errors`.
         resamples: How many to draw.
         rng: The seed.
         executor: Where to run.
     """
     given = [statistics] if isinstance(statistics, Statistic) else statistics
-    plain = cluster is None and strata is None and count is None
-    if plain and len(given) == 1 and isinstance(given[0], Direct):
-        generator = np.random.default_rng(fixed_seed(rng))
-        return Resamples(given[0].draw(check_resamples(resamples), generator))
-    units = arrange(given, cluster=cluster, strata=strata, count=count)
-    return draw(units, resamples=resamples, rng=rng, executor=executor)
-
-
-def draw(
-    units: Units, *, resamples: int = 10_000, rng: Seed = 0, executor: Executor | None = None
-) -> Resamples:
-    """`resample`, for units that are already arranged, as they are for the jackknife."""
-    seed = fixed_seed(rng)
-    attempt, size = _quickest(units, check_resamples(resamples), seed)
+    first, seed = given[0], fixed_seed(rng)
+    check_resamples(resamples)
+    # A quantile can draw its values on plain resamples without drawing the resamples.
+    if hasattr(first, "draw") and len(given) == 1 and cluster is strata is None and not effects:
+        drawn = first.draw(resamples, np.random.default_rng(seed), count)
+        return Resamples(np.array([first.value(count)]), drawn)
+    units = arrange(given, cluster, strata, count)
+    given = [units.of(each) for each in given]
+    if effects:
+        given = with_errors(given, effects, units)
+    values = np.array([each.value(units.count) for each in given])
+    attempt, size = _quickest(given, units, resamples, seed)
 
     def job(part: range, generator: np.random.Generator) -> tuple[Floats, int]:
         draws = attempt(len(part), generator)
@@ -103,19 +106,12 @@ def draw(
             "bootstrapped. Keep rare classes in each resample with `strata=`, or add items."
         )
 
-    parts = run_chunks(
-        job,
-        resamples,
-        size,
-        rng=seed,
-        executor=executor,
-        threads=not units.foreign,
-    )
+    parts = run_chunks(job, resamples, size, rng=seed, executor=executor, threads=not first.foreign)
     draws = np.concatenate([draws for draws, _ in parts])
     if units.symmetric:
         # These data are their own mirror image, so their resamples must be too.
         draws[1::2] = draws[:-1:2, ::-1]
-    return Resamples(draws, sum(redrawn for _, redrawn in parts))
+    return Resamples(values, draws, sum(redrawn for _, redrawn in parts))
 
 
 def check_resamples(resamples: int) -> int:
@@ -125,17 +121,13 @@ def check_resamples(resamples: int) -> int:
 
 
 def _quickest(
-    units: Units, total: int, seed: int
+    given: Sequence[Statistic], units: Units, total: int, seed: int
 ) -> tuple[Callable[[int, np.random.Generator], Floats], int]:
     """A function that draws so many resamples, and how many make a chunk."""
-    given, count = units.statistics, units.count
-    if not units.strata[-1]:
-        if len(given) == 1 and isinstance(direct := given[0], Direct):
-            return lambda resamples, rng: direct.draw(resamples, rng, count), WORKING_SIZE
-        sums = [each for each in given if isinstance(each, Sums)]
-        if len(sums) == len(given) and rotation.suits(sums, count):
-            ring = rotation.Ring(sums, count, total, np.random.default_rng(seed))
-            return ring.draw, ring.chunk
+    sums = [each for each in given if isinstance(each, Sums)]
+    if not units.strata[-1] and len(sums) == len(given) and rotation.suits(sums, units.count):
+        ring = rotation.Ring(sums, units.count, total, np.random.default_rng(seed))
+        return ring.draw, ring.chunk
     multinomial = Multinomial(units.count, units.strata, total)
     width = max(multinomial.cost, *(each.width for each in given))
     size = max(1, _NUMBERS_PER_CHUNK // width)
@@ -150,4 +142,4 @@ def _quickest(
                 draws[start : start + rows, column] = statistic.weighted(weights)
         return draws
 
-    return attempt, min(size, FOREIGN_CHUNK) if units.foreign else size
+    return attempt, min(size, FOREIGN_CHUNK) if given[0].foreign else size

@@ -8,18 +8,13 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints
 from nofluke.errors import InputError, quote
-from nofluke.resampling.progress import tracked
 from nofluke.resampling.statistic import Statistic
-from nofluke.resampling.tally import cell_codes, tally
-
-# The jackknife calls the function at most so many times.
-MOST_GROUPS = 500
 
 
 @dataclass(frozen=True)
@@ -33,7 +28,9 @@ class Function(Statistic):
     arrays: Sequence[Array]
     keywords: tuple[str, ...] = ()
 
-    foreign: ClassVar[bool] = True
+    @property
+    def foreign(self) -> bool:
+        return True
 
     @property
     def size(self) -> int:
@@ -77,37 +74,9 @@ class Function(Statistic):
     def weighted(self, weights: Array) -> Floats:
         return call_each(self, (self._rows(row) for row in weights))
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        """Exact up to MOST_GROUPS distinct items or clusters, and by random groups beyond that.
-
-        One member of each group then carries the whole group's effect. That keeps the sums of
-        powers of the effects, from which variance and skewness are estimated.
-        """
-        count = np.ones(self.size, dtype=np.int64) if count is None else count
-        if cluster is not None:
-            units = int(cluster.max()) + 1
-            if units <= MOST_GROUPS:
-                return self._each((count * (cluster != c) for c in range(units)), units)
-            group = np.random.default_rng(0).permutation(units) % MOST_GROUPS
-            left = self.leave_out(group[cluster], count)
-            return _carried(left, np.ones(units, dtype=np.int64))
-        codes = cell_codes(self.keys, self.size)
-        members, counts = tally(codes, count)
-        cells, size = self.take(members), len(members)
-        if size <= MOST_GROUPS:
-            fewer = (counts - (np.arange(size) == cell) for cell in range(size))
-            return cells._each(fewer, size)[codes]
-        items = np.random.default_rng(0).permutation(np.repeat(np.arange(size), counts))
-        groups = (items[first::MOST_GROUPS] for first in range(MOST_GROUPS))
-        fewer = (counts - np.bincount(group, minlength=size) for group in groups)
-        return _carried(cells._each(fewer, MOST_GROUPS), counts)[codes]
-
     def _rows(self, weights: Array) -> list[Array]:
         rows = np.repeat(np.arange(self.size), weights)
         return [array.take(rows, axis=0) for array in self.arrays]
-
-    def _each(self, weights: Iterable[Array], total: int) -> Floats:
-        return call_each(self, map(self._rows, tracked(weights, total, "Jackknife")))
 
 
 def call(function: Callable[..., Any], *arguments: Array) -> float:
@@ -147,13 +116,3 @@ def _number(result: Any) -> float:
     """The result as a float. SciPy's functions wrap theirs as `statistic`."""
     array = np.asarray(getattr(result, "statistic", result))
     return float(array.item()) if array.size == 1 and array.dtype.kind in "biuf" else math.nan
-
-
-def _carried(left: Floats, counts: Ints) -> Floats:
-    """Leave-one-out values of all cells, with the variance of the groups' values in `left`."""
-    groups, n = len(left), int(counts.sum())
-    carriers = np.random.default_rng(0).choice(len(counts), groups, replace=False)
-    scale = np.sqrt((groups - 1) / groups * n / (n - 1) / counts[carriers])
-    carried = np.full(len(counts), left.mean())
-    carried[carriers] += scale * (left - left.mean())
-    return carried

@@ -1,11 +1,11 @@
 """The standard error on each resample, which the studentized interval divides by."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Floats, Ints
 from nofluke.resampling.statistic import Statistic, Sums
 from nofluke.resampling.units import Units
 
@@ -16,33 +16,30 @@ _MOST_PRODUCTS = 1 << 24
 _NOISE = 1e-12
 
 
-def with_errors(units: Units) -> Units:
-    """The same units with standard errors among their statistics.
+def with_errors(given: list[Statistic], effects: Sequence[Floats], units: Units) -> list[Statistic]:
+    """Statistics of the units, with their standard errors among them.
 
     One statistic becomes (a, se of a), and two become (a, se of a, se of b − a, se of b, b), an
     order that a swap reverses. For sums of a few terms the error is the delta method's. Otherwise
-    it is the spread, in the resample, of the jackknife effects that the units have in the data.
+    it is the spread, in the resample, of the jackknife `effects` that the items have in the data.
     """
-    given = units.statistics
-    sums = [each for each in given if isinstance(each, Sums)]
+    sums: list[Any] = [each for each in given if isinstance(each, Sums)]
     terms = sum(each.terms.shape[1] for each in sums)
     few = terms <= _MOST_TERMS and terms * terms * len(units.count) <= _MOST_PRODUCTS
     if len(sums) < len(given) or not few or units.strata[-1]:
-        sums = [Sums(effect[:, None], lambda s, _: s[..., 0]) for effect in units.influence().T]
-    errors = [_delta([each], units) for each in sums]
+        sums = [units.of(Sums.mean(own)) for own in effects]
+    errors = [_delta([each], units.count) for each in sums]
     if len(given) == 1:
-        return replace(units, statistics=(*given, *errors))
-    return replace(
-        units, statistics=(given[0], errors[0], _delta(sums, units), errors[1], given[1])
-    )
+        return [*given, *errors]
+    return [given[0], errors[0], _delta(sums, units.count), errors[1], given[1]]
 
 
-def _delta(parts: Sequence[Sums], units: Units) -> Statistic:
+def _delta(parts: Sequence[Sums], count: Ints) -> Statistic:
     """√(gᵀVg) for one statistic or the difference of two, with V the covariance of their sums."""
     columns = np.concatenate([part.columns for part in parts])
-    means = (columns * units.count).sum(axis=1) / units.n
+    means = (columns * count).sum(axis=1) / count.sum()
     columns = columns - means[:, None]
-    steps = 1e-3 * np.sqrt((columns * columns * units.count).sum(axis=1))
+    steps = 1e-3 * np.sqrt((columns * columns * count).sum(axis=1))
     size, (first, second) = len(columns), np.triu_indices(len(columns))
     edges = np.cumsum([0, *(part.terms.shape[1] for part in parts)])
 

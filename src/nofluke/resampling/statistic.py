@@ -6,25 +6,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
-from nofluke.arrays import Array, Floats, Ints
+from nofluke.arrays import Array, Floats, Ints, divide
+from nofluke.resampling.tally import cell_codes
 
 # How many numbers a step works on at once. It bounds the memory, and keeps a step in the cache.
 WORKING_SIZE = 1 << 16
+# The most weights that a jackknife holds at once, to leave each item out by recomputing.
+RECOMPUTED = 2_000_000
 
 
 class Statistic(ABC):
-    """A number computed from `size` items, which can be recomputed with the items reweighted."""
-
-    # Whether it calls users' code, which is slow and may not be thread-safe.
-    foreign: ClassVar[bool] = False
+    """A number computed from items, which can be recomputed with the items reweighted."""
 
     @property
     @abstractmethod
-    def size(self) -> int: ...
+    def keys(self) -> tuple[Array, ...]:
+        """Per-item arrays that tell the items apart: equal in all means interchangeable.
+
+        Sorting by them makes a resample independent of the order of the rows.
+        """
+
+    @abstractmethod
+    def take(self, items: Ints) -> Statistic:
+        """The statistic of these distinct items, in this order."""
 
     @abstractmethod
     def weighted(self, weights: Array) -> Floats:
@@ -33,16 +40,26 @@ class Statistic(ABC):
         NaN where it is undefined, such as an AUC without positives.
         """
 
-    @abstractmethod
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        """The statistic without each item in turn, or without each cluster (codes from 0).
-
-        In a tally, item i stands for `count[i]` items, and one of those is left out.
-        """
-
     def value(self, count: Ints | None = None) -> float:
         weights = np.ones(self.size, dtype=np.int64) if count is None else count
         return float(self.weighted(weights[None, :])[0])
+
+    def leave_out(self, count: Ints) -> Floats:
+        """The statistic without one of the `count` copies of each item. Override it for speed."""
+        return self.weighted(count - np.eye(self.size, dtype=np.int64))
+
+    def clustered(self, cluster: Ints, count: Ints | None = None) -> Statistic:
+        """The same statistic with the clusters as its items."""
+        return Grouped(self, cluster, np.ones_like(cluster) if count is None else count)
+
+    @property
+    def size(self) -> int:
+        return len(self.keys[0])
+
+    @property
+    def width(self) -> int:
+        """How many numbers `weighted` holds for each row of weights."""
+        return self.size
 
     @property
     def strata(self) -> Ints | None:
@@ -50,35 +67,9 @@ class Statistic(ABC):
         return None
 
     @property
-    def keys(self) -> tuple[Array, ...]:
-        """Per-item arrays that tell the items apart: equal in all means interchangeable.
-
-        Sorting by them makes a resample independent of the order of the rows. With none, every
-        item is taken to be unlike the others.
-        """
-        return ()
-
-    @property
-    def width(self) -> int:
-        """How many numbers `weighted` holds for each row of weights."""
-        return self.size
-
-    def take(self, items: Ints) -> Statistic:
-        """The statistic of these distinct items, in this order. Override it to gain by a tally."""
-        return _Taken(self, items)
-
-    def clustered(self, cluster: Ints, count: Ints) -> Statistic:
-        """The same statistic with the clusters as its items."""
-        return _Clustered(self, cluster, count)
-
-
-@runtime_checkable
-class Direct(Protocol):
-    """A statistic that can draw its values on plain resamples without drawing the resamples."""
-
-    def draw(
-        self, resamples: int, rng: np.random.Generator, count: Ints | None = None
-    ) -> Floats: ...
+    def foreign(self) -> bool:
+        """Whether it calls users' code, which is slow and may not be thread-safe."""
+        return False
 
 
 @dataclass(frozen=True)
@@ -93,30 +84,29 @@ class Sums(Statistic):
     terms: Array
     finish: Callable[[Floats, Floats], Floats]
 
-    @property
-    def size(self) -> int:
-        return len(self.terms)
-
-    @property
-    def width(self) -> int:
-        return int(max(self.terms.shape))
+    @classmethod
+    def mean(cls, scores: Floats) -> Sums:
+        return cls(scores[:, None], lambda sums, n: sums[..., 0] / n)
 
     @property
     def keys(self) -> tuple[Array, ...]:
         return (self.terms,)
 
+    @property
+    def width(self) -> int:
+        return int(max(self.terms.shape))
+
     def take(self, items: Ints) -> Sums:
         return replace(self, terms=self.terms.take(items, axis=0))
-
-    def totals(self, weights: Array) -> Floats:
-        """The sums of the terms for each row of `weights`."""
-        # Not BLAS, whose rounding changes with its number of threads.
-        return np.asarray(np.einsum("ri,ti->rt", weights.astype(float, copy=False), self.columns))
 
     @cached_property
     def columns(self) -> Floats:
         """The terms as floats, a row per term."""
         return np.ascontiguousarray(self.terms.T, dtype=float)
+
+    def _totals(self, weights: Array) -> Floats:
+        # Not BLAS, whose rounding changes with its number of threads.
+        return np.asarray(np.einsum("ri,ti->rt", weights.astype(float, copy=False), self.columns))
 
     def finished(self, sums: Floats, n: Floats) -> Floats:
         """`finish`, which may divide by zero in silence: the NaN says that it is undefined."""
@@ -124,80 +114,82 @@ class Sums(Statistic):
             return np.asarray(self.finish(sums, n), dtype=float)
 
     def weighted(self, weights: Array) -> Floats:
-        return self.finished(self.totals(weights), weights.sum(axis=1, dtype=float))
+        return self.finished(self._totals(weights), weights.sum(axis=1, dtype=float))
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        count = np.ones(self.size, dtype=np.int64) if count is None else count
-        if cluster is not None:
-            return self.clustered(cluster, count).leave_out()
-        total, n = self.totals(count[None, :]), float(count.sum())
-        step = max(1, WORKING_SIZE // self.terms.shape[1])
-        parts = (total - self.terms[start : start + step] for start in range(0, self.size, step))
-        return np.concatenate([self.finished(sums, np.full(len(sums), n - 1)) for sums in parts])
+    def leave_out(self, count: Ints) -> Floats:
+        rest = self._totals(count[None, :]) - self.terms
+        return self.finished(rest, np.full(self.size, count.sum() - 1.0))
 
-    def clustered(self, cluster: Ints, count: Ints) -> Sums:
+    def clustered(self, cluster: Ints, count: Ints | None = None) -> Sums:
         """The clusters' sums are the terms, and their sizes one more."""
-        sums = [np.bincount(cluster, count * term) for term in (*self.terms.T, 1)]
+        copies = np.ones(self.size) if count is None else count
+        sums = [np.bincount(cluster, copies * term) for term in (*self.terms.T, 1)]
         finish = self.finish
         return type(self)(np.stack(sums).T, lambda sums, _: finish(sums[..., :-1], sums[..., -1]))
 
 
 @dataclass(frozen=True)
-class _Taken(Statistic):
-    """Some of a statistic's items: the others get no weight."""
+class Grouped(Statistic):
+    """A statistic of rows that come and go together: an item's repeats, or a cluster's items.
 
-    whole: Statistic
-    items: Ints
+    Attributes:
+        rows: The statistic of all the rows.
+        item: Each row's group, from 0. The groups are this statistic's items.
+        copies: How often each row counts.
+    """
 
-    @property
-    def size(self) -> int:
-        return len(self.items)
-
-    @property
-    def width(self) -> int:
-        return self.whole.width
+    rows: Statistic
+    item: Ints
+    copies: Ints
 
     @property
     def keys(self) -> tuple[Array, ...]:
-        return tuple(key[self.items] for key in self.whole.keys)
+        """A sum of scrambled row keys, which two items share only if they hold the same rows."""
+        kinds = cell_codes(self.rows.keys, self.rows.size)
+        # Integers add up to the same in any order, even where they wrap around.
+        scrambled = np.random.default_rng(0).integers(2**62, size=int(kinds.max()) + 1)
+        sums = np.zeros(self.size, dtype=np.int64)
+        np.add.at(sums, self.item, scrambled[kinds] * self.copies)
+        return (sums,)
+
+    def take(self, items: Ints) -> Grouped:
+        place = np.full(self.size, -1)
+        place[items] = np.arange(len(items))
+        kept = np.flatnonzero(place[self.item] >= 0)
+        return Grouped(self.rows.take(kept), place[self.item[kept]], self.copies[kept])
 
     def weighted(self, weights: Array) -> Floats:
-        return self.whole.weighted(self._spread(weights))
+        of_rows = weights.take(self.item, axis=1)
+        return self.rows.weighted(of_rows if self.copies.max() == 1 else of_rows * self.copies)
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        count = self._spread(np.ones(self.size, dtype=np.int64) if count is None else count)
-        if cluster is None:
-            return self.whole.leave_out(None, count)[self.items]
-        return self.whole.leave_out(self._spread(cluster), count)
+    def value(self, count: Ints | None = None) -> float:
+        return self.rows.value(self.copies if count is None else self.copies * count[self.item])
 
-    def _spread(self, values: Array) -> Array:
-        spread = np.zeros((*values.shape[:-1], self.whole.size), dtype=values.dtype)
-        spread[..., self.items] = values
-        return spread
-
-
-@dataclass(frozen=True)
-class _Clustered(Statistic):
-    """A statistic of whole clusters: each item gets its cluster's weight."""
-
-    whole: Statistic
-    cluster: Ints
-    count: Ints
+    def leave_out(self, count: Ints) -> Floats:
+        """Exact while that is cheap. With more data, the rows' effects add up closely enough."""
+        if self.size * self.width <= RECOMPUTED:
+            return super().leave_out(count)
+        value, weights = self.value(count), self.copies * count[self.item]
+        effects = np.nan_to_num(self.rows.leave_out(weights) - value)
+        n, held = float(weights.sum()), np.bincount(self.item, self.copies)
+        return value + divide((n - 1) * np.bincount(self.item, self.copies * effects), n - held)
 
     @property
     def size(self) -> int:
-        return int(self.cluster.max()) + 1
+        return int(self.item.max()) + 1
 
     @property
     def width(self) -> int:
-        return self.whole.width
+        return self.rows.width
 
-    def weighted(self, weights: Array) -> Floats:
-        spread = weights.take(self.cluster, axis=1)
-        return self.whole.weighted(spread if self.count.max() == 1 else spread * self.count)
+    @property
+    def strata(self) -> Ints | None:
+        if (of_rows := self.rows.strata) is None:
+            return None
+        strata = np.zeros(self.size, dtype=np.intp)
+        np.maximum.at(strata, self.item, of_rows)
+        return strata
 
-    def leave_out(self, cluster: Ints | None = None, count: Ints | None = None) -> Floats:
-        return self.whole.leave_out(
-            self.cluster if cluster is None else cluster[self.cluster],
-            self.count if count is None else self.count * count[self.cluster],
-        )
+    @property
+    def foreign(self) -> bool:
+        return self.rows.foreign

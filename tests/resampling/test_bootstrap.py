@@ -205,6 +205,25 @@ def test_clusters_and_repeats_widen_and_strata_narrow():
     assert nf.bootstrap(X.repeat(5).reshape(60, 5)).n == 60
 
 
+@pytest.mark.parametrize("statistic", ["mean", "median", "std", "iqr", lambda x: x.std()])
+def test_the_default_holds_the_interval_of_estimate(statistic):
+    drawn, usual = nf.bootstrap(X, statistic, resamples=999), nf.estimate(X, metric=statistic)
+    assert drawn.low <= usual.low
+    assert drawn.high >= usual.high
+
+
+def test_a_stratum_of_one_item_errs_on_the_safe_side():
+    group = np.append(np.arange(59) % 3, 3)
+    lone, joined = (nf.bootstrap(X + 10 * (group % 3), strata=g) for g in (group, group % 3))
+    assert (lone.low, lone.high) == pytest.approx((joined.low, joined.high), rel=0.01)
+
+
+@pytest.mark.parametrize("method", ["auto", *METHODS])
+def test_a_function_with_an_array_of_its_own_is_refused(method):
+    with pytest.raises(nf.InputError, match="depends on the order"):
+        nf.bootstrap(X, lambda x: np.average(x, weights=Y), method=method)
+
+
 def test_the_default_is_hardly_wider_than_t_on_a_large_sample():
     x = np.random.default_rng(1).normal(size=1000)
     result = nf.bootstrap(x)

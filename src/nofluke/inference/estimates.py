@@ -177,7 +177,7 @@ def _over_tasks(study: Study) -> list[Influence]:
     """The metric on all items or, where tasks have fixed shares, on each task and averaged."""
     from nofluke.inference.jackknife import influences
 
-    if (shares := study.task_shares(study.samples[0])) is None:
+    if (shares := study.task_shares(study.samples[0])) is None or study.stratified:
         return influences(study)
     tasks = [influences(part, stream) for stream, part in enumerate(by_task(study).values())]
     found = []

@@ -1,6 +1,7 @@
 """Intervals for quantiles, from order statistics."""
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -24,7 +25,11 @@ class Ladder:
         self.n = float(self._ranks[-1])
 
     def mirrored(self) -> "Ladder":
-        return Ladder(-self.values, self._held.astype(float))
+        other = copy(self)
+        other.values, other._held = -self.values[::-1], self._held[::-1]
+        other._ranks = np.cumsum(other._held)
+        other.n = float(other._ranks[-1])
+        return other
 
     def _steps(self, ranks: Floats) -> Ints:
         return self._ranks.searchsorted(np.clip(ranks, 1, self.n))

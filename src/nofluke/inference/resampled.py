@@ -13,7 +13,6 @@ from nofluke.errors import InputError
 from nofluke.inference import procedures
 from nofluke.inference.analysis import Analysis, Finding
 from nofluke.inference.bootstrap import METHODS, Replicates
-from nofluke.inference.covariance import Sampling
 from nofluke.inference.estimates import estimates_of
 from nofluke.inference.evidence import LOWER, UPPER, Evidence, Widest, between
 from nofluke.inference.moments import exact_sum, group_sums
@@ -35,16 +34,15 @@ def analyse(study: Study) -> Analysis:
 
 
 def of_one(study: Study) -> Finding:
-    """What `bootstrap` finds. The study's tasks, if it has any, are strata.
+    """What `bootstrap` finds.
 
     The default is BCa, or the percentile interval for a quantile, whose jackknife is inconsistent.
     Both cover too seldom in small samples, so each bound is at least as far out as `estimate`'s.
     """
     study, options = _bound_once(study), study.options
-    stratified = study.samples[0].task is not None
     if options.method != "auto":
-        return _named(study, stratified)
-    method, usual = "percentile" if study.metric.quantile else "bca", Usual(study, stratified)
+        return _named(study)
+    method, usual = "percentile" if study.metric.quantile else "bca", Usual(study)
     (found,), notes = _replicates(usual, method)
     drawn, (guard,) = METHODS[method](found), usual.evidence
     if not (drawn.se and _enough(options)):
@@ -54,15 +52,15 @@ def of_one(study: Study) -> Finding:
     widest = Widest(**drawn.traits(), parts=(drawn, guard))
     return Finding(
         models=(replace(widest, method=name),),
-        reason=Note("reasons.strata" if stratified else "reasons.guarded"),
+        reason=Note("reasons.strata" if study.stratified else "reasons.guarded"),
         notes=notes + usual.finding.notes if study.metric.quantile else notes,
         resamples=(found.draws,),
     )
 
 
-def _named(study: Study, stratified: bool = False) -> Finding:
+def _named(study: Study) -> Finding:
     """The named method's finding. Where it has no width or no end, the default takes its place."""
-    options, usual, models = study.options, Usual(study, stratified), len(study.samples)
+    options, usual, models = study.options, Usual(study), len(study.samples)
     _check_values(study)
     if options.draws < (needed := int(2 / (1 - options.level) + 1e-6)):
         raise InputError(
@@ -92,12 +90,13 @@ class Usual:
     """What the design's own method finds. For a mean, that also says what kind of scores it has."""
 
     study: Study
-    stratified: bool = False
 
     @cached_property
     def _analysis(self) -> Analysis:
         study = self.study.with_options(method="auto", resamples=None)
-        return _WithinStrata(study) if self.stratified else procedures.analyse(study)
+        if not study.stratified:
+            return procedures.analyse(study)
+        return Sandwich(study.with_samples(*map(_without_lone_strata, study.samples)))
 
     @cached_property
     def finding(self) -> Finding:
@@ -111,7 +110,7 @@ class Usual:
     @property
     def strata(self) -> Ints | None:
         task = self.study.samples[0].task
-        return task.codes if task and self.stratified else None
+        return task.codes if task and self.study.stratified else None
 
     @cached_property
     def effects(self) -> list[Floats]:
@@ -128,21 +127,16 @@ class Usual:
         return effects
 
 
-class _WithinStrata(Sandwich):
-    """The general procedure, where each task keeps its share of the items."""
-
-    def _sampling(self, sample: Sample) -> Sampling:
-        assert sample.task is not None
-        codes = sample.task.codes
-        if sample.cluster is None:
-            units = np.bincount(codes, sample.count)
-        else:
-            units = np.bincount(codes[tally(sample.cluster.codes)[0]], minlength=len(sample.task))
-        # A lone unit shows no spread. Joining its stratum to another errs on the safe side.
-        joined = np.where(units[codes] > 1, codes, units.argmax())
-        strata = Groups(joined, sample.task.names).take(slice(None))
-        shares = np.bincount(strata.codes, sample.count) / sample.n
-        return Sampling(replace(sample, task=strata), shares)
+def _without_lone_strata(sample: Sample) -> Sample:
+    """A lone item or cluster shows no spread. Joining it to a stratum errs on the safe side."""
+    assert sample.task is not None
+    codes = sample.task.codes
+    if sample.cluster is None:
+        units = np.bincount(codes, sample.count)
+    else:
+        units = np.bincount(codes[tally(sample.cluster.codes)[0]], minlength=len(sample.task))
+    joined = np.where(units[codes] > 1, codes, units.argmax())
+    return replace(sample, task=Groups(joined, sample.task.names).take(slice(None)))
 
 
 def _bound_once(study: Study) -> Study:

@@ -24,11 +24,15 @@ from nofluke.tables.direction import lower_is_better as direction
 
 @dataclass(frozen=True)
 class Study:
-    """One model or several. The metric's limits allow for `bounds=`."""
+    """One model or several. The metric's limits allow for `bounds=`.
+
+    If it is `stratified`, the metric is that of all items together, but each task's size is fixed.
+    """
 
     data: Dataset
     metric: Metric
     options: Options
+    stratified: bool = False
 
     @property
     def samples(self) -> tuple[Sample, ...]:
@@ -99,6 +103,8 @@ class Study:
 
     def task_shares(self, sample: Sample) -> Floats | None:
         """Each task's share of the overall score. None where its items decide that."""
+        if sample.task is not None and self.stratified:
+            return np.bincount(sample.task.codes, sample.count) / sample.n
         if sample.task is None or self.design.task_weights == "size":
             return None
         stated = self.data.task_weights if self.design.task_weights == "stated" else None

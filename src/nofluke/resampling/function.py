@@ -101,7 +101,7 @@ def call_each(function: Callable[..., Any], arguments: Iterable[Sequence[Array]]
     def attempt(arrays: Sequence[Array]) -> float:
         try:
             return _number(function(*arrays))
-        except (ValueError, ArithmeticError, IndexError):
+        except (ValueError, TypeError, ArithmeticError, IndexError):
             return math.nan
 
     # The data as given have shown any warning once; thousands of resamples need not repeat it.

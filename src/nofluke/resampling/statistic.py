@@ -167,9 +167,11 @@ class Grouped(Statistic):
 
     def leave_out(self, count: Ints) -> Floats:
         """Exact while that is cheap. With more data, the rows' effects add up closely enough."""
-        if self.size * self.width <= RECOMPUTED:
-            return super().leave_out(count)
         value, weights = self.value(count), self.copies * count[self.item]
+        if self.size * self.width <= RECOMPUTED:
+            # All copies of an item go at once, and one of them has its share of that effect.
+            left, items = self.weighted(count * ~np.eye(self.size, dtype=bool)), count.sum()
+            return value + divide((left - value) * (items - count), (items - 1.0) * count, 0.0)
         effects = np.nan_to_num(self.rows.leave_out(weights) - value)
         n, held = float(weights.sum()), np.bincount(self.item, self.copies)
         return value + divide((n - 1) * np.bincount(self.item, self.copies * effects), n - held)

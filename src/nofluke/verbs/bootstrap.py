@@ -71,7 +71,8 @@ def bootstrap(
     metric = of_values(chosen, positive, answers=roles.get("truth") is not None)
     options = Options.among(locals())
     study = _stratified(x, data, roles, strata, options)
-    return to_estimate(study, resampled.of_one(study))
+    pooled = resampled.of_items(study)
+    return to_estimate(pooled, resampled.of_one(study if study.stratified else pooled))
 
 
 def _paired(arrays: tuple[Any, ...], statistic: Any) -> tuple[Any, Any]:
@@ -102,8 +103,7 @@ def _stratified(
     except InputError as error:
         message = str(error) if strata is None else str(error).replace("`task=", "`strata=")
         raise InputError(message) from error.__cause__
-    pooled = resampled.of_items(study)
-    if strata is None:
-        return pooled
+    if strata is None or study.samples[0].task is None:
+        return study
     columns = {"strata" if role == "task" else role: x for role, x in study.data.roles.items()}
-    return replace(study, data=replace(study.data, roles=columns, task_weights=None))
+    return replace(study, data=replace(study.data, roles=columns), stratified=True)

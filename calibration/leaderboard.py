@@ -1,9 +1,10 @@
 """False separations among equal models, and the coverage of ranks and of the winner's score."""
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 import nofluke as nf
+from calibration.dependence import drifting
 from calibration.designs import trained
 from calibration.harness import Row, covers
 from calibration.means import labels
@@ -58,22 +59,51 @@ def equal(name, make, **limits):
     return Row(f"Any false separation: {name}", trial, ceiling=0.05, **limits)
 
 
-def any_plain_test(rng):
-    scores = coins(rng, [0.7] * 12, 200)
-    pairs = ((a, b) for i, a in enumerate(scores) for b in scores[:i])
-    return any(nf.compare(a, b).verdict != "inconclusive" for a, b in pairs)
+def by_holm(scores):
+    """Which pairs McNemar's or the paired t test separates, with Holm's correction."""
+    old, new = np.triu_indices(len(scores), 1)
+    with np.errstate(all="ignore"):
+        p = np.nan_to_num(
+            stats.ttest_rel(1.0 * scores[old], 1.0 * scores[new], axis=1).pvalue, nan=1
+        )
+    order, found = np.argsort(p), np.zeros(len(p), dtype=bool)
+    found[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)) < 0.05
+    return found
+
+
+def against_holm(name, draw, **limits):
+    peer = "paired t with Holm", lambda rng: by_holm(draw(rng)).any()
+    return equal(name, lambda rng: board(draw(rng)), peer=peer, **limits)
+
+
+def gap_found(name, draw):
+    """Whether the first model is separated from the second."""
+
+    def ours(rng):
+        return board(draw(rng)).pair(1, 0).verdict == "better"
+
+    peer = "paired t with Holm", lambda rng: by_holm(draw(rng))[0]
+    return Row(f"Gap found: {name}", ours, trials=500, peer=peer, power=True)
+
+
+def best_is_kept(name, make, **how):
+    return Row(
+        f"The best set holds the best: {name}", lambda r: "0" in make(r).best_set, 0.95, **how
+    )
 
 
 def winner(name, truths, draw, quick=0):
-    def holds(rng, corrected):
+    def ours(rng):
         found = board(draw(rng, truths))
-        first = found.rows[0]
-        return covers(found.winner if corrected else first.estimate, truths[int(first.name)])
+        return covers(found.winner, truths[int(found.rows[0].name)])
 
-    peer = "its own interval", lambda rng: holds(rng, False)
-    return Row(
-        f"Winner's score: {name}", lambda rng: holds(rng, True), floor=0.93, quick=quick, peer=peer
-    )
+    def usual(rng):
+        scores = draw(rng, truths)
+        first = int(np.argmax(np.mean(scores, axis=1)))
+        return covers(nf.estimate(scores[first], level=1 - 0.05 / len(truths)), truths[first])
+
+    peer = "Bonferroni's interval", usual
+    return Row(f"Winner's score: {name}", ours, floor=0.93, quick=quick, peer=peer)
 
 
 def apart(n):
@@ -114,17 +144,12 @@ def typical_gain_holds(rng):
 
 
 ROWS = [
-    equal(
-        "12 equal models × 200 items",
-        lambda rng: board(coins(rng, [0.7] * 12, 200)),
-        quick=200,
-        peer=("a test of each pair", any_plain_test),
-    ),
-    equal("12 × 30 items", lambda rng: board(coins(rng, [0.7] * 12, 30))),
-    equal("12 × 30 items at 97%", lambda rng: board(coins(rng, [0.97] * 12, 30))),
-    equal("12 × 2,000 items", lambda rng: board(coins(rng, [0.7] * 12, 2000))),
-    equal("12 × 30 normal scores", lambda rng: board(rng.normal(size=(12, 30))), quick=150),
-    equal("12 × 1,000 skewed scores", lambda rng: board(rng.lognormal(size=(12, 1000)))),
+    against_holm("12 equal models × 200 items", lambda rng: coins(rng, [0.7] * 12, 200), quick=200),
+    against_holm("12 × 30 items", lambda rng: coins(rng, [0.7] * 12, 30)),
+    against_holm("12 × 30 items at 97%", lambda rng: coins(rng, [0.97] * 12, 30)),
+    against_holm("12 × 2,000 items", lambda rng: coins(rng, [0.7] * 12, 2000)),
+    against_holm("12 × 30 normal scores", lambda rng: rng.normal(size=(12, 30)), quick=150),
+    against_holm("12 × 1,000 skewed scores", lambda rng: rng.lognormal(size=(12, 1000))),
     equal(
         "12 separate counts of 100",
         lambda rng: board(nf.Counts(k, 100) for k in rng.binomial(100, 0.8, 12)),
@@ -140,6 +165,13 @@ ROWS = [
     equal("12 × F1 on 200 items", lambda rng: by_f1(rng, 12, 200), trials=1000),
     equal("6 × 25 data sets", lambda rng: on_datasets(rng, 6, 25), trials=1000),
     Row("Any false separation: 3 tiers of 4 equal models", tiers_split, ceiling=0.05),
+    equal(
+        "8 × 200 days in time order", lambda r: board(drifting(r, 0.7, (8, 200)), time=range(200))
+    ),
+    gap_found("12 × 500 items", lambda rng: coins(rng, [0.8] + [0.7] * 11, 500)),
+    gap_found("12 × 30 normal scores", lambda r: r.normal(np.eye(12)[:, :1] * 1.1, 1, (12, 30))),
+    best_is_kept("12 equal × 200 items", lambda rng: board(coins(rng, [0.7] * 12, 200)), quick=200),
+    best_is_kept("12 equal × 30 normal scores", lambda rng: board(rng.normal(size=(12, 30)))),
     Row("All rank intervals of 12 graded models", ranks_hold, floor=0.95),
     Row("All gaps between 6 graded models", gaps_hold, floor=0.93, trials=1000),
     winner("12 equal models × 200 items", [0.7] * 12, apart(200), quick=200),

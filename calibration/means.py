@@ -200,6 +200,7 @@ ROWS = [
         "Ratings near the top, n = 30",
         lambda r: likert(r, 30, [0.02, 0.02, 0.03, 0.08, 0.85]),
         4.72,
+        quick=500,
     ),
     row(
         "Partial credit near 1, n = 40",
@@ -229,7 +230,7 @@ ROWS = [
     clustered_pairs("Paired 0/1, 12 clusters of 50, changes in a few", [50] * 12, 0.02, 0.06, 0.3),
     row("30 items × 5 repeats at 95%", lambda r: repeated(r, 30, 5, 0.95, 0.5), 0.95, quick=500),
     row("10 items × 5 repeats at 65%", lambda r: repeated(r, 10, 5, 0.65, 0.7), 0.65),
-    row("30 items × 5 repeats, a few never solved", hard_or_flaky, 0.94 * 0.99),
+    row("30 items × 5 repeats, a few never solved", hard_or_flaky, 0.94 * 0.99, quick=500),
     row("Paired, 30 items × 5 repeats at 90%", repeated_pair, 0.04, quick=300),
     row(
         "Separate, 30 and 60 items × 4 repeats",

@@ -83,7 +83,7 @@ def in_clusters(rng, cluster, lift):
 
 
 def leader(rng, rivals=19, n=1000):
-    skills = np.r_[0.4, np.zeros(rivals)][:, None] * 0.62 + 0.7
+    skills = np.r_[0.4, np.zeros(rivals)][:, None] * 0.85 + 0.7
     return rng.normal(size=(rivals + 1, n)) < skills + rng.normal(size=n)
 
 

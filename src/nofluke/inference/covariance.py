@@ -20,6 +20,7 @@ from nofluke.data.dataset import Sample
 from nofluke.errors import InputError, quote
 from nofluke.inference.moments import Moments, group_sums, mean_of, skewness, total
 from nofluke.inference.student import satterthwaite
+from nofluke.results.design import Design
 
 
 class Sampling:
@@ -56,7 +57,7 @@ class Sampling:
         """Each item's share of its stratum."""
         weight = self.sample.weight
         weight = np.ones(len(self.count)) if weight is None else weight / weight.max()
-        sums = group_sums(self.stratum, weight * self.count)
+        sums = self._by_stratum(weight * self.count)
         self._check(sums > 0, "no weight")
         return np.asarray(weight / sums[self.stratum])
 
@@ -72,12 +73,17 @@ class Sampling:
             cells = _Cells(None, self.stratum, self.leverage, self.count)
         else:
             size = len(self.strata)
-            keys, codes = np.unique(self.cluster * size + self.stratum, return_inverse=True)
+            keys, codes = np.arange(self.cluster.max() + 1), self.cluster
+            if size > 1:
+                keys, codes = np.unique(self.cluster * size + self.stratum, return_inverse=True)
             leverage = group_sums(codes, self.leverage * self.count)
             cells = _Cells(codes, keys % size, leverage, np.ones(len(keys)), keys // size)
         held = np.bincount(cells.stratum, cells.count * (cells.leverage > 0))
         self._check(held > 1, "one cluster" if self.cluster is not None else "one item or run")
         return cells
+
+    def _by_stratum(self, x: Floats) -> Floats:
+        return group_sums(self.stratum, x) if len(self.strata) > 1 else np.array([total(x)])
 
     def _check(self, sound: Array, fault: str) -> None:
         if sound.all():
@@ -147,10 +153,11 @@ class Sampling:
 
     def _centred(self, x: Floats) -> tuple[float, Floats]:
         """The estimate, and each score less its stratum's mean: exactly 0 if they are all equal."""
-        least = np.full(len(self.strata), np.inf)
-        np.minimum.at(least, self.stratum, x)
+        least = np.full(len(self.strata), x.max() if len(self.strata) > 1 else x.min())
+        if len(self.strata) > 1:
+            np.minimum.at(least, self.stratum, x)
         x = x - least[self.stratum]
-        means = group_sums(self.stratum, self.count * self.leverage * x)
+        means = self._by_stratum(self.count * self.leverage * x)
         value = least.min() + total(self.strata * (least - least.min() + means))
         return float(value), x - means[self.stratum]
 
@@ -159,7 +166,7 @@ class Sampling:
         cells = self._cells
         second, third = self._of_items(centred, spread)
         if cells.cluster is None:
-            variance, units, shares = total(second), self.n, total(self.count * self.share**3)
+            variance, units, shares = total(second), self.n, self._scales[2]
             skew, squares = skewness(variance, total(third), units, shares), second
         else:
             errors = cells.errors(self.share * centred, self.count)
@@ -170,18 +177,26 @@ class Sampling:
             shares = total(cells.by_cluster(cells.leverage * self.strata[cells.stratum]) ** 3)
             # A few clusters show little of their skewness. The items' own tells what to expect.
             usual = total(third) / plain**2 * math.sqrt(max(variance, plain)) if plain else 0.0
-            skew = skewness(variance, total(errors**3), units, shares, max(min(usual, 1), -1))
+            skew = skewness(
+                variance, total(errors**2 * errors), units, shares, max(min(usual, 1), -1)
+            )
         df = min(cells.df(self.strata, group_sums(cells.stratum, squares)), units - 1)
         return variance, df, skew
 
     def _of_items(self, centred: Floats, spread: Array | None) -> tuple[Floats, Floats]:
         """The squared and the cubed errors in each row, if items were independent."""
-        second, third = self.count * centred**2, self.count * centred**3
+        second = self.count * centred * centred
+        third = second * centred
         if spread is not None:
             second = second + spread["second"]
             third = third + spread["third"] + 3 * centred * spread["second"]
+        return self._scales[0] * second, self._scales[1] * third
+
+    @cached_property
+    def _scales(self) -> tuple[Floats, Floats, float]:
+        """The square and the cube of what turns a distance into an error, and Σ share³."""
         scale = self.share / np.sqrt(np.maximum(1 - self.leverage, 1e-16))
-        return scale**2 * second, scale**3 * third
+        return scale**2, scale**2 * scale, total(self.count * self.share**2 * self.share)
 
     def _by_time(self, centred: Floats) -> Floats:
         assert self.time is not None
@@ -281,3 +296,15 @@ def separate(old: Moments, new: Moments) -> Moments:
         units=min(old.units, new.units),
         skew=third / variance**1.5 if third else 0.0,
     )
+
+
+def sources(design: Design) -> list[str]:
+    """Where the variance of this design was published."""
+    found = []
+    if design.clusters or design.weighted:
+        found.append("bell2002")
+    if design.times:
+        found += ["diebold1995", "lazarus2018"]
+    if design.times and design.clusters:
+        found.append("cameron2011")
+    return found

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.errors import InputError, listing
 from nofluke.inference import ranks
 from nofluke.inference.analysis import Analysis, Finding
@@ -46,6 +46,9 @@ class Ranked(_Clusters):
         if differ.any():
             return signed_rank(d[differ], noise[differ], limits)
         return constant(0.0, len(d), float(np.abs(self.table).max()), limits)
+
+    def tails(self, low: Ints, high: Ints) -> Array:
+        return Analysis.tails(self, low, high)
 
     def _gains(self, old: int, new: int) -> tuple[Floats, Floats]:
         return self.table[new] - self.table[old], ranks.rounding(self.table[old], self.table[new])

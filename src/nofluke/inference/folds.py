@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.arrays import Floats, Ints
+from nofluke.arrays import Array, Floats, Ints
 from nofluke.data.dataset import Sample
 from nofluke.errors import InputError
 from nofluke.inference.analysis import Analysis, Finding, Joint
@@ -76,6 +76,11 @@ class _Folds(Analysis):
         )
         return found if se else corrected
 
+    def tails(self, low: Ints, high: Ints) -> Array:
+        from nofluke.inference.ranking.screen import tails
+
+        return tails(self.plain, low, high, self.inflation)
+
     def joint(self) -> Joint:
         plain = self.plain.joint()
         return Joint(plain.covariance * self.inflation, plain.df)
@@ -93,8 +98,8 @@ class _Bayle(Sandwich):
             )
         super().__init__(study.with_samples(*(replace(s, fold=None) for s in study.samples)))
 
-    def _finished(self, items: Evidence, *models: int) -> Evidence:
-        found = super()._finished(items, *models)
+    def evidence(self, *models: int) -> Evidence:
+        found = super().evidence(*models)
         return replace(found, method=found.method.plus(" on out-of-fold scores", "bayle2020"))
 
     def finding(self, *models: int) -> Finding:

@@ -1,4 +1,4 @@
-"""From the moments of an estimate to its evidence.
+"""From the moments of a contrast to its evidence.
 
 The default is t with the two rules of `small_samples`. Right-or-wrong answers get the score
 intervals that those rules imitate: Wilson's, Tango's, and Miettinen and Nurminen's.
@@ -7,52 +7,168 @@ intervals that those rules imitate: Wilson's, Tango's, and Miettinen and Nurmine
 import math
 from functools import cache
 
-from nofluke.inference import proportion
-from nofluke.inference.evidence import Evidence, Student, Sum, between, on_scale
+import numpy as np
+
+from nofluke.inference import proportion, worst_items
+from nofluke.inference.contrasts import Contrasts, net
+from nofluke.inference.evidence import (
+    LOWER,
+    UPPER,
+    Evidence,
+    Student,
+    Sum,
+    between,
+    extended,
+    on_scale,
+)
 from nofluke.inference.moments import Moments
-from nofluke.inference.small_samples import Unseen
+from nofluke.inference.small_samples import (
+    PAIRED_EXTRA,
+    constant,
+    long_tail,
+    only_unseen,
+    with_bias,
+    with_unseen,
+)
 from nofluke.inference.student import critical
-from nofluke.results.design import Design
 from nofluke.results.records import Method
 
-Range = tuple[float, float]
+_EFFECTIVE = Method("Wilson score interval on the effective sample size", "wilson1927", "korn1998")
+_COMBINED = Method("MOVER combination of each model's interval", "zou2008")
 
 
-def successes(m: Moments, ends: Range) -> int:
-    return round(m.n * (m.value - ends[0]) / (ends[1] - ends[0]))
+def on_items(c: Contrasts, *models: int) -> Evidence:
+    """The evidence on one model or on new − old, before any training runs are allowed for."""
+    if c.design.unit != "item":
+        return _of_replicates(c, models)
+    if c.counted:
+        return _of_counts(c, models)
+    if len(models) == 1:
+        return _one(c, *models)
+    return _paired(c, *models) if c.design.paired else _separate(c, *models)
 
 
-def wilson(m: Moments, ends: Range) -> Evidence:
-    return on_scale(proportion.wilson(successes(m, ends), m.n), ends[0], ends[1] - ends[0])
+def limits_of(c: Contrasts, models: tuple[int, ...]) -> tuple[float, float]:
+    return c.limits if len(models) == 1 else between(c.limits)
 
 
-def tango(d: Moments, ends: Range) -> Evidence:
-    return on_scale(proportion.tango(d.above, d.below, d.n), 0, ends[1] - ends[0])
+def successes(c: Contrasts, number: int) -> tuple[int, int]:
+    """A counted model's right answers, and its items."""
+    m, (low, high) = c.moments(number), c.limits
+    return round(m.n * (m.value - low) / (high - low)), m.n
 
 
-def miettinen_nurminen(old: Moments, new: Moments, ends: Range) -> Evidence:
-    counts = successes(new, ends), new.n, successes(old, ends), old.n
-    return on_scale(proportion.miettinen_nurminen(*counts), 0, ends[1] - ends[0])
+def _of_counts(c: Contrasts, models: tuple[int, ...]) -> Evidence:
+    low, span = c.limits[0], c.limits[1] - c.limits[0]
+    if len(models) == 1:
+        return on_scale(proportion.wilson(*successes(c, *models)), low, span)
+    if c.design.paired:
+        d = c.moments(*models)
+        return on_scale(proportion.tango(d.above, d.below, d.n), 0, span)
+    old, new = (successes(c, number) for number in models)
+    return on_scale(proportion.miettinen_nurminen(*new, *old), 0, span)
 
 
-def share(m: Moments, ends: Range, most: float, df: float) -> Evidence:
+def _one(c: Contrasts, number: int) -> Evidence:
+    m, own = c.moments(number), c.models[number]
+    if c.estimates.ends is not None:
+        found = _of_answers(c, number)
+    elif not m.variance:
+        return only_unseen(m.value, *worst_items.without_spread(c, number), c.limits)
+    elif own.unseen and math.isfinite(c.limits[1] - c.limits[0]):
+        df = math.inf if c.samplings[number].plain else m.df
+        found = _share(m, c.limits, math.inf, df)
+    else:
+        found = _t(c, (number,), m)
+    return with_unseen(with_bias(found, own.bias), *worst_items.of_one(c, number))
+
+
+def _paired(c: Contrasts, old: int, new: int) -> Evidence:
+    d, limits = c.moments(old, new), between(c.limits)
+    if not d.variance:
+        if d.value and not d.spread:
+            return constant(d.value, d.units, 2 * abs(d.value), limits)
+        return only_unseen(d.value, *worst_items.without_changes(c, old, new), limits, PAIRED_EXTRA)
+    found = _t(c, (old, new), d)
+    if c.models[old].unseen:
+        found = with_bias(found, c.models[new].bias - c.models[old].bias)
+    if c.estimates.ends and d.value:
+        side = UPPER if d.value > 0 else LOWER
+        units = c.samplings[old].holding(side * c.scores(old, new) > 0)
+        found = extended(found, _t(c, (old, new), _on_few_units(d, units)), side)
+    return with_unseen(found, *worst_items.of_pair(c, old, new), PAIRED_EXTRA)
+
+
+def _separate(c: Contrasts, *models: int) -> Evidence:
+    """Welch's t or, where the models' own bounds know more, those."""
+    d, parts = c.moments(*models), [c.models[number] for number in models]
+    if c.estimates.ends and not all(c.moments(number).variance for number in models):
+        old, new = (_of_answers(c, number) for number in models)
+    elif not d.variance or any(part.unseen for part in parts):
+        old, new = (_one(c, number) for number in models)
+    else:
+        return with_bias(_t(c, models, d), net([part.bias for part in parts]))
+    return combined(old, new)
+
+
+def combined(old: Evidence, new: Evidence) -> Evidence:
+    """New − old from separate samples, by their own bounds (Zou and Donner 2008)."""
+    return Sum(
+        value=new.value - old.value,
+        se=math.hypot(old.se, new.se),
+        method=_COMBINED,
+        limits=between(new.limits),
+        df=min(old.df, new.df),
+        parts=((1, new), (-1, old)),
+    )
+
+
+def _t(c: Contrasts, models: tuple[int, ...], m: Moments) -> Evidence:
+    method = _t_method(len(models) == 2 and not c.design.paired, c.of_means, skewed=True)
+    return long_tail(m, method, limits_of(c, models))
+
+
+@cache
+def _t_method(separate: bool, of_means: bool, *, skewed: bool) -> Method:
+    if not of_means:
+        method = Method("jackknife t interval", "tukey1958")
+    elif separate:
+        method = Method("Welch's t interval", "welch1947")
+    else:
+        method = Method("t interval", "student1908")
+    return method.plus(" with a skewness correction", "johnson1978") if skewed else method
+
+
+def _of_answers(c: Contrasts, number: int) -> Evidence:
+    """For right-or-wrong answers that are not a plain count. One kind of them may be rare."""
+    m, sample, sampling = c.moments(number), c.study.samples[number], c.samplings[number]
+    answers = m.n * sample.rows / sample.size
+    found = _share(m, c.limits, answers, m.df)
+    if sampling.cluster is None:
+        return found
+    side = LOWER if 2 * m.value > sum(c.limits) else UPPER
+    units = sampling.holding(c.scores(number) != c.limits[side == LOWER])
+    # However few they are, a cluster tells as much as one answer.
+    variance = min(_on_few_units(m, units).variance, m.spread / m.units)
+    return extended(found, _share(m._replace(variance=variance), c.limits, answers, m.df), side)
+
+
+def _share(m: Moments, limits: tuple[float, float], most: float, df: float) -> Evidence:
     """Wilson's interval on the sample size that has the variance of `m` (Korn and Graubard 1998).
 
-    That is `most` at the most. A share of 0 or 1 shows no variance, and gets one trial per unit.
+    That is `most` at the most. A share that shows no variance gets one trial for each unit.
     """
-    low, span = ends[0], ends[1] - ends[0]
+    low, span = limits[0], limits[1] - limits[0]
     p = min(max((m.value - low) / span, 0.0), 1.0)
     if 0 < p < 1:
         n = min(p * (1 - p) * span**2 / m.variance, most) if m.variance else m.units
     else:
         n, df = m.units, math.inf
-    method = Method("Wilson score interval on the effective sample size", "wilson1927", "korn1998")
-    found = on_scale(proportion.wilson(p * n, n, df), low, span)
-    se = math.sqrt(m.variance)
-    return Sum(value=m.value, se=se, method=method, limits=ends, df=df, parts=((1, found),))
+    found, se = on_scale(proportion.wilson(p * n, n, df), low, span), math.sqrt(m.variance)
+    return Sum(value=m.value, se=se, method=_EFFECTIVE, limits=limits, df=df, parts=((1, found),))
 
 
-def on_few_units(m: Moments, units: int) -> Moments:
+def _on_few_units(m: Moments, units: int) -> Moments:
     """The moments of a rare event, whose variance rests on just the `units` that show it.
 
     Korn and Graubard (1998) put fewer degrees of freedom into the variance, by t's quantiles.
@@ -61,61 +177,21 @@ def on_few_units(m: Moments, units: int) -> Moments:
     return m._replace(variance=m.variance * max(ratio, 1) ** 2)
 
 
-def combined(old: Evidence, new: Evidence) -> Evidence:
-    """New − old from separate samples, by their own bounds (Newcombe 1998; Zou and Donner 2008)."""
-    return Sum(
-        value=new.value - old.value,
-        se=math.hypot(old.se, new.se),
-        method=Method("MOVER combination of each model's interval", "zou2008"),
-        limits=between(new.limits),
-        df=min(old.df, new.df),
-        parts=((1, new), (-1, old)),
-    )
+def _of_replicates(c: Contrasts, models: tuple[int, ...]) -> Evidence:
+    """Plain t for a handful of runs, folds or data sets, whose skewness cannot be told."""
+    m = c.moments(*models)
+    se = math.sqrt(m.variance) or _grain(c) * math.sqrt(len(models) / 12 / m.units)
+    method = _t_method(len(models) == 2 and not c.design.paired, c.of_means, skewed=False)
+    return Student(value=m.value, se=se, method=method, limits=limits_of(c, models), df=m.df)
 
 
-def student(m: Moments, method: Method, limits: Range) -> Evidence:
-    return Student(value=m.value, se=math.sqrt(m.variance), method=method, limits=limits, df=m.df)
+def _grain(c: Contrasts) -> float:
+    """The step to which scores may have been rounded, which hides a variance of step² / 12.
 
-
-@cache
-def t_method(unit: str, separate: bool, jackknife: bool) -> Method:
-    """The name and the sources of the t interval."""
-    if jackknife:
-        method = Method("jackknife t interval", "tukey1958")
-    elif separate:
-        method = Method("Welch's t interval", "welch1947")
-    else:
-        method = Method("t interval", "student1908")
-    if unit != "item":
-        return method
-    return method.plus(" with a skewness correction", "johnson1978")
-
-
-def sources(design: Design) -> list[str]:
-    """Where the variance of this design was published."""
-    found = []
-    if design.clusters or design.weighted:
-        found.append("bell2002")
-    if design.times:
-        found += ["diebold1995", "lazarus2018"]
-    if design.times and design.clusters:
-        found.append("cameron2011")
-    return found
-
-
-def to_range(m: Moments, limits: Range, size: float) -> tuple[Unseen, Unseen]:
-    """Unseen items at the ends of the range or, where it has none, `size` away."""
-    below, above = (abs(limit - m.value) if math.isfinite(limit) else size for limit in limits)
-    return Unseen.among(m.effective, below), Unseen.among(m.effective, above)
-
-
-def tied(ties: float) -> float:
-    """How far a share of `ties` calls for unseen items: in full, from a half up."""
-    return min(2 * ties, 1.0)
-
-
-def reversals(d: Moments, ties: float) -> tuple[Unseen, Unseen]:
-    """Where most paired items tie, the few that changed may all have gone one way by luck."""
-    rooms = (tied(ties) * max(d.size + sign * d.value, 0) for sign in (1, -1))
-    below, above = (Unseen.among(d.effective, room) for room in rooms)
-    return below, above
+    It is the least gap between them, or what one item adds. They have two digits or more.
+    """
+    scores = np.concatenate([model.scores for model in c.models])
+    largest, tested = float(np.abs(scores).max()) or 1.0, c.study.data.tested
+    gaps = np.diff(np.sort(scores))
+    grain = float(gaps[gaps > 1e-12 * largest].min(initial=largest / 10))
+    return min(grain, largest * c.moments(0).n / tested) if tested else grain

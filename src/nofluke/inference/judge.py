@@ -20,6 +20,7 @@ from nofluke.inference.sensitivity import POWER
 from nofluke.inference.small_samples import no_harm
 from nofluke.inference.student import critical
 from nofluke.inference.study import Study, item_scores
+from nofluke.inference.worst_items import harmful
 from nofluke.metrics.registry import resolve
 from nofluke.results.judge import Judge
 from nofluke.results.records import Note
@@ -59,7 +60,7 @@ def _infer(study: Study) -> Finding:
         if len(models) == 2:
             difference = difference or _separate(*models)
             if study.options.margin:
-                difference = no_harm(difference, *labels.harm(0, 1))
+                difference = no_harm(difference, *harmful(labels, 0, 1))
         reason = Note("reasons.judged")
         finding = Finding(models=models, difference=difference, reason=reason, notes=notes)
     sections: dict[str, Any] = {"noise": None} if len(scores) == 2 else {}

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nofluke.arrays import Floats, Ints
-from nofluke.inference import intervals, small_samples
+from nofluke.inference import small_samples
 from nofluke.inference.covariance import Sampling
-from nofluke.inference.evidence import Evidence, Sum
+from nofluke.inference.evidence import Evidence, Student, Sum
 from nofluke.inference.moments import Moments, differences, mean_of, total
 from nofluke.inference.small_samples import Unseen
+from nofluke.inference.worst_items import tied
 from nofluke.results.records import Method
 
 METHOD = Method("prediction-powered interval", "angelopoulos2023", "sarndal1989", "johnson1978")
@@ -73,7 +74,10 @@ class TwoPhase:
             se=math.sqrt(whole.variance + error.variance),
             method=METHOD,
             limits=limits,
-            parts=((1, correction), (1, intervals.student(whole, METHOD, limits))),
+            parts=(
+                (1, correction),
+                (1, Student(value=whole.value, se=whole.variance**0.5, method=METHOD, df=whole.df)),
+            ),
         )
 
     def _weighted(self, residuals: Floats) -> Floats:
@@ -100,7 +104,7 @@ class TwoPhase:
         agreed = int(np.count_nonzero(self.y == self.x[self.part]))
         ties = max(n - len(np.unique(self.y)), agreed) / n
         rooms = predicted.max() - limits[0], limits[1] - predicted.min()
-        below, above = (intervals.tied(ties) * float(min(step, room)) for room in rooms)
+        below, above = (tied(ties) * float(min(step, room)) for room in rooms)
         return Unseen.among(error.effective, below), Unseen.among(error.effective, above)
 
 

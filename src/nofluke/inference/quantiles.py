@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nofluke.arrays import Floats
-from nofluke.inference import intervals, student
+from nofluke.inference import student
 from nofluke.inference.analysis import Analysis, Finding, Joint
-from nofluke.inference.covariance import Sampling, covariance
+from nofluke.inference.covariance import Sampling, covariance, sources
 from nofluke.inference.evidence import Evidence, between
 from nofluke.inference.jackknife import frequencies, ladder_of, per_item
 from nofluke.inference.study import Study
@@ -56,7 +56,7 @@ class _Quantiles(Analysis):
             cuts = value, ladder.at(np.array([ladder.n / 2]))[0]
             size = min(self._effective(sampling, np.sign(x - cut)) for cut in cuts)
             df = sampling.moments(sides).df
-            more = intervals.sources(self.study.design)
+            more = sources(self.study.design)
             method = method.plus(" on the effective sample size", "woodruff1952", *more)
         evidence = Tabulated(
             value=value,
@@ -145,7 +145,7 @@ class _Quantiles(Analysis):
         return Tabulated(
             **traits,
             se=float(joined(np.array(a.se), np.array(b.se))),
-            method=_MOVER.plus("", *intervals.sources(self.study.design)),
+            method=_MOVER.plus("", *sources(self.study.design)),
             df=df,
             below=joined(evened(b.below, b.above), evened(a.above, a.below)),
             above=joined(evened(b.above, b.below), evened(a.below, a.above)),

@@ -1,31 +1,28 @@
 """What the general procedure tells besides its intervals: changed items, noise and runs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nofluke.arrays import Floats
+from nofluke.inference.contrasts import Contrasts
 from nofluke.inference.evidence import Evidence
 from nofluke.inference.moments import item_means
 from nofluke.inference.runs import win_probability
 from nofluke.inference.study import Study
+from nofluke.inference.worst_items import harmful
 from nofluke.results.comparison import Changes, Noise
 from nofluke.results.runs import Runs
 
-if TYPE_CHECKING:
-    from nofluke.inference.sandwich import Sandwich
 
-
-def of(analysis: Sandwich, models: tuple[int, ...], evidence: Evidence) -> dict[str, Any]:
+def of(analysis: Contrasts, models: tuple[int, ...], evidence: Evidence) -> dict[str, Any]:
     """The further fields of the result on these models."""
     design, found = analysis.design, dict[str, Any]()
     if design.runs:
         found["runs"] = _runs(analysis, models, evidence)
     if len(models) == 2:
         found["noise"] = _noise(analysis, *models)
-        if design.paired and analysis.of_means and design.unit == "item":
+        if design.paired and analysis.study.metric.scores and design.unit == "item":
             d, gains = analysis.moments(*models), analysis.scores(*models)
             found["changes"] = changes(analysis.study, gains, (d.above, d.below))
     return found
@@ -48,7 +45,7 @@ def changes(study: Study, gains: Floats, counts: tuple[int, int] | None = None) 
     return Changes(fixed=fixed, broken=broken, whole=whole, fixed_items=ids[0], broken_items=ids[1])
 
 
-def _runs(analysis: Sandwich, models: tuple[int, ...], evidence: Evidence) -> Runs:
+def _runs(analysis: Contrasts, models: tuple[int, ...], evidence: Evidence) -> Runs:
     study, seeds, items = analysis.study, 1.0, None
     if analysis.design.unit == "item":
         scores = [analysis.run_spreads(number)[0].scores for number in models]
@@ -68,7 +65,7 @@ def _runs(analysis: Sandwich, models: tuple[int, ...], evidence: Evidence) -> Ru
     return Runs(scores=listed, seed_share=seeds, item_share=items, win_probability=win)
 
 
-def _noise(analysis: Sandwich, old: int, new: int) -> Noise:
+def _noise(analysis: Contrasts, old: int, new: int) -> Noise:
     design, d = analysis.design, analysis.moments(old, new)
     parts = [d] if design.paired else [analysis.moments(old), analysis.moments(new)]
     total = sum(m.variance * m.n for m in parts)
@@ -83,7 +80,7 @@ def _noise(analysis: Sandwich, old: int, new: int) -> Noise:
         plain = analysis.samplings[old].plain and analysis.study.samples[old].count is None
         if design.paired and plain and not design.runs and analysis.of_means:
             traits["differences"] = analysis.scores(old, new)
-        traits["unseen"] = max(side.room for side in analysis.harm(old, new)) * n / effective
+        traits["unseen"] = max(side.room for side in harmful(analysis, old, new)) * n / effective
     if spreads := analysis.run_spreads(old, new):
         runs = min(len(spread.scores) for spread in spreads)
         answer = min(n * sum(s.interaction / len(s.scores) for s in spreads), total)

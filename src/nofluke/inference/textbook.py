@@ -8,7 +8,7 @@ from nofluke.errors import InputError
 from nofluke.inference import intervals, proportion
 from nofluke.inference.analysis import Analysis, Finding
 from nofluke.inference.covariance import separate
-from nofluke.inference.evidence import Evidence, on_scale
+from nofluke.inference.evidence import Evidence, Student, on_scale
 from nofluke.inference.moments import Moments
 from nofluke.inference.sandwich import Sandwich
 from nofluke.inference.study import Study
@@ -77,8 +77,12 @@ class _Textbook(Sandwich):
         else:
             m = self._known(*models)
         m = m if self.method == "t" else m._replace(df=math.inf)
-        method = _NORMAL[self.method]
-        return intervals.student(m, method, self._limits(len(models))) if m.variance else None
+        method, se, limits = (
+            _NORMAL[self.method],
+            math.sqrt(m.variance),
+            intervals.limits_of(self, models),
+        )
+        return Student(value=m.value, se=se, method=method, limits=limits, df=m.df) if se else None
 
     def _known(self, *models: int) -> Moments:
         """`sigma` is the sd of a score, or with pairing that of a difference."""
@@ -89,8 +93,7 @@ class _Textbook(Sandwich):
 
     def _of_counts(self, models: tuple[int, ...]) -> Evidence:
         low, span, exact = self.limits[0], self.limits[1] - self.limits[0], self.method == "exact"
-        each = [self.moments(number) for number in reversed(models)]
-        table = [count for m in each for count in (intervals.successes(m, self.limits), m.n)]
+        table = [count for number in models[::-1] for count in intervals.successes(self, number)]
         if len(models) == 1:
             interval = proportion.clopper_pearson if exact else proportion.wilson
             return on_scale(interval(table[0], table[1]), low, span)

@@ -6,7 +6,7 @@ taken as normal, and simulated from the models' covariance.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from nofluke.inference.roots import root
 MOST_SIMULATED = 50_000
 _MOST_DRAWN = 20_000_000
 # From so many degrees of freedom on, t and z differ by less than the simulation's own error.
-_NORMAL_DF = 500
+_NORMAL_DF = 200
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,14 @@ class Errors:
         sums = np.cumsum(np.square(np.concatenate([z[-df - 1 :], z[:-1]]), dtype=float))
         return np.asarray(z / np.sqrt(np.maximum(sums[df:] - sums[:-df], 1e-300) / df))
 
-    def contrasts(self, old: Ints, new: Ints, idle: Array) -> Iterator[Array]:
+    def contrasts(
+        self, old: Ints, new: Ints, idle: Array, most: int | None = None
+    ) -> Iterator[Array]:
         """Draws of each pair's statistic. Copies of one model that are `idle` raise no alarm."""
         own, weights = self.covariance.diagonal(), _variance(self.definite, old, new) ** -0.5
         weights[idle & (_variance(self.covariance, old, new) <= 1e-12 * (own[old] + own[new]))] = 0
         for a, b, weight in zip(old, new, weights.tolist(), strict=True):
-            z = self.draws[b] - self.draws[a]
+            z = self.draws[b, :most] - self.draws[a, :most]
             z *= weight
             yield self.studentized(z)
 
@@ -162,7 +164,11 @@ def may_be_best(tails: Floats, errors: Errors, sign: int, alpha: float) -> Array
     k, least = len(tails), tails.min(axis=1)
     kept = least >= alpha / 2
     for model in np.flatnonzero(~kept & (least * (k - 1) >= alpha)):
-        others = np.delete(np.arange(k), model)
-        old, new = [np.full(k - 1, model), others][::sign]
-        kept[model] = step_down(tails[model, others], old, new, errors, 1)[0].min() >= alpha
+        kept[model] = True
+        if errors.simulated:
+            others = np.delete(np.arange(k), model)
+            old, new = [np.full(k - 1, model), others][::sign]
+            draws = errors.contrasts(old, new, tails[model, others] >= 0.5, _MOST_DRAWN // 10 // k)
+            largest = Largest(np.sort(reduce(np.maximum, draws)), k - 1, 1, errors.law_df)
+            kept[model] = largest.adjust(least[model]) >= alpha
     return np.asarray(kept)

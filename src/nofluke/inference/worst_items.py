@@ -1,0 +1,99 @@
+"""The worst kind of item that a sample may lack, for the second rule of `small_samples`.
+
+Each function gives what such items would do to a contrast, downward and upward.
+"""
+
+import math
+
+import numpy as np
+
+from nofluke.inference.contrasts import Contrasts
+from nofluke.inference.evidence import between
+from nofluke.inference.small_samples import Unseen
+
+Sides = tuple[Unseen, Unseen]
+_NONE = Unseen(), Unseen()
+
+
+def of_one(c: Contrasts, number: int) -> Sides:
+    """A miss in one of the metric's classes or, for scores that pile up at one end, the other."""
+    m, own, (low, high) = c.moments(number), c.models[number], c.limits
+    if own.unseen is not None:
+        return own.unseen[0].times(m.n / m.effective), own.unseen[1].times(m.n / m.effective)
+    if not c.of_means or math.isinf(high - low) or c.spread(number) is not None:
+        return _NONE
+    count, near = c.samplings[number].count, 1e-12 * (high - low)
+    floor, ceiling = (tied(count[abs(own.scores - end) <= near].sum() / m.n) for end in c.limits)
+    below, above = (m.value - low) * ceiling, (high - m.value) * floor
+    return Unseen.among(m.effective, below), Unseen.among(m.effective, above)
+
+
+def without_spread(c: Contrasts, number: int) -> Sides:
+    """For a model whose items all have one influence."""
+    if c.models[number].unseen and any(side.move for side in of_one(c, number)):
+        return of_one(c, number)
+    m = c.moments(number)
+    return _at_limits(m.value, m.units, c.limits, _size(c, number))
+
+
+def of_pair(c: Contrasts, old: int, new: int) -> Sides:
+    """For labels, a miss by one model alone. Else, where most items tie, a change turned round."""
+    before = c.models[old]
+    if before.unseen and c.study.metric.takes != "class scores" and before.draws is None:
+        return harmful(c, old, new)
+    d = c.moments(old, new)
+    weight = tied(_ties(c, old, new))
+    below, above = (weight * max(d.size + sign * d.value, 0) for sign in (1, -1))
+    return Unseen.among(d.effective, below), Unseen.among(d.effective, above)
+
+
+def without_changes(c: Contrasts, old: int, new: int) -> Sides:
+    """Models that always agree could differ by as much as their scores do."""
+    spans = []
+    for number in (old, new) if c.of_means and not c.summarised else ():
+        cells = c.spread(number)
+        spans.append(np.ptp(c.scores(number) if cells is None else [cells["least"], cells["most"]]))
+    return harmful(c, old, new, float(max(spans, default=0)))
+
+
+def harmful(c: Contrasts, old: int, new: int, size: float = 0.0) -> Sides:
+    """Items on which one model fails outright and the other does not."""
+    d = c.moments(old, new)
+    parts = [d] if c.design.paired else [c.moments(old), c.moments(new)]
+    n = min(m.effective for m in parts)
+    plain = _at_limits(d.value, n, between(c.limits), size or max(_size(c, old), _size(c, new)))
+    before, after = c.models[old].unseen, c.models[new].unseen
+    if before is None or after is None:
+        return plain
+    inflation = min(m.n for m in parts) / n
+    below, above = (after[side].plus(before[1 - side]).times(inflation) for side in (0, 1))
+    return below if below.move else plain[0], above if above.move else plain[1]
+
+
+def _at_limits(value: float, n: float, limits: tuple[float, float], size: float) -> Sides:
+    """Items at the ends of the range or, where it has none, `size` away."""
+    below, above = (abs(limit - value) if math.isfinite(limit) else size for limit in limits)
+    return Unseen.among(n, below), Unseen.among(n, above)
+
+
+def _size(c: Contrasts, number: int) -> float:
+    """The size of a model's scores, which stands in for a range that is not known."""
+    m = c.moments(number)
+    return (m.size if c.of_means else abs(m.value)) or max(c.largest) or 1.0
+
+
+def tied(share: float) -> float:
+    """How far a share of ties calls for unseen items: in full, from a half up."""
+    return min(2 * share, 1.0)
+
+
+def _ties(c: Contrasts, old: int, new: int) -> float:
+    """The share of paired items on which the models give the same."""
+    d, before, after = c.moments(old, new), c.study.samples[old], c.study.samples[new]
+    if c.of_means or before.item is not None or after.item is not None:
+        return 1 - (d.above + d.below) / d.n
+    role = "prediction" if "prediction" in before.values else "score"
+    if before.values[role].shape != after.values[role].shape:
+        return 0.0
+    same = (before.values[role] == after.values[role]).reshape(before.rows, -1).all(axis=1)
+    return float(c.samplings[old].count[same].sum()) / d.n

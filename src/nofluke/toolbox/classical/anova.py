@@ -7,10 +7,9 @@ import numpy as np
 
 from nofluke.arrays import Floats
 from nofluke.inference import laws
+from nofluke.results.records import Method
 from nofluke.toolbox.classical.effect_sizes import excess_variance
 from nofluke.toolbox.moments import Spread
-
-BOX = " with Box's correction for unequal spreads", "box1954", "bancroft1944"
 
 
 def _gaps(samples: Sequence[Spread], weights: Sequence[float]) -> Floats:
@@ -21,11 +20,10 @@ def _gaps(samples: Sequence[Spread], weights: Sequence[float]) -> Floats:
 
 def fisher_anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
     """Fisher's one-way analysis of variance. It holds when the variances are equal."""
-    k, sizes = len(samples), [sample.n for sample in samples]
-    within = math.fsum(sample.squares for sample in samples) / (sum(sizes) - k)
-    return math.fsum(_gaps(samples, sizes) ** 2 * sizes) / (k - 1) / within, laws.F(
-        k - 1, sum(sizes) - k
-    )
+    sizes = [sample.n for sample in samples]
+    law = laws.F(len(sizes) - 1, sum(sizes) - len(sizes))
+    within = math.fsum(sample.squares for sample in samples) / law.within
+    return math.fsum(_gaps(samples, sizes) ** 2 * sizes) / law.between / within, law
 
 
 def welch_anova(samples: Sequence[Spread]) -> tuple[float, laws.F]:
@@ -48,14 +46,21 @@ def inflation(samples: Sequence[Spread]) -> float:
     return 1 + max(excess, 0) / normal if normal else 1
 
 
-def box_law(sizes: Sequence[float], variances: Floats, weight: float) -> laws.F:
-    """Box's (1954) scaled F for Σ n·gap², where each sample has a variance of its own.
+def with_box(
+    law: laws.Law, method: Method, statistic: float, samples: Sequence[Spread], divisor: float
+) -> tuple[laws.Law, Method]:
+    """The law of a `statistic` Σ n·gap² / `divisor`: Box's (1954), if it gives the larger p.
 
-    The `variances` are relative to the pooled one, and their departures from 1 count by `weight`.
+    His scaled F lets each sample have a variance of its own, and the textbook's `law` does not.
     """
-    n, v = np.array(sizes), np.maximum(1 + weight * (variances - 1), 1e-12)
-    shares = n / n.sum()
+    n = np.array([sample.n for sample in samples])
+    if n.min() < 2 or not any(sample.squares for sample in samples):
+        return law, method
+    v, shares = np.array([sample.variance for sample in samples]) / divisor, n / n.sum()
     mean = float((1 - shares) @ v)
     between = mean**2 / ((1 - 2 * shares) @ v**2 + (shares @ v) ** 2)
-    within = mean**2 / np.sum(((1 - shares) * v) ** 2 / (n - 1)) / weight
-    return laws.F(float(between), float(within), mean)
+    within = mean**2 / np.sum(((1 - shares) * v) ** 2 / (n - 1))
+    box = laws.F(float(between), float(within), mean)
+    if box.p_value(statistic, "greater") <= law.p_value(statistic, "greater"):
+        return law, method
+    return box, method.plus(" with Box's correction for unequal spreads", "box1954")

@@ -13,7 +13,6 @@ from nofluke.inference.evidence import Evidence
 from nofluke.options import Options, with_options
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.toolbox.classical import pretests
 from nofluke.toolbox.classical.samples import read_pair
 from nofluke.toolbox.hypothesis import Question, claims, exact_or_refuse
 
@@ -39,7 +38,7 @@ def correlation(
         x: The first variable: values, a file, or a column of `data`.
         y: The second. Files are joined on their ids.
         method: "pearson", "spearman" or "kendall" (tau-b). The default is Pearson's r, which
-            unlike the named method allows for heavy tails once the values show them.
+            unlike the named method allows for heavy tails.
         exact: Whether a rank correlation's p-value is exact. By default, when there are few pairs.
         null: The correlation under the null hypothesis. Default 0.
     """
@@ -128,24 +127,21 @@ def _normal_variance(n: int) -> float:
 def _pearson(r: float, n: int, inflation: float) -> _Coefficient:
     method = Method("Pearson's r", "fisher1921")
     if inflation > 1:
-        method = method.plus(" with a jackknife variance", "duncan1973", "bancroft1944")
+        method = method.plus(" with a jackknife variance", "duncan1973")
     test = "t", _t(r, n, _ROUNDING) / math.sqrt(inflation), laws.T(n - 2)
     return _Coefficient("Pearson's r", method, r, _ROUNDING, inflation * _normal_variance(n), test)
 
 
 def _inflation(u: Floats, v: Floats, r: float) -> float:
-    """The jackknife variance of atanh(r) over the normal one, as far as the tails are heavy."""
-    if 1 - abs(r) < 1e-12:
-        return 1.0
-    n, distances = len(u), u * u + (v - r * u) ** 2 / (1 - r * r)
-    if not (weight := pretests.heavy_tailed(float(np.mean(distances**2)), n, variables=2)):
+    """The jackknife variance of atanh(r) over the normal one, or 1 if that is less."""
+    # Two pairs are always in line, so three have no jackknife.
+    if (n := len(u)) < 4 or 1 - abs(r) < 1e-12:
         return 1.0
     left_u, left_v = (np.maximum(n - 1 - w * w, 0) for w in (u, v))
     # Without its one unusual value, a variable is constant and has no correlation.
     scale = np.where(np.minimum(left_u, left_v) > 1e-9 * n, np.sqrt(left_u * left_v), np.inf)
     without = np.clip(((n - 1) * r - u * v) / scale, _ROUNDING - 1, 1 - _ROUNDING)
-    ratio = (n - 1) * float(np.arctanh(without).var()) / _normal_variance(n)
-    return 1 + weight * max(ratio - 1, 0)
+    return max((n - 1) * float(np.arctanh(without).var()) / _normal_variance(n), 1.0)
 
 
 def _by_ranks(method: str, first: Floats, second: Floats, exact: bool | None) -> _Coefficient:
@@ -159,6 +155,7 @@ def _by_ranks(method: str, first: Floats, second: Floats, exact: bool | None) ->
             law = exact_or_refuse(ranks.concordance_law(n), n, "`exact=True`")
     elif exact or (exact is None and n <= 8):
         law = exact_or_refuse(ranks.shuffled_law(x, y, kendall=kendall), n, "`exact=True`")
+    test: tuple[str, float, laws.Law]
     if kendall:
         from scipy.stats import kendalltau
 
@@ -169,15 +166,6 @@ def _by_ranks(method: str, first: Floats, second: Floats, exact: bool | None) ->
         return _Coefficient(str(name), name, tau, step, variance / untied * n / (n - 1), test)
     product = float(dot(x.values - (n + 1) / 2, y.values - (n + 1) / 2))
     r, step = _clip(product / math.sqrt(x.squares * y.squares)), max(6 / (n**3 - n), _ROUNDING)
-    name, variance = (
-        Method("Spearman's ρ", "spearman1904", "bonett2000"),
-        (1 + r * r / 2) * _normal_variance(n),
-    )
-    return _Coefficient(
-        str(name),
-        name,
-        r,
-        step,
-        variance,
-        ("ρ", r, law) if law else ("t", _t(r, n, step), laws.T(n - 2)),
-    )
+    test = ("ρ", r, law) if law else ("t", _t(r, n, step), laws.T(n - 2))
+    name = Method("Spearman's ρ", "spearman1904", "bonett2000")
+    return _Coefficient(str(name), name, r, step, (1 + r * r / 2) * _normal_variance(n), test)

@@ -13,7 +13,6 @@ from nofluke.inference.roots import root, root_outward
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.hypothesis import Claims, Question, degrees
 from nofluke.toolbox.moments import Spread
 
@@ -23,11 +22,7 @@ _FAR = 100.0
 
 def excess_variance(sample: Spread, d: float) -> float:
     """What skewness and kurtosis add to n·var(d̂), which is 1 − γd + (κ − 1)d²/4 in general."""
-    if (n := sample.n) < 4:
-        return 0.0
-    skewness = sample.skewness * math.sqrt(n * (n - 1)) / (n - 2)
-    kurtosis = ((n + 1) * (sample.kurtosis - 3) + 6) * (n - 1) / ((n - 2) * (n - 3))
-    return not_normal(sample) * (kurtosis * d * d / 4 - skewness * d)
+    return sample.excess * d * d / 4 - sample.skew * math.sqrt(sample.n) * d
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +57,9 @@ def cohens_d(t: float, df: float, unit: float, samples: Sequence[Spread]) -> Evi
         own = sign * d * math.sqrt(share / len(samples))
         excess += len(samples) * share * excess_variance(sample, own) / sample.n
     se = math.sqrt(normal**2 + max(excess, 0))
-    method = (
-        Method("z interval") if df == math.inf else Method("noncentral t interval", "steiger2004")
-    )
+    method = Method("noncentral t interval", "steiger2004")
+    if df == math.inf:
+        method = Method("z interval")
     if excess > 0:
         method = method.plus(", widened for skewness and kurtosis")
     return _Noncentral(value=d, se=se, method=method, df=df, unit=unit, stretch=se / normal)
@@ -93,9 +88,8 @@ def omnibus_test(
     """
     (name, size), law, level = effect, law or textbook, question.options.level
     value = size(statistic * textbook.between if isinstance(textbook, F) else statistic)
-    low, high = map(
-        size, _noncentrality(statistic, textbook, law.p_value(statistic, "greater"), level)
-    )
+    p = law.p_value(statistic, "greater")
+    low, high = map(size, _noncentrality(statistic, textbook, p, level))
     if value > 0:
         stretch = math.sqrt(inflation)
         low = low and max(value * min(low / value, 1) ** stretch, SMALLEST_P)

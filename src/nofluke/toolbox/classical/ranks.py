@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,20 @@ import numpy as np
 from nofluke.arrays import Floats
 from nofluke.errors import InputError
 from nofluke.inference import laws, ranks, student
-from nofluke.inference.evidence import Evidence, Rescaled
-from nofluke.inference.proportion import SIGNED_UNIT, wilson
+from nofluke.inference.evidence import Evidence, on_scale
+from nofluke.inference.proportion import wilson
 from nofluke.options import Options, with_options
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.toolbox.classical import pretests
-from nofluke.toolbox.classical.anova import BOX, box_law
+from nofluke.toolbox.classical.anova import with_box
 from nofluke.toolbox.classical.effect_sizes import omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
 from nofluke.toolbox.hypothesis import Claims, Question, claims, exact_or_refuse
+from nofluke.toolbox.moments import spread_of
 
 _MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum", "brunner-munzel")
 _KRUSKAL_WALLIS = ("kruskal-wallis", "kruskal")
-_BRUNNER_MUNZEL = " with Brunner and Munzel's variance", "brunner2000", "bancroft1944"
+_BRUNNER_MUNZEL = Method("Brunner–Munzel test", "brunner2000")
 
 
 @with_options("paired", "alternative", "level", "data", "missing")
@@ -42,8 +43,8 @@ def rank_test(
         *samples: Values or files; or one dict of them by name.
         null: The centre, or the shift of first − second, under the null hypothesis. Default 0.
         method: "exact", which allows for ties, or "asymptotic". By default, exact when small.
-            A test's name, such as "mann-whitney", is checked against the samples. The default
-            allows for unequal spreads once the samples show them, and "brunner-munzel" always.
+            A test's name, such as "mann-whitney", is checked against the samples. Unlike the
+            named test, the default allows for unequal spreads, as "brunner-munzel" does.
         by: A column or array of labels that splits one sample into groups.
     """
     question = Question(Options(method=method, **given), null)
@@ -112,31 +113,32 @@ def _mann_whitney(question: Question, groups: Sequence[Group], method: str) -> H
     elif method == "auto" and (max(m, len(b)) < 50 or sparse):
         law = ranks.rank_sum_law(ranked, m, ranks.MOST_WORK / 10) or law
     title, share = _titled("Mann–Whitney test", "mann1947", law), _share(u, pairs, variance**0.5)
-    weight = pretests.unequal_spreads(parts, ranked) if question.asked == "auto" else 0.0
-    if named := question.asked == "brunner-munzel":
-        weight = 1.0 if min(m, len(b)) > 1 else 0.0
-    if weight:
-        robust = _brunner_munzel(parts, variance, weight)
-        # Its variance cannot be trusted to be the smaller one when it rests on a few values.
-        if robust.scale and (named or not sparse or _is_stricter(robust, law, u)):
-            law, title = robust, Method("Mann–Whitney test", "mann1947").plus(*_BRUNNER_MUNZEL)
-            share = _share(u, pairs, max(robust.scale, variance**0.5) if sparse else robust.scale)
+    robust = _brunner_munzel(parts)
+    if robust and question.asked == "auto" and not sparse:
+        # Where the exact law is known, no approximation may claim more than it does.
+        used = not law.discrete or _smaller_tail(robust, u) > _smaller_tail(law, u)
+    else:
+        used = question.asked == "brunner-munzel"
+    if robust and used:
+        law, title, share = robust, _BRUNNER_MUNZEL, _share(u, pairs, robust.scale)
     effect = f"chance that {groups[0].name} is higher"
     return _answer(question, groups, law, u, share, effect, n=n, symbol="U", method=title)
 
 
-def _brunner_munzel(parts: Sequence[Floats], null_variance: float, weight: float) -> laws.T:
-    """The law of U, with its variance from how many of the other sample lie below each value."""
+def _brunner_munzel(parts: Sequence[Floats]) -> laws.T | None:
+    """The law of U, with its variance from how many of the other sample lie below each value.
+
+    Samples that do not overlap show no such variance.
+    """
+    if min(map(len, parts)) < 2:
+        return None
     terms = [(len(x) * float(np.var(x - ranks.rank(x).values, ddof=1)), len(x) - 1) for x in parts]
-    variance = (1 - weight) * null_variance + weight * (terms[0][0] + terms[1][0])
-    df, centre = student.satterthwaite(terms) / weight, len(parts[0]) * len(parts[1]) / 2
-    return laws.T(df, centre, math.sqrt(variance), (1 - weight) / 2)
+    sd, centre = math.sqrt(terms[0][0] + terms[1][0]), len(parts[0]) * len(parts[1]) / 2
+    return laws.T(student.satterthwaite(terms), centre, sd) if sd else None
 
 
-def _is_stricter(law: laws.Law, other: laws.Law, statistic: float) -> bool:
-    sides = "greater", "less"
-    ours, theirs = (min(one.p_value(statistic, side) for side in sides) for one in (law, other))
-    return ours > theirs
+def _smaller_tail(law: laws.Law, statistic: float) -> float:
+    return min(law.p_value(statistic, "greater"), law.p_value(statistic, "less"))
 
 
 def _pooled(
@@ -170,15 +172,8 @@ def _answer(
     effect: str,
     **fields: Any,
 ) -> HypothesisTest:
-    correlation = Rescaled(
-        value=2 * share.value - 1,
-        se=min(2 * share.se, 1.0),
-        method=Method("score interval", "wilson1927"),
-        limits=SIGNED_UNIT,
-        inner=share,
-        origin=-1,
-        scale=2,
-    )
+    # Where every difference is 0, the share's standard error has no bound.
+    correlation = replace(on_scale(share, -1, 2), se=min(2 * share.se, 1.0))
     fields |= {"name": "rank-biserial correlation", "null": 0.0, "effect": (effect, share, 0.5)}
     return question.answer(_claims(groups, question.null(0)), law, statistic, correlation, **fields)
 
@@ -193,13 +188,10 @@ def _kruskal_wallis(question: Question, groups: Sequence[Group], method: str) ->
         law = exact_or_refuse(ranks.kruskal_wallis_law(ranked, sizes), n)
     elif method == "auto" and n <= 15 and len(sizes) <= 4:
         law = ranks.kruskal_wallis_law(ranked, sizes) or law
-    title = Method(
-        "exact Kruskal–Wallis test" if law.discrete else "Kruskal–Wallis test", "kruskal1952"
-    )
-    if question.asked == "auto" and (weight := pretests.unequal_spreads(parts, ranked)):
-        own = np.array([part.var(ddof=1) for part in parts]) * (n - 1) / ranked.squares
-        robust = box_law(sizes, own, weight)
-        if robust.p_value(h, "greater") > law.p_value(h, "greater"):
-            law, title = robust, Method("Kruskal–Wallis test", "kruskal1952").plus(*BOX)
+    title = Method("Kruskal–Wallis test", "kruskal1952")
+    if law.discrete:
+        title = Method(f"exact {title}", *title.sources)
+    elif question.asked == "auto":
+        law, title = with_box(law, title, h, [*map(spread_of, parts)], ranked.squares / (n - 1))
     about, effect = claims("any_higher", groups=len(groups)), ("ε²", lambda h: min(h / (n - 1), 1))
     return omnibus_test(question, about, textbook, h, effect, n, law, symbol="H", method=title)

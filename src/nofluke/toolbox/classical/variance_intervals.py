@@ -1,7 +1,7 @@
 """Intervals and tests for variances: the classics for normal data, and robust ones."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,12 +12,12 @@ from nofluke.inference.laws import ChiSquare, Continuous, F, T
 from nofluke.inference.roots import root, root_outward
 from nofluke.inference.small_samples import LongTail
 from nofluke.results.records import Method
-from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.moments import Spread, spread_of
 
 # The logarithm of the largest factor between an estimate and its bound.
 _FURTHEST = 200
-FOR_SHAPES = " for unequal shapes", "zou2008", "bancroft1944"
+_SOURCES = "bonett2006", "johnson1978", "satterthwaite1946"
+FOR_SHAPES = " for unequal shapes", "zou2008"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,18 +27,13 @@ class Variance(Evidence):
     As it stands, the statistic is `factor` · value / null, which is exact for normal data.
     """
 
-    law: Continuous
     n: float
+    law: Continuous = T()  # noqa: RUF009
     factor: float = 1.0
-    kurtosis: float = 3.0
     limits: tuple[float, float] = (0.0, math.inf)
 
     def statistic(self, null: float) -> float:
         return self.factor * self.value / null
-
-    def log_reach(self, z: float) -> float:
-        """The log of the bound at the normal quantile z, over the value."""
-        return math.log(self.bound(student.upper_tail(z), UPPER) / self.value)
 
     def tail(self, null: float, side: int) -> float:
         return self.law.tail(self.statistic(null), -side)
@@ -54,14 +49,9 @@ def normal_variance(spread: Spread) -> Variance:
 
 
 def normal_ratio(first: Variance, second: Variance) -> Variance:
-    value, se = _ratio(first, second)
-    law, n = F(first.n - 1, second.n - 1), first.n + second.n
-    return Variance(value=value, se=se, method=Method("F interval"), law=law, n=n)
-
-
-def _ratio(first: Variance, second: Variance) -> tuple[float, float]:
-    ratio = first.value / second.value
-    return ratio, ratio * math.hypot(first.se / first.value, second.se / second.value)
+    ratio, law = first.value / second.value, F(first.n - 1, second.n - 1)
+    se = ratio * math.hypot(first.se / first.value, second.se / second.value)
+    return Variance(value=ratio, se=se, method=Method("F interval"), law=law, n=first.n + second.n)
 
 
 def _log_variance(kurtosis: float, n: float) -> float:
@@ -70,12 +60,14 @@ def _log_variance(kurtosis: float, n: float) -> float:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OneVariance(Variance):
+class Bonett(Variance):
     """`long_tail` gives the quantile that takes the place of z in the upper bound."""
 
-    long_tail: Evidence
+    kurtosis: float
+    long_tail: LongTail
 
     def log_reach(self, z: float) -> float:
+        """The log of the bound at the normal quantile z, over the value."""
         if abs(z) >= self.n:
             return math.copysign(_FURTHEST, z)
         c = self.n / (self.n - abs(z))
@@ -91,37 +83,34 @@ class _OneVariance(Variance):
         return self.value * math.exp(self.log_reach(side * student.critical(tail)))
 
 
-def robust_variance(x: Floats, spread: Spread) -> Variance:
+def robust_variance(x: Floats, spread: Spread) -> Bonett:
     """Bonett (2006): log(c·s²) ± z·c·se, with c = n/(n − z) and the kurtosis about a trimmed mean.
 
-    A variance is the mean of squared deviations, which are skewed. So the upper bound takes t with
-    the Cornish–Fisher terms for their skewness. Unless the values look normal, t has the degrees
-    of freedom that Satterthwaite's rule gives the standard error.
+    A variance is the mean of squared deviations, which have a long tail. So the upper bound takes
+    t with the Cornish–Fisher terms for their skewness, on the degrees of freedom that
+    Satterthwaite's rule gives their standard error.
     """
     n, z = len(x), np.sort(x - spread.mean) / math.sqrt(spread.squares / spread.n)
     cut = min(int(n / (2 * math.sqrt(max(n - 4, 1)))), (n - 1) // 2)
-    kurtosis = float(np.mean(np.square(np.square(z - z[cut : n - cut].mean()))))
+    kurtosis = float(np.mean((z - z[cut : n - cut].mean()) ** 4))
     squares = spread_of(np.square(z).round(12))
-    doubt = max((squares.kurtosis - 1) / (2 * n) - 1 / (n - 1), 0)
-    df = 1 / (1 / (n - 1) + not_normal(spread) * doubt)
-    skew = squares.skewness * math.sqrt(n - 1) / (n - 2)
-    method = Method("Bonett's interval with a skewness correction", "bonett2006", "johnson1978")
-    return _OneVariance(
+    df = 1 / max((squares.excess + 2) / (2 * n), 1 / (n - 1))
+    method = Method("Bonett's interval with a skewness correction", *_SOURCES)
+    return Bonett(
         value=spread.variance,
         se=spread.variance * math.sqrt(_log_variance(kurtosis, n)),
         method=method,
-        law=T(),
         n=n,
         kurtosis=kurtosis,
-        long_tail=LongTail(value=0, se=1, df=df, skew=skew, method=method),
+        long_tail=LongTail(value=0, se=1, df=df, skew=squares.skew, method=method),
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class _RobustRatio(Variance):
-    first: Variance
-    second: Variance
-    weight: float
+    first: Bonett
+    second: Bonett
+    any_shapes: bool
 
     def _z(self, gap: float) -> float:
         """Bonett's statistic for a null that the estimate is e^gap times."""
@@ -134,11 +123,11 @@ class _RobustRatio(Variance):
     def _apart(self, z: float) -> float:
         """The gap at which the samples' own intervals, added in squares, reach the null."""
         own = math.hypot(self.first.log_reach(-z), self.second.log_reach(z))
-        return self.weight * math.copysign(own, z)
+        return math.copysign(own, z) if self.any_shapes else 0.0
 
     def statistic(self, null: float) -> float:
         z = self._z(gap := math.log(self.value) - math.log(null))
-        return root(lambda z: self._apart(z) - gap, 0, z) if self.weight else z
+        return root(lambda z: self._apart(z) - gap, 0, z)
 
     def bound(self, tail: float, side: int) -> float:
         if not (z := -side * student.critical(tail)):
@@ -147,17 +136,21 @@ class _RobustRatio(Variance):
         return self.value * math.exp(-max(gap, self._apart(z), key=abs))
 
 
-def robust_ratio(first: Variance, second: Variance, weight: float) -> Variance:
+def robust_ratio(first: Bonett, second: Bonett, *, any_shapes: bool) -> Variance:
     """Bonett's (2006) test of two variances, with the kurtosis pooled under each null.
 
     The smaller sample's log s² is the more biased, which is allowed for to first order. Pooling
-    needs samples of one shape. So by `weight`, the interval also reaches as far as the one that
-    Zou and Donner (2008) make from the samples' own.
+    needs samples of one shape. For `any_shapes`, the interval also reaches as far as the one that
+    Zou and Donner (2008) make from the samples' own, without the terms for skewness.
     """
-    value, se = _ratio(first, second)
-    method, n = Method("Bonett's interval", "bonett2006ratio"), first.n + second.n
-    if weight:
-        method = method.plus(*FOR_SHAPES)
+    ratio, method = normal_ratio(first, second), Method("Bonett's interval", "bonett2006ratio")
+    first, second = (replace(s, long_tail=replace(s.long_tail, skew=0)) for s in (first, second))
     return _RobustRatio(
-        value=value, se=se, method=method, law=T(), n=n, first=first, second=second, weight=weight
+        value=ratio.value,
+        se=ratio.se,
+        method=method.plus(*FOR_SHAPES) if any_shapes else method,
+        n=ratio.n,
+        first=first,
+        second=second,
+        any_shapes=any_shapes,
     )

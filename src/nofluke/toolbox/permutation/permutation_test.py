@@ -14,7 +14,6 @@ from nofluke.inference import resampled
 from nofluke.inference.agreement import agreeing
 from nofluke.inference.bootstrap import Replicates, percentile
 from nofluke.inference.evidence import UNBOUNDED, Evidence
-from nofluke.inference.ranks import rank
 from nofluke.inference.small_samples import constant
 from nofluke.inference.study import Study, item_scores, prepare
 from nofluke.metrics.statistic_option import either, is_of_two, of_values
@@ -24,7 +23,6 @@ from nofluke.resampling.function import Function, call, call_each
 from nofluke.resampling.permutation import Outcomes
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.toolbox.classical.pretests import unequal_spreads
 from nofluke.toolbox.hypothesis import Question, claims
 from nofluke.toolbox.inputs import check_dataset, check_roles
 from nofluke.toolbox.permutation import exchange
@@ -159,13 +157,8 @@ def _of_difference(
     if not studentize or chances is not None or not 0 < (sd := float(np.nanstd(values))) < se:
         return found, title
     # No standard error can be had for each relabelling, so their spread is widened to the sample's.
-    weight = 1.0
-    if loose and study.metric.needs == ("score",) and first.count is second.count is None:
-        ranked = rank(np.concatenate([first.values["score"], second.values["score"]]))
-        weight = unequal_spreads(np.split(ranked.values, [first.rows]), ranked)
-    if weight:
-        values = values + weight * (se / sd - 1) * (values - np.nanmean(values))
-        title = title.plus(", widened to the bootstrap's standard error,", "chung2013")
+    values = values + (se / sd - 1) * (values - np.nanmean(values))
+    title = title.plus(", widened to the bootstrap's standard error,", "chung2013")
     return found._replace(outcomes=Outcomes(values)), title
 
 

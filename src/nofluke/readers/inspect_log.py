@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, cast
 
-from msgspec import Struct, field
+from msgspec import Struct
+from msgspec.structs import replace
 
-from nofluke.readers import records
+from nofluke.readers import archive, records
 from nofluke.readers.files import File
 from nofluke.tables.settings import Setup
 
-
-class Tokens(Struct):
-    num_tokens: Any = None
-    sum_log_probs: Any = None
+MARKS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_TIMES = ("total_time", "working_time")
+COSTS = (*_TIMES, "total_tokens", "input_tokens", "output_tokens", "reasoning_tokens", "total_cost")
 
 
 class Score(Struct):
     value: Any = None
     reason: Any = None
     explanation: Any = None
-    metadata: Tokens | None = None
+    metadata: dict[str, Any] | None = None
 
 
 class Sample(Struct):
+    """One epoch of one item. `values` is ours: its scores and its costs by name."""
+
     id: int | str
     epoch: int = 1
     input: Any = ""
@@ -39,6 +43,7 @@ class Sample(Struct):
     model_usage: dict[str, dict[str, Any]] | None = None
     total_time: Any = None
     working_time: Any = None
+    values: dict[str, Any] = {}
 
     @property
     def scored(self) -> dict[str, Score]:
@@ -49,9 +54,20 @@ class Sample(Struct):
         """The target, with each letter as its choice, since choices may be shuffled."""
         targets = self.target if isinstance(self.target, list) else [self.target]
         choices = {chr(ord("A") + i): choice for i, choice in enumerate(self.choices or ())}
-        return (
-            sorted(str(choices.get(str(one), one)) for one in targets) if choices else self.target
-        )
+        return sorted(str(choices.get(str(t), t)) for t in targets) if choices else self.target
+
+    def scorer(self, score: str) -> Score:
+        """The record of the scorer that gave this score."""
+        names = (name for name in self.scored if f"{score}.".startswith(f"{name}."))
+        return self.scored.get(max(names, key=len, default=""), Score())
+
+    def cost(self, name: str) -> Any:
+        """Its time, or its tokens or dollars summed over all models, as Inspect sums them."""
+        if name in _TIMES:
+            return None if self.error else getattr(self, name)
+        used = [number(usage.get(name)) for usage in (self.model_usage or {}).values()]
+        used = [amount for amount in used if not math.isnan(amount)]
+        return sum(used) if used and not self.error else None
 
 
 class Reduced(Struct):
@@ -65,27 +81,55 @@ class Reduction(Struct):
     samples: list[Reduced] = []
 
 
-class Metric(Struct):
+class Figure(Struct):
+    """The value of a metric. `Log.figures` fills in its `label` and the `entry` that holds it."""
+
     name: str = ""
     group: str | None = None
     value: Any = None
     params: dict[str, Any] = {}
+    label: str = ""
+    entry: Any = None
+
+    @property
+    def function(self) -> str:
+        """The metric's function, or the one that `grouped` or `aggregate` applies."""
+        inner = self.params.get("metric") or self.params.get("agg")
+        own = self.group or self.name or self.label
+        return str(inner.get("name") if isinstance(inner, dict) else own).rpartition("/")[2]
+
+    @property
+    def is_mean(self) -> bool:
+        mapped = "to_float" in str(self.params)
+        return self.function in ("accuracy", "mean", "frequency") and not mapped
+
+    @property
+    def is_of_one_group(self) -> bool:
+        return "group_key" in self.params and self.label != self.params.get("all_label", "all")
+
+    def score(self, known: Sequence[str] = ()) -> str:
+        """The score that it is a figure of or, if no key of a dict fits, the dict's scorer."""
+        scorer: str = self.entry.scorer or self.entry.name
+        keyed = f"{scorer}.{self.entry.name}"
+        base = keyed if scorer != self.entry.name or keyed in known else scorer
+        keys = (self.params.get("key"), self.name or self.label)
+        return next((name for key in keys if (name := f"{base}.{key}") in known), base)
 
 
 class Stated(Struct):
     name: str = ""
     scorer: str = ""
     reducer: str | None = None
-    metrics: dict[str, Metric] = {}
+    metrics: dict[str, Figure] = {}
 
 
-class Results(Struct):
+class Results(Struct, frozen=True):
     total_samples: int = 0
     scores: list[Stated] = []
     headline: dict[str, str | None] | None = None
 
 
-class Dataset(Struct):
+class Dataset(Struct, frozen=True):
     sample_ids: list[int | str] | None = None
 
 
@@ -105,10 +149,10 @@ class Eval(Struct):
     model_roles: Any = None
     headline_metric: dict[str, str | None] | None = None
     config: dict[str, Any] = {}
-    dataset: Dataset = field(default_factory=Dataset)
+    dataset: Dataset = Dataset()
 
 
-class Plan(Struct):
+class Plan(Struct, frozen=True):
     steps: list[dict[str, Any]] = []
     config: Any = None
 
@@ -117,24 +161,48 @@ class Log(Struct):
     eval: Eval
     status: str = "started"
     invalidated: bool = False
-    plan: Plan = field(default_factory=Plan)
+    plan: Plan = Plan()
     results: Results | None = None
     samples: list[Sample] | None = None
     reductions: list[Reduction] | None = None
-
-    @property
-    def stated(self) -> list[Stated]:
-        return self.results.scores if self.results else []
 
     @property
     def reducers(self) -> list[str]:
         """The ways in which the task turns a sample's epochs into one score."""
         return [str(name) for name in self.eval.config.get("epochs_reducer") or ["mean"]]
 
+    def figures(self) -> list[Figure]:
+        """The figures that the log states. Its headline is first."""
+        results, declared = self.results or Results(), self.eval.headline_metric or {}
+        headline = results.headline or declared
+
+        def rank(figure: Figure) -> list[bool]:
+            entry = figure.entry
+            own = {"scorer": entry.scorer, "score": entry.name, "reducer": entry.reducer}
+            differ = [headline.get(key) not in (None, value) for key, value in own.items()]
+            aside = figure.is_of_one_group and figure.label != declared.get("metric")
+            return [*differ, aside, headline.get("metric") != figure.label]
+
+        found = (
+            replace(figure, label=label, entry=entry)
+            for entry in results.scores
+            for label, figure in entry.metrics.items()
+        )
+        return sorted(found, key=rank)
+
     def parameter(self, name: str) -> str | None:
         """A key of the samples' metadata that a metric takes, as in stderr(cluster=...)."""
-        found = (m.params.get(name) for entry in self.stated for m in entry.metrics.values())
+        found = (figure.params.get(name) for figure in self.figures())
         return next((key for key in found if isinstance(key, str)), None)
+
+    def reduced(self, score: str, reducer: str) -> dict[Any, float]:
+        """The log's own score for each id, unless that is the mean of its epochs."""
+        for found in (self.reductions or ()) if reducer != "mean" else ():
+            if found.reducer == reducer and f"{score}.".startswith(f"{found.scorer}."):
+                key = score.removeprefix(f"{found.scorer}.")
+                values = ((one.sample_id, one.value) for one in found.samples)
+                return {i: number(v.get(key) if isinstance(v, dict) else v) for i, v in values}
+        return {}
 
     def setup(self, file: File) -> Setup:
         run, steps = self.eval, self.plan.steps
@@ -159,22 +227,19 @@ def load(file: File, fields: Collection[str], *, costs: bool) -> Log:
     """The log. Whole samples are read only if the summaries lack these `fields` or `costs`."""
     if file.kind != "zip":
         return cast(Log, records.document(file.utf8, file.place, Log))
-    from nofluke.readers.archive import opened
-
-    with opened(file) as archive:
-        finished = "header.json" in archive.names
-        log: Log = archive.json("header.json" if finished else "_journal/start.json", Log)
-        if log.reducers != ["mean"] and "reductions.json" in archive.names:
-            log.reductions = archive.json("reductions.json", list[Reduction])
+    with archive.opened(file) as members:
+        names = members.names
+        header = "header.json" if "header.json" in names else "_journal/start.json"
+        log: Log = members.json(header, Log)
+        if log.reducers != ["mean"] and "reductions.json" in names:
+            log.reductions = members.json("reductions.json", list[Reduction])
         # A summary does not say whether its sample was invalidated.
-        if "summaries.json" in archive.names and not log.invalidated:
-            log.samples = archive.json("summaries.json", list[Sample])
-        keys = [
-            key for key in (*fields, log.parameter("cluster"), log.parameter("group_key")) if key
-        ]
+        if "summaries.json" in names and not log.invalidated:
+            log.samples = members.json("summaries.json", list[Sample])
+        keys = [*filter(None, (*fields, log.parameter("cluster"), log.parameter("group_key")))]
         if not log.samples or any(_is_thinned(sample, keys, costs) for sample in log.samples):
-            names = [name for name in archive.names if re.fullmatch(r"samples/.*\.json", name)]
-            log.samples = [archive.json(name, Sample) for name in names]
+            whole = (name for name in names if re.fullmatch(r"samples/.*\.json", name))
+            log.samples = [members.json(name, Sample) for name in whole]
     return log
 
 
@@ -188,3 +253,13 @@ def _is_thinned(sample: Sample, keys: Collection[str], costs: bool) -> bool:
         return bool(keys)
     values = (sample.metadata.get(key.removeprefix("metadata.").partition(".")[0]) for key in keys)
     return any(isinstance(v, str) and re.search(r"^Key removed from|\.\.\.$", v) for v in values)
+
+
+def number(value: Any) -> float:
+    """Inspect's default mapping, but with NaN where it would warn and count 0."""
+    if isinstance(value, str):
+        value = MARKS.get(value, _WORDS.get(value.lower(), value))
+    try:
+        return float(value) if math.isfinite(float(value)) else math.nan
+    except (TypeError, ValueError, OverflowError):
+        return math.nan

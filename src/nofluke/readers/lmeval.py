@@ -1,208 +1,337 @@
-"""One samples file of lm-evaluation-harness: a row per item and filter, with a field per metric."""
+"""lm-evaluation-harness: a row for each item of each task, under one metric and one filter."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from operator import attrgetter
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
-import polars as pl
 from msgspec import UNSET
 
-from nofluke.errors import InputError, quote
-from nofluke.readers import lmeval_metrics, logs, records
+from nofluke.errors import InputError, listing, quote
+from nofluke.readers import lmeval_log, logs, records, runs
 from nofluke.readers.files import File
-from nofluke.readers.lmeval_results import Results, is_blank
+from nofluke.readers.lmeval_log import Record, Results, is_blank
+from nofluke.readers.logs import Run
 from nofluke.results.records import Note
-from nofluke.tables.origin import Origin
+from nofluke.tables import roles
 from nofluke.tables.request import Request
+from nofluke.tables.settings import Setup
 from nofluke.tables.table import Table
 
-_STANDARD = (
-    "doc_id doc target arguments resps filtered_resps filter metrics doc_hash prompt_hash "
-    "target_hash"
+_STAMP = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
+_NO_METRIC = re.compile(
+    r"doc(_id)?|target|arguments|(filtered_)?resps|filter|metrics|(doc|prompt|target)_hash"
 )
+# The harness's aggregations under our names. Its own metrics may stand for their aggregation.
+_LABELS = {"matthews_corrcoef": "mcc"} | {n: n for n in ("mcc", "f1", "bleu", "chrf", "chrf++")}
+_RATIOS = {"bits_per_byte": "bits_per_byte"} | {
+    f"{kind}_perplexity": "perplexity" for kind in ("weighted", "word", "byte")
+}
 
 
-class LacksScore(InputError):
-    """The task does not have the score that was asked for. Other tasks of the run may."""
+@dataclass(frozen=True)
+class _Samples:
+    """A samples file, its task, and the results file that describes it, with that file's path."""
+
+    file: File
+    task: str
+    results: Results
+    path: Path | None = None
 
 
-def read(
-    file: File,
-    task: str | None,
-    results: Results,
-    request: Request,
-    headline: tuple[str, str] | None = None,
+def detect(file: File, request: Request) -> bool:
+    return _is_samples(file.start) or _is_results(file.start)
+
+
+def _is_samples(head: bytes) -> bool:
+    """The harness starts every record with the id and the document."""
+    start = re.match(rb'\W*doc_id"\s*:\s*\d+,\s*"doc"\s*:', head)
+    return bool(start or (b'"doc_id"' in head and re.search(rb'(?<!\\)"filtered_resps"\s*:', head)))
+
+
+def _is_results(head: bytes) -> bool:
+    start = re.match(rb'\W*results"\s*:\s*\{\s*"[^"]*"\s*:\s*\{', head)
+    return bool(
+        start and re.search(rb'"(alias|group_subtasks|versions|\w+_stderr[^"]*)"\s*:', head)
+    )
+
+
+def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
+    """A table for each model. A results file without its samples files stands for them."""
+    totals = [file.path for file in files if not _is_samples(file.start)]
+    if not (samples := _gathered(files, totals)):
+        raise InputError(
+            f"{place} holds only the totals of an lm-evaluation-harness run, and no samples file "
+            "of that run is beside it. Run the harness again with --log_samples, or give the "
+            "totals as counts, such as 440/500."
+        )
+    alone = len(files) == 1 and not totals  # Someone who gives one task's file wants no groups.
+    several = len({one.file.path.parent for one in samples}) > 1
+    launches = runs.grouped(samples, lambda s: (s.file.path.parent, s.path or _stamp(s.file.path)))
+    found: list[Table] = []
+    lacking: dict[str, InputError] = {}
+    for launch in launches:
+        groups = {} if alone else dict(launch[0].results.averages())
+        tasks = []
+        for one in launch:
+            group = next((name for name, own in groups.items() if one.task in own), None)
+            try:
+                tasks.append(_task(one, request, group))
+            except logs.Absent as error:
+                lacking[one.file.place if launches[1:] else one.task] = error
+        if tasks:
+            whole = runs.joined(tasks, str(launch[0].file.path.parent) if several else place)
+            found += whole if alone or whole[1:] else [_as_run(whole[0], tasks, launch, groups)]
+    if not found:
+        raise InputError(next(iter(lacking.values())).message)
+    notes = [Note("logs.lacking", tasks=tuple(lacking))] if lacking else []
+    if unused := sorted({*totals} - {one.path for one in samples if one.path}):
+        names = tuple(f"{path.parent.name}/{path.name}" for path in unused)
+        notes.append(Note("logs.totals_only", files=names))
+    return runs.models([logs.amended(table, *notes) for table in found], request, place)
+
+
+def _gathered(files: Sequence[File], totals: Sequence[Path]) -> list[_Samples]:
+    """The samples files that were given, and those beside a results file that has none of them."""
+    beside = cache(_beside)
+    load = cache(lambda path: records.document(File(path).utf8, str(path), Results))
+
+    def linked(file: File) -> _Samples:
+        return _linked(file, beside(file.path.parent, _is_results), load)
+
+    found = [linked(file) for file in files if file.path not in totals]
+    bare = {*totals} - {one.path for one in found}
+    near = sorted({path for one in bare for path in beside(one.parent, _is_samples)})
+    found += [one for path in near if (one := linked(File(path))).path in bare]
+    return [replace(s, task=s.task or s.file.alias[0]) for s in found] if found[1:] else found
+
+
+def _beside(folder: Path, test: Callable[[bytes], bool]) -> list[Path]:
+    """The files of a kind in a folder. One that cannot be read is not what the user asked for."""
+    found = []
+    for path in sorted(folder.glob("*.json*")):
+        with suppress(InputError):
+            if path.is_file() and test(File(path).head):
+                found.append(path)
+    return found
+
+
+def _linked(file: File, paths: Sequence[Path], load: Callable[[Path], Results]) -> _Samples:
+    """Files are linked by their timestamp, or if they were renamed, by the task in the name."""
+    time = _stamp(file.path)
+    name = re.sub(rf"^samples_|_{_STAMP}.*", "", file.alias[0] if file.alias else "")
+    found = [
+        _Samples(file, task, load(path), path)
+        for path in paths
+        if not time or _stamp(path) in (time, "")
+        for task in load(path).results
+        if task == name or (not time and f"_{task}_" in f"_{name}_")
+        if not load(path).group_subtasks.get(task)
+    ]
+    task = max((one.task for one in found), key=len, default=name if time else "")
+    found = [one for one in found if one.task == task]
+    if len(found) > 1:  # Renamed files of several runs, which only the score tells apart.
+        found = [one for one in found if _fits(one)]
+    return found[0] if found else _Samples(file, task, Results({}))
+
+
+def _stamp(path: Path) -> str:
+    return found[0] if (found := re.search(_STAMP, path.name)) else ""
+
+
+def _fits(samples: _Samples) -> bool:
+    table = _task(samples, Request({}, metric="mean"), None)
+    stated = samples.results.stated(samples.task).get(key := _key(table))
+    return "score" in table.columns and logs.agrees(table.frame[key[0]].mean(), stated)
+
+
+def _key(table: Table) -> tuple[str, str]:
+    """The metric and the filter that were read."""
+    return runs.score_of(table), table.frame["filter"][0]
+
+
+def _as_run(
+    table: Table, parts: Sequence[Table], launch: Sequence[_Samples], groups: dict[str, list[str]]
 ) -> Table:
-    """The file's rows for one metric and filter. `headline` is that of the task's group."""
-    place, name = file.place, task or ""
-    opening = _opening(file)
-    score, notes = _score(file, opening, results, name, request, headline and headline[0])
-    own = {"item": "doc_id"} | ({"task": "task"} if task else {})
-    fields = request.fields(own | {"filter": ""}, place)
-    fields = {role: "doc." + field.removeprefix("doc.") for role, field in fields.items()}
-    frame, raw = _scan(file, opening[0], score, fields)
-    filters = [*results.listed(name, "filter_list", "name")]
-    labels = _filters(frame, filters)
-    present = labels.unique(maintain_order=True).to_list()
-    known = dict.fromkeys(n for n in (*(headline or ())[1:], *filters, *present) if n in present)
-    chosen, more = logs.choose("filter", request.name("filter"), [*known], place)
-    rows = (labels == chosen).arg_true().to_numpy()
-    raw = raw if len(rows) == len(raw) else [raw[row] for row in rows.tolist()]
-    setting = results.listed(name, "metric_list", "metric").get(score, {})
-    stated, size = results.stated(name).get((score, chosen)), results.sizes.get(name, {})
-    check = logs.Check(
-        "lm-evaluation-harness", place, score, stated, len(rows), size.get("effective", 0)
-    )
-    if not (applies := lmeval_metrics.applies(raw, score, stated)).all():
-        if not applies.any():
-            raise LacksScore(f"No item in {place} has {quote(score)}. Choose another `score=`.")
-        rows, raw = rows[applies], [raw[row] for row in np.flatnonzero(applies).tolist()]
-        more += [
-            Note("logs.some_items", score=score, count=len(rows), rows=check.rows, place=place)
-        ]
+    """A run's joined tasks, weighted as their groups do. Each group counts by its size."""
+    results, seen = launch[0].results, {one.task for one in launch}
+    if absent := tuple(task for task in results.configs if task in results.results.keys() - seen):
+        table = logs.amended(table, Note("logs.absent", read=len(seen), tasks=absent))
+    if len(parts) == 1:
+        return table
+    table = replace(table, alias=(table.alias[1], _stamp(launch[0].file.path), *table.alias[2:]))
+    if table.columns.get("task") != "task":
+        return table
+    rows = {part.frame["task"][0]: len(part.frame) for part in parts}
+    keys = {part.frame["task"][0]: _key(part) for part in parts}
+    weights: dict[str, float] = {**rows}
+    for group, members in groups.items():
+        tasks = [task for task in members if task in rows]
+        if not tasks or (stated := results.stated(group).get(keys[tasks[0]])) is None:
+            continue
+        if own := results.weights(group, keys[tasks[0]], rows):
+            scale = sum(rows[task] for task in tasks) / sum(own.get(task, 0) for task in tasks)
+            weights |= {task: scale * own.get(task, 0) for task in tasks}
+            if table.origin.metric and own.keys() == rows.keys():
+                table = logs.amended(table, stated=stated, task_weights=weights)
+        elif table.origin.metric is None and tasks == members:
+            ours = table.frame.filter(table.frame["task"].is_in(tasks))[_key(table)[0]].mean()
+            facts = {"what": f"the group {group}", "stated": stated, "ours": ours, "cause": "group"}
+            table = logs.amended(table, Note("logs.differs", **facts))
+    by_size = np.allclose([*weights.values()], [*rows.values()])
+    return table if by_size else logs.amended(table, task_weights=weights)
 
-    def at(row: int) -> str:
-        return f"record {rows[row] + 1:,}"
 
-    found = lmeval_metrics.values(
-        raw, score, setting.get("aggregation"), request, lambda row: f"{place}, {at(row)}"
+def _task(samples: _Samples, request: Request, group: str | None) -> Table:
+    """One samples file. The metric and the filter of the task's `group` come first."""
+    file, task, results = samples.file, samples.task, samples.results
+    own = {"item": "doc_id", "filter": ""} | ({"task": "task"} if task else {})
+    run = Run("lm-evaluation-harness", file, request, own)
+    metric, preferred = next(iter(results.stated(group or "")), (None, None))
+    if not (opening := next(filter(None, records.batches(file, dict[str, Any])), None)):
+        raise InputError(f"{file.place} has no records.")
+    score = _score(run, opening, samples, metric)
+    paths = [name.removeprefix("doc.") for name in run.fields.values()]
+    rows = lmeval_log.scan(file, opening[0], score, paths)
+    filters = [*results.listed(task, "filter_list", "name")]
+    if rows[0].filter is None:
+        lmeval_log.label_filters(rows, filters)
+    present = dict.fromkeys(str(row.filter) for row in rows)
+    known = dict.fromkeys(name for name in (preferred, *filters, *present) if name in present)
+    chosen = run.choose("filter", [*map(str, known)])
+    rows = [row for row in rows if row.filter == chosen]
+    stated, size = results.stated(task).get((score, chosen)), results.sizes.get(task, {})
+    run.count(len(rows), size.get("effective", 0))
+    if results.config.get("limit") and size.get("original") != size.get("effective", len(rows)):
+        run.notes.append(Note("logs.limit"))
+    rows = _with_metric(run, rows, score, stated)
+    if invalid := sum(row.invalid for row in rows):
+        run.notes.append(Note("logs.no_answer", place=run.place, count=invalid, rows=len(rows)))
+
+    numbers = np.array([row.number for row in rows])
+    run.at = lambda row: f"record {numbers[row]:,}"
+    run.add("item", "doc_id", [row.doc_id for row in rows])
+    if task:
+        run.add("task", "task", [task] * len(rows))
+    run.add_fields((row.doc for row in rows), "doc.")
+    run.columns["filter"] = records.column("filter", [chosen] * len(rows))
+    run.hashes["doc_hash" if "doc_hash" in opening[0] else "document"] = [r.doc_hash for r in rows]
+    setting = results.listed(task, "metric_list", "metric").get(score, {})
+    metric = _add_values(
+        run, score, [row.value for row in rows], setting.get("aggregation"), stated
     )
-    frame = frame[rows].with_columns(
-        *found.columns.values(), task=pl.lit(name), filter=pl.lit(chosen)
-    )
-    if "task" in fields and task:
-        # Ids restart in every file, so they must name it once it is no longer the task.
-        frame = frame.with_columns(doc_id=task + "/" + frame["doc_id"].cast(str))
-    plain = found.metric is None and "score" in found.columns
-    check.own = found.own
-    source, checks = check.against(frame[score].mean() if plain else None, request)
-    if results.config.get("limit") and size.get("original") != size.get("effective", check.rows):
-        checks.append(Note("logs.limit"))
-    if invalid := frame["invalid"].sum():
-        checks.append(Note("logs.no_answer", place=place, count=invalid, rows=len(frame)))
-    higher = setting.get("higher_is_better", results.higher_is_better.get(name, {}).get(score))
-    origin = Origin(
-        place=place,
-        sources=(source,),
-        notes=(*notes, *more, *checks),
-        log=True,
-        metric=found.metric,
-        stated=stated if found.metric else None,
+    higher = setting.get("higher_is_better", results.higher_is_better.get(task, {}).get(score))
+    folder = file.path.parent
+    model = {"model": results.arguments} if results.model else {"folder": str(folder)}
+    setup = Setup.of(model, results.settings(task), task, folder=folder, run=samples.path)
+    return run.table(
+        results.model,
+        setup if results.model else replace(setup, settings={}),
+        metric=metric,
+        stated=stated if metric else None,
         lower_is_better=not higher if isinstance(higher, bool) else None,
     )
-    measured = {role: column.name for role, column in found.columns.items()}
-    hashes = [column for column in ("doc_hash", "document") if column in frame]
-    return Table(
-        frame=frame,
-        origin=origin,
-        at=at,
-        name=results.model,
-        alias=file.alias,
-        columns=request.columns(own | fields) | measured,
-        contents=() if request.name("item") else tuple(hashes),
-    )
-
-
-def _opening(file: File) -> list[dict[str, Any]]:
-    for batch in records.batches(file, dict[str, Any]):
-        if batch:
-            return batch
-    raise InputError(f"{file.place} has no records.")
 
 
 def _score(
-    file: File,
-    opening: Sequence[dict[str, Any]],
-    results: Results,
-    task: str,
-    request: Request,
-    headline: str | None,
-) -> tuple[str, list[Note]]:
+    run: Run, opening: Sequence[dict[str, Any]], samples: _Samples, headline: str | None
+) -> str:
     """The metric to read. A record need not have all of its task's."""
-    first, stated = opening[0], [metric for metric, _ in results.stated(task)]
-    listed = first["metrics"] if isinstance(first.get("metrics"), list) else []
+    stated = [metric for metric, _ in samples.results.stated(samples.task)]
     own = {k: v for record in opening for k, v in record.items() if not is_blank(k, v)}
-    own = {name: value for name, value in own.items() if name not in _STANDARD.split()}
-    order = (headline, *results.listed(task, "metric_list", "metric"), *listed, *own, *stated)
+    listed = opening[0]["metrics"] if isinstance(opening[0].get("metrics"), list) else []
+    own = {name: value for name, value in own.items() if not _NO_METRIC.fullmatch(name)}
+    configured = samples.results.listed(samples.task, "metric_list", "metric")
+    order = (headline, *configured, *listed, *own, *stated)
     known = [*dict.fromkeys(name for name in order if name and (name in own or name in stated))]
     if not own or known == ["bypass"]:
         raise InputError(
-            f"{file.place} has answers but no scores, as after --predict_only. Run the harness "
+            f"{run.place} has answers but no scores, as after --predict_only. Run the harness "
             "again without that."
         )
-    wanted = request.name("score")
-    if wanted is None and len(request.needs or ()) > 1:
-        ratio = "denominator" in (request.needs or ())
+    wanted, needs = run.request.name("score"), run.request.needs or ()
+    if wanted is None and len(needs) > 1:  # The user's metric takes pairs, or a ratio's two parts.
         pairs = [name for name in known if isinstance(own.get(name), list) or name == "perplexity"]
-        fitting = [name for name in pairs if ratio == ("perplexity" in name or "bits" in name)]
-        known = sorted(fitting or known, key=lambda name: name != request.metric)
-    elif headline and headline not in known:
-        wanted = wanted or headline
-    try:
-        return logs.choose("score", wanted, known, file.place)
-    except InputError as error:
+        fitting = [n for n in pairs if ("denominator" in needs) == ("perplex" in n or "bits" in n)]
+        known = sorted(fitting or known, key=lambda name: name != run.request.metric)
+    elif wanted is None and headline and headline not in known:
+        raise logs.Absent(f"{run.place} lacks its group's {quote(headline)}. Choose a `score=`.")
+    elif wanted and not stated and not roles.find(wanted, known):
         # Without a results file, a metric may first appear far into the samples.
-        if wanted and not stated and wanted in _all_metrics(file):
-            return wanted, []
-        raise LacksScore(error.message) from None
+        known += sorted(lmeval_log.metrics(run.file) - {*known})
+    return run.choose("score", known)
 
 
-def _all_metrics(file: File) -> set[str]:
-    kind = msgspec.defstruct("Row", [("metrics", tuple[str, ...], ())], gc=False)
-    return {name for batch in records.batches(file, kind) for row in batch for name in row.metrics}
+def _with_metric(run: Run, rows: list[Record], score: str, stated: float | None) -> list[Record]:
+    """The items that have the metric. A task may leave it out of some, or mark them with −1."""
+    found = [row for row in rows if row.value is not UNSET]
+    if len(others := [row for row in found if row.value != -1]) < len(found):
+        figures = [row.value for row in others if logs.is_figure(row.value)]
+        if is_blank(score, -1) or (figures and logs.agrees(np.mean(figures), stated)):
+            found = others
+    if not found:
+        raise logs.Absent(f"No item in {run.place} has {quote(score)}. Choose another `score=`.")
+    if len(found) < len(rows):
+        facts = {"score": score, "count": len(found), "rows": len(rows), "place": run.place}
+        run.notes.append(Note("logs.some_items", **facts))
+    return found
 
 
-def _scan(
-    file: File, first: dict[str, Any], score: str, fields: Mapping[str, str]
-) -> tuple[pl.DataFrame, list[Any]]:
-    """The few fields that matter from every record, and the values of the score."""
-    content = "doc_hash" if "doc_hash" in first else "doc"
-    answers = first.get("filtered_resps")
-    generated = isinstance(answers, list) and all(isinstance(a, str) for a in answers)
-    wanted = {"filter", content, "doc" if fields else content}
-    wanted |= {"filtered_resps"} if generated else set()
-    members = [("doc_id", int | str), ("value", Any, UNSET), *((n, Any, None) for n in wanted)]
-    kind = msgspec.defstruct("Row", members, rename={"value": score}, gc=False)  # type: ignore[arg-type]
-    found: dict[str, list[Any]] = {name: [] for name in ("doc_id", "filter", "value")}
-    hashes: list[int] = []
-    invalid = bytearray()
-    docs: list[Any] = []
-    paths = {name.removeprefix("doc.") for name in fields.values()}
-    heads = paths | {path.partition(".")[0] for path in paths}
-    for batch in records.batches(file, kind):
-        for name, column in found.items():
-            column += map(attrgetter(name), batch)
-        hashes += map(hash, map(str, map(attrgetter(content), batch)))
-        failed = (row.filtered_resps == ["[invalid]"] for row in batch)
-        invalid += bytes(failed) if generated else bytes(len(batch))
-        for row in batch if paths else ():
-            doc = row.doc if isinstance(row.doc, dict) else {}
-            # The first document is kept whole, so that a message can list its fields.
-            docs.append({key: doc[key] for key in heads & doc.keys()} if docs else doc)
-    columns = [
-        records.column("doc_id", found["doc_id"]),
-        records.column("filter", found["filter"]),
-        pl.Series("document" if content == "doc" else content, hashes, pl.Int64),
-        pl.Series("invalid", np.frombuffer(invalid, dtype=bool)),
-    ]
-    for role, name in fields.items():
-        path = name.removeprefix("doc.")
-        columns.append(records.column(name, records.field(docs, path, role, file.place)))
-    return pl.DataFrame({column.name: column for column in columns}), found["value"]
+def _add_values(
+    run: Run, score: str, values: list[Any], configured: object, stated: float | None
+) -> str | None:
+    """Add a metric's field by its aggregation and its shape. Returns our metric, if no mean."""
+    source = str(configured or score)
+    # An aggregation that was given as a function is logged as its source, or its repr.
+    function = re.search(r"(?:def|<function) (\w+)", source)
+    aggregation, shapes = function[1] if function else source, set(map(type, values))
+    if not shapes & {list, dict}:
+        scores = run.add("score", score, values)
+        if aggregation == "perplexity":
+            run.add("denominator", "items", [1] * len(values))
+        if aggregation in ("perplexity", "median"):
+            return aggregation
+        is_own = configured and aggregation not in ("mean", "nanmean")
+        run.check(score, stated, scores.mean(), own=aggregation if is_own else None)
+        return None
+    if shapes == {list} and all(type(entry) is bool for value in values for entry in value):
+        run.add("score", score, [*map(sum, values)])
+        run.add("denominator", "instructions", [*map(len, values)])
+        return "ratio"
+    if shapes == {list} and all(len(value) == 2 for value in values):
+        left, right = zip(*values, strict=True)
+        if aggregation in _RATIOS:
+            run.add("score", score, left)
+            run.add("denominator", "length", right)
+            return _RATIOS[aggregation]
+        if aggregation == "brier_score":
+            run.check(score, stated, run.add("score", score, [*map(_brier, left, right)]).mean())
+            return None
+        averaged = re.search(r"""average=["'](macro|micro|weighted)""", source)
+        metric = f"f1_{averaged[1]}" if averaged and "f1" in source else _LABELS.get(aggregation)
+        if metric or "prediction" in (run.request.needs or ()):
+            outputs = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in right]
+            run.add("prediction", score, outputs)
+            run.add("truth", f"{score} gold", left)
+            return metric
+    raise InputError(
+        f"{run.place}, {run.at(0)}: {quote(score)} holds {listing(values[:1])}, which the task "
+        "aggregates in a way that nofluke does not know. Choose another `score=`, or for pairs of "
+        "gold and prediction, name the `metric=`."
+    )
 
 
-def _filters(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series:
-    """Each row's filter. Before 0.4.7 rows do not name it, but come in a block for each."""
-    if not frame["filter"].has_nulls():
-        return frame["filter"].cast(str)
-    turn = frame.select(pl.int_range(pl.len()).over("doc_id")).to_series()
-    count = turn.n_unique()
-    if len(frame) != count * frame["doc_id"].n_unique() or (names and len(names) < count):
-        count, turn = 1, turn * 0  # Not filters, so the duplicates are reported as such.
-    if not names:
-        names = ["none"] if count == 1 else [f"filter {i + 1}" for i in range(count)]
-    return pl.Series(names)[turn]
+def _brier(gold: Any, chances: Any) -> Any:
+    """The harness's Brier score is the mean of this sum over the classes."""
+    if isinstance(chances, str):  # An array is logged as NumPy prints it.
+        chances = chances.strip("[]").split()
+    try:
+        return float(np.square(np.eye(len(chances))[gold] - np.array(chances, float)).sum())
+    except (TypeError, ValueError, IndexError):
+        return str([gold, chances])

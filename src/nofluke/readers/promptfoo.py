@@ -7,19 +7,17 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import msgspec
-import polars as pl
 
 from nofluke.errors import InputError
-from nofluke.readers import logs, records, runs
+from nofluke.readers import logs, runs
 from nofluke.readers.files import File
+from nofluke.readers.logs import Run
 from nofluke.results.records import Note
-from nofluke.tables import cells
-from nofluke.tables.origin import Origin
 from nofluke.tables.request import Request
 from nofluke.tables.settings import Setup
 from nofluke.tables.table import Table
@@ -31,7 +29,7 @@ _RUNTIME = ("__evalId", "__evalStepId", "__repeatIndex", "sessionId")
 _COSTS = ("latencyMs", "cost")
 
 
-class _Named(msgspec.Struct):
+class _Named(msgspec.Struct, frozen=True):
     id: str | None = None
     label: str | None = None
     config: Any = None
@@ -50,7 +48,7 @@ class _Grade(msgspec.Struct, rename="camel"):
             yield from (*found, (own.get("assertionSet") or self.assertion or {}).get("metric"))
 
 
-class _Test(msgspec.Struct, rename={"assertions": "assert"}):
+class _Test(msgspec.Struct, rename={"assertions": "assert"}, frozen=True):
     description: Any = None
     vars: dict[str, Any] | None = None
     assertions: list[dict[str, Any]] | None = None
@@ -59,8 +57,8 @@ class _Test(msgspec.Struct, rename={"assertions": "assert"}):
 
 class Row(msgspec.Struct, rename="camel"):
     success: bool
-    provider: _Named = msgspec.field(default_factory=_Named)
-    prompt: _Named = msgspec.field(default_factory=_Named)
+    provider: _Named = _Named()
+    prompt: _Named = _Named()
     prompt_idx: int | None = None
     test_idx: int = 0
     score: float | None = None
@@ -68,11 +66,22 @@ class Row(msgspec.Struct, rename="camel"):
     latency_ms: float | None = None
     cost: float | None = None
     vars: dict[str, Any] | None = None
-    test_case: _Test = msgspec.field(default_factory=_Test)
+    test_case: _Test = _Test()
     failure_reason: int | None = None
     error: Any = None
     grading_result: _Grade | None = None
     metadata: dict[str, Any] | None = None
+
+    @property
+    def system(self) -> tuple[str, str]:
+        """Its provider and its prompt."""
+        return self.provider.label or self.provider.id or "provider", self.prompt.label or ""
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The test's variables and metadata, by their own names or as "metadata.topic"."""
+        metadata, variables = self.test_case.metadata or {}, self.vars or {}
+        return {"metadata": metadata, "vars": variables} | metadata | variables
 
     def asserts(self, metric: str) -> bool:
         return any(check.get("metric") == metric for check in self.test_case.assertions or ())
@@ -90,129 +99,97 @@ class Row(msgspec.Struct, rename="camel"):
         return bool(self.error) and not self.success and self.grading_result is None
 
 
-class _Prompt(msgspec.Struct):
-    metrics: dict[str, Any] = {}
-
-
 class _Summary(msgspec.Struct):
     results: list[Row]
-    prompts: list[_Prompt] = []
+    prompts: list[dict[str, Any]] = []
 
 
 def detect(file: File, request: Request) -> bool:
+    """Whether this is promptfoo's whole output, or its rows as JSON Lines."""
     likely = re.search(rb'"(results|promptIdx|testIdx|gradingResult)"\s*:', file.start)
-    return bool(likely) and _is_output(file.json[0])
+    if not likely or not isinstance(first := file.json[0], dict):
+        return False
+    inner = first["results"] if isinstance(first.get("results"), dict) else first
+    whole = isinstance(inner.get("results"), list) and {"version", "stats"} <= inner.keys()
+    return whole or {"promptIdx", "testIdx", "success"} <= first.keys()
 
 
 def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
-    tables = [table for file in files for table in _read(file.json, file, request)]
-    return runs.models(tables, request, place)
+    return runs.models(
+        [table for file in files for table in _tables(file, request)], request, place
+    )
 
 
-def _is_output(value: Any) -> bool:
-    """Whether a JSON value is promptfoo's whole output, or one row of its JSON Lines."""
-    if not isinstance(value, dict):
-        return False
-    inner = value["results"] if isinstance(value.get("results"), dict) else value
-    whole = isinstance(inner.get("results"), list) and {"version", "stats"} <= inner.keys()
-    return whole or {"promptIdx", "testIdx", "success"} <= value.keys()
-
-
-def _read(values: Sequence[Any], file: File, request: Request) -> list[Table]:
-    top = values[0] if "results" in values[0] else {"results": values}
+def _summary(file: File) -> _Summary:
+    top = file.json[0] if "results" in file.json[0] else {"results": file.json}
     try:
-        summary = msgspec.convert(
+        found = msgspec.convert(
             top["results"] if isinstance(top["results"], dict) else top, _Summary
         )
     except msgspec.ValidationError as error:
         raise InputError(
             f"{file.place} is not promptfoo output as nofluke knows it: {error}."
         ) from None
-    if not summary.results:
+    if not found.results:
         raise InputError(f"{file.place} holds no test results. Run promptfoo again.")
-    systems: dict[tuple[int, str, str], list[Row]] = {}
-    for row in sorted(summary.results, key=lambda row: (row.prompt_idx or 0, row.test_idx)):
-        provider = row.provider.label or row.provider.id or "provider"
-        # A test can bring a provider of its own, so the column of the results table decides.
-        key = (row.prompt_idx or 0, provider, row.prompt.label or "")
-        key = next((k for k in [*systems][-1:] if k[0] == row.prompt_idx), key)
-        systems.setdefault(key, []).append(row)
-    named = [*dict.fromkeys(name for row in summary.results for name in row.named_scores or ())]
+    return found
+
+
+def _tables(file: File, request: Request) -> Iterator[Table]:
+    """A table for each column of promptfoo's own table of results."""
+    summary = _summary(file)
+    every = sorted(summary.results, key=lambda row: (row.prompt_idx or 0, row.test_idx))
+    # A test can bring a provider of its own, so the column's number decides where there is one.
+    columns = runs.grouped(every, lambda r: r.system if r.prompt_idx is None else r.prompt_idx)
+    systems = [rows[0].system for rows in columns]
+    providers = Counter(provider for provider, _ in systems)
+    named = dict.fromkeys(name for row in summary.results for name in row.named_scores or ())
     known = ["success", "score", *named, *_COSTS]
-    score, _ = logs.choose("score", request.name("score") or "success", known, file.place)
+    score, notes = logs.choose("score", request.name("score"), known, file.place)
     # A named score belongs only to the tests that have an assertion of that name.
-    scored = (row for row in summary.results if score in (row.named_scores or ()))
-    tests = {_identity(row) for row in scored}
-    providers = Counter(provider for _, provider, _ in systems)
-    pairs = Counter((provider, prompt) for _, provider, prompt in systems)
-    tables = []
-    for number, ((column, provider, prompt), rows) in enumerate(systems.items()):
+    tests = {_identity(row) for row in every if score in (row.named_scores or ())}
+    stated = {number: prompt.get("metrics") for number, prompt in enumerate(summary.prompts)}
+    for number, (rows, (provider, prompt)) in enumerate(zip(columns, systems, strict=True), 1):
         labelled = providers[provider] > 1 and re.fullmatch(r"[^\n{]{1,40}", prompt)
         name = f"{provider} ({prompt})" if labelled else provider
-        stated = summary.prompts[column].metrics if 0 <= column < len(summary.prompts) else {}
-        table = _table(rows, name, score, tests, stated, file, request)
         # Two columns are two models, even if the file does not show how they differ.
-        twin = number + 1 if pairs[provider, prompt] > 1 else None
+        twin = number if systems.count((provider, prompt)) > 1 else None
         model = {"prompt": prompt, "config": rows[0].provider.config, "column": twin}
-        tables.append(replace(table, setup=Setup.of(model, {}, None)))
-    return tables
+        run = Run("promptfoo", file, request, {"item": "test"})
+        run.notes += notes
+        _check(run, rows, name, stated.get(rows[0].prompt_idx or 0), score)
+        own = [row for row in rows if not tests or _identity(row) in tests or row.asserts(score)]
+        if 0 < len(own) < len(rows):
+            run.notes.append(Note("logs.asserted", score=score))
+        yield _table(run, own or rows, name, score, Setup.of(model, {}, None))
 
 
-def _table(
-    rows: Sequence[Row],
-    name: str,
-    score: str,
-    tests: Collection[str],
-    stated: dict[str, Any],
-    file: File,
-    request: Request,
-) -> Table:
-    place = file.place
+def _check(run: Run, rows: Sequence[Row], name: str, stated: Any, score: str) -> None:
+    """Hold a column's rows against its counts of passes, failures and errors."""
+    stated = stated if isinstance(stated, dict) else {}
     counts = [stated.get(f"test{outcome}Count") for outcome in ("Pass", "Fail", "Error")]
-    total = sum(filter(logs.is_figure, counts))
-    share = counts[0] / total if total and logs.is_figure(counts[0]) else None
-    check = logs.Check("promptfoo", place, f"the passes of {name}", share, len(rows), int(total))
-    notes = check.against(sum(row.success for row in rows) / len(rows), request)[1]
-    asserted = [row for row in rows if not tests or _identity(row) in tests or row.asserts(score)]
-    if 0 < len(asserted) < len(rows):
-        notes.append(Note("logs.asserted", score=score))
-        rows = asserted
-    own = {"item": "test"}
-    fields = request.fields(own, place)
+    run.count(len(rows), total := int(sum(filter(logs.is_figure, counts))))
+    if score == "success" and total and logs.is_figure(counts[0]):
+        passed = sum(row.success for row in rows) / len(rows)
+        run.check(f"the passes of {name}", counts[0] / total, passed)
+
+
+def _table(run: Run, rows: Sequence[Row], name: str, score: str, setup: Setup) -> Table:
+    run.at = lambda row: f"test {rows[row].test_idx + 1:,} of {name}"
     # An index is only a position, and differs between repeats, so a test's content is its id.
-    columns = {"test": records.column("test", [_identity(row) for row in rows])}
-    for role, field in fields.items():
-        items = ((row.test_case.metadata or {}) | (row.vars or {}) for row in rows)
-        found = records.field(items, re.sub(r"^(vars|metadata)\.", "", field), role, place)
-        own[role], columns[field] = field, records.column(field, found)
-
-    def at(row: int) -> str:
-        return f"test {rows[row].test_idx + 1:,} of {name}"
-
+    run.add("item", "test", tests := [*map(_identity, rows)])
+    run.add("score", score, [_value(row, score) for row in rows])
+    run.add_fields(row.fields for row in rows)
     if ungraded := sum(row.is_ungraded(score) for row in rows):
-        notes.append(Note("logs.ungraded", model=name, count=ungraded))
-    values = records.column(score, [_value(row, score) for row in rows])
-    scores = cells.numbers(values, lambda row: f"{place}, {at(row)}")
-    if columns["test"].n_unique() < len(rows):
-        notes.append(Note("logs.same_tests"))
+        run.notes.append(Note("logs.ungraded", model=name, count=ungraded))
+    if len(set(tests)) < len(tests):
+        run.notes.append(Note("logs.same_tests"))
     # An assertion passes at a high score, whatever the name of its metric.
     passing = score in ("success", "score") or any(row.asserts(score) for row in rows)
-    return Table(
-        frame=pl.DataFrame(columns | {score: pl.Series(scores, nan_to_null=True)}),
-        origin=Origin(
-            place=place,
-            sources=(f"{place} (promptfoo)",),
-            notes=tuple(notes),
-            log=True,
-            lower_is_better=True if score in _COSTS else False if passing else None,
-            bounds=(0, math.inf) if score in _COSTS else None,
-        ),
-        at=at,
-        name=name,
-        alias=file.alias,
-        columns=request.columns(own) | {"score": score},
-        repeats=True,
-    )
+    lower = True if score in _COSTS else False if passing else None
+    table = run.table(name, setup, lower_is_better=lower, bounds=(0, math.inf) if lower else None)
+    # The models of a file share one source, so it names no figure.
+    return replace(logs.amended(table, sources=(f"{run.place} (promptfoo)",)), repeats=True)
 
 
 def _value(row: Row, score: str) -> Any:

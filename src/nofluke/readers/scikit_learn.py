@@ -38,7 +38,7 @@ def in_memory(source: Any, request: Request, title: str) -> Table | None:
         share, tested = _sizes(indices["train"], indices["test"]) if indices else (None, None)
     else:
         return None
-    return replace(table, origin=replace(table.origin, test_share=share, tested=tested))
+    return logs.amended(table, test_share=share, tested=tested)
 
 
 def folds(table: Table, request: Request) -> Table:
@@ -93,11 +93,9 @@ def _validation(table: Table, request: Request) -> Table:
     if not roles.is_rows(request.given.get("fold")):
         request.fields({}, place)
     # scikit-learn negates losses, so higher is always better.
-    origin = replace(
-        table.origin, notes=(*table.origin.notes, *notes), lower_is_better=score in _TIMES
-    )
+    table = logs.amended(table, *notes, lower_is_better=score in _TIMES)
     frame, columns = table.frame.with_row_index("split"), {"fold": "split", "score": score}
-    return replace(table, frame=frame, origin=origin, columns=columns, index=None)
+    return replace(table, frame=frame, columns=columns, index=None)
 
 
 def _search(table: Table, request: Request) -> Table:
@@ -134,12 +132,7 @@ def _search(table: Table, request: Request) -> Table:
     sources = tuple(source[:-1] + ", scikit-learn cv_results_)" for source in table.origin.sources)
     return Table(
         frame=pl.DataFrame(long),
-        origin=replace(
-            table.origin,
-            sources=sources,
-            notes=(*table.origin.notes, *notes),
-            lower_is_better=False,
-        ),
+        origin=logs.amended(table, *notes, sources=sources, lower_is_better=False).origin,
         at=lambda row: f"{table.at(int(rows[row]))}, {splits[row % len(splits)][0]}",
         alias=table.alias,
         columns=dict(zip(("model", "fold", "score"), long, strict=True)),

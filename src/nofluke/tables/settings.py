@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
@@ -54,8 +54,20 @@ class Setup:
             launch={key: str(value) for key, value in launch.items()},
         )
 
+    @staticmethod
+    def merged(setups: Sequence[Setup]) -> Setup:
+        """That of one model's tasks together. A setting lists its values, if those differ."""
+        values: dict[str, set[str]] = {}
+        for key, value in (pair for setup in setups for pair in setup.settings.items()):
+            values.setdefault(key, set()).add(value)
+        settings = {key: "; ".join(sorted(own)) for key, own in values.items()}
+        tasks = frozenset(task for setup in setups for task in setup.tasks)
+        return replace(setups[0], settings=settings, tasks=tasks)
+
 
 def _flat(value: Any, path: str = "") -> dict[str, str]:
+    if isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
+        value = dict(enumerate(value))  # As text, it would show the credentials in it.
     if isinstance(value, dict):
         parts = (_flat(inner, f"{path}.{key}") for key, inner in value.items())
         return {key: text for part in parts for key, text in part.items()}

@@ -1,6 +1,6 @@
 """Notes on how the logs of harnesses and searches were read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from nofluke.errors import listing, quote
 from nofluke.show.wording.lookup import Words
@@ -28,25 +28,14 @@ def _first(option: str, known: Sequence[str]) -> str:
     )
 
 
-def _differs(
-    what: str, stated: float, ours: float, cause: str, more: int = 0, **facts: object
-) -> str:
-    why = _CAUSES[cause].format(**facts)
-    others = f" The two also differ in {more:,} more of its tasks." if more else ""
-    return f"The log states {stated:.4g} for {what}, but its rows give {ours:.4g}: {why}.{others}"
+def _per_task(words: str) -> Callable[..., str]:
+    """A note that is given once, for one task and `more` like it."""
 
+    def say(more: int = 0, cause: str | None = None, **facts: object) -> str:
+        others = f" So it is in {more:,} more of its tasks." if more else ""
+        return (f"{words}: {_CAUSES[cause]}." if cause else words).format(**facts) + others
 
-def _no_answer(place: str, count: int, rows: int, more: int = 0) -> str:
-    others = f" So do some in {more:,} more of its tasks." if more else ""
-    return (
-        f"The filter found no answer for {count:,} of {rows:,} items in {place}. They count as "
-        f"wrong.{others}"
-    )
-
-
-def _some_items(score: str, count: int, rows: int, place: str, more: int = 0) -> str:
-    others = f" So it is in {more:,} more of its tasks." if more else ""
-    return f"{quote(score)} applies to only {count:,} of the {rows:,} items in {place}.{others}"
+    return say
 
 
 def _absent(read: int, tasks: Sequence[str]) -> str:
@@ -63,8 +52,8 @@ def _void(place: str, counts: Mapping[str, int]) -> str:
 
 WORDS: Words = {
     "first": _first,
-    "differs": _differs,
-    "cut": "{place} was cut or edited: " + _CAUSES["cut"] + ".",
+    "differs": _per_task("The log states {stated:.4g} for {what}, but its rows give {ours:.4g}"),
+    "cut": _per_task("{place} was cut or edited: " + _CAUSES["cut"] + "."),
     "unchecked": "{place} states no figure for {score}, so its mean was not checked.",
     "mixed": lambda scores: (
         f"The tasks have different scores, which are averaged: {listing(scores)}."
@@ -75,8 +64,13 @@ WORDS: Words = {
     ),
     "pooled": lambda model, count: f"{count:,} runs of {quote(model)} were pooled as repeats.",
     "limit": "The run had a limit, which takes a task's first items, not a random sample.",
-    "no_answer": _no_answer,
-    "some_items": _some_items,
+    "no_answer": _per_task(
+        "The filter found no answer for {count:,} of {rows:,} items in {place}. They count as "
+        "wrong."
+    ),
+    "some_items": _per_task(
+        '"{score}" applies to only {count:,} of the {rows:,} items in {place}.'
+    ),
     "lacking": lambda tasks: (
         f"These tasks lack that score, and were left out: {listing(tasks, 100)}."
     ),

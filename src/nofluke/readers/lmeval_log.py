@@ -1,15 +1,24 @@
-"""A results file of lm-evaluation-harness: the settings, the stated scores and the groups."""
+"""What the files of lm-evaluation-harness hold.
+
+A run leaves a results file, with its settings, its figures and its groups of tasks, and a samples
+file for each task, with a record for each item and filter and in it a field for each metric.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from nofluke.readers import logs
+from nofluke.readers import logs, records
+from nofluke.readers.files import File
+
+# A record cut down to what is needed. `scan` makes its type, since that names the metric's field.
+Record = Any
 
 
 class Results(msgspec.Struct, rename={"sizes": "n-samples"}):
@@ -106,3 +115,47 @@ def _options(given: object) -> dict[str, Any]:
     if isinstance(given, str):
         return dict(re.findall(r"(\w+)=((?:(?!,\s*\w+=).)*)", given.rstrip(", ")))
     return given if isinstance(given, dict) else {}
+
+
+def scan(file: File, first: Mapping[str, Any], score: str, paths: Collection[str]) -> list[Record]:
+    """Every record, with its value of `score` and these fields of its document."""
+    answers = first.get("filtered_resps")
+    generated = isinstance(answers, list) and all(isinstance(answer, str) for answer in answers)
+    # Skipping the long fields is where the speed comes from. None has a name that ends in a space.
+    names = {
+        "value": score,
+        "doc": "doc" if paths or "doc_hash" not in first else "doc ",
+        "invalid": "filtered_resps" if generated else "filtered_resps ",
+        "number": "number ",
+    }
+    others = ((name, Any, None) for name in ("filter", "doc", "doc_hash", "invalid", "number"))
+    fields: list[Any] = [("doc_id", int | str), ("value", Any, msgspec.UNSET), *others]
+    heads = {*paths, *(path.partition(".")[0] for path in paths)}
+    found: list[Record] = []
+    for batch in records.batches(file, msgspec.defstruct("Record", fields, rename=names, gc=False)):
+        for number, row in enumerate(batch, len(found) + 1):
+            row.number, row.doc_hash = number, hash(str(row.doc_hash or row.doc))
+            row.invalid = row.invalid == ["[invalid]"]
+            # The first document is kept whole, so that a message can list its fields.
+            if row.doc and number > 1 and isinstance(row.doc, dict):
+                row.doc = {key: row.doc[key] for key in heads & row.doc.keys()}
+        found += batch
+    return found
+
+
+def label_filters(rows: Sequence[Record], names: Sequence[str]) -> None:
+    """Before 0.4.7 records do not name their filter, but an item has one for each in turn."""
+    count, *uneven = set(Counter(row.doc_id for row in rows).values())
+    if uneven or 0 < len(names) < count:
+        count = 1  # These are no filters, and will be reported as duplicates.
+    names = names or (["none"] if count == 1 else [f"filter {i + 1}" for i in range(count)])
+    turns: Counter[int | str] = Counter()
+    for row in rows:
+        row.filter = names[turns[row.doc_id] % count]
+        turns[row.doc_id] += 1
+
+
+def metrics(file: File) -> set[str]:
+    """The metrics that any record lists."""
+    kind = msgspec.defstruct("Record", [("metrics", tuple[str, ...], ())], gc=False)
+    return {name for batch in records.batches(file, kind) for row in batch for name in row.metrics}

@@ -33,32 +33,26 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
     if role == "score" or given.keys() & {"run", "repeat"}:
         array, position = _flat(array, place)
 
-    def at_item(item: int) -> str:
-        return f"{place}, position {item}"
-
     def locate(row: int) -> str:
-        return at_item(row if position is None else int(position[row]))
+        return f"{place}, position {row if position is None else position[row]}"
 
+    aligned = {role: _aligned(value, x) for role, value in given.items()}
+    notes = tuple(Note("roles.by_index", role=r) for r in given if aligned[r] is not given[r])
     title = getattr(x, "name", None)
-    values = arrays.as_numbers(array, locate, role) if role == "score" else arrays.as_labels(array)
     rows = Rows(
         name=name,
-        origin=Origin(place=place, heading=title if title and isinstance(title, str) else None),
-        values={role: values},
+        origin=Origin(place=place, notes=notes, heading=title if title and isinstance(title, str) else None),
+        values={},
         position=position,
         chosen=set(given),
         repeats=roles.is_rows(given.get("repeat")),
         in_time_order=roles.is_rows(given.get("time")),
         locate=locate,
     )
+    _set(rows, role, array)
     if keys is not None and "item" not in request.given:
-        ids = arrays.as_ids(keys, at_item)
-        rows.ids = Ids(ids.codes if position is None else ids.codes[position], ids.names, "index")
+        rows.ids = arrays.as_ids(keys if position is None else keys[position], locate, "index")
         rows.columns["item"] = "the index"
-    aligned = {role: _aligned(value, x) for role, value in given.items()}
-    moved = (role for role in given if aligned[role] is not given[role])
-    notes = tuple(Note("roles.by_index", role=role) for role in moved)
-    rows.origin = replace(rows.origin, notes=notes)
     attach(rows, aligned, request)
     if rows.ids is not None and "time" not in request.given:
         from nofluke.tables import cells
@@ -156,7 +150,7 @@ def attach(rows: Rows, given: Mapping[str, Any], request: Request) -> None:
 
 
 def _set(rows: Rows, role: str, array: Array) -> None:
-    if role == "truth":
+    if role in ("prediction", "truth"):
         rows.values[role] = arrays.as_labels(array)
     elif array.ndim > 1:
         raise InputError(
@@ -165,15 +159,9 @@ def _set(rows: Rows, role: str, array: Array) -> None:
         )
     elif role == "item":
         rows.ids = arrays.as_ids(array, rows.locate)
-    elif role == "time" and array.dtype.kind not in "biuf":
-        import polars as pl
-
-        from nofluke.tables import cells
-
-        claim_polars()
-        texts = pl.Series("time", [str(cell) for cell in array], pl.String)
-        rows.traits[role] = cells.times(texts, rows.locate)
-    elif role in TRAITS:
+    elif role == "time":
+        rows.traits[role] = arrays.as_times(array, rows.locate)
+    elif role == "weight":
         rows.traits[role] = arrays.as_numbers(array, rows.locate, role)
     elif role in GROUPS:
         rows.groups[role] = arrays.as_groups(array, rows.locate, role)

@@ -6,16 +6,19 @@ from collections.abc import Callable, Collection, Mapping, Set
 from itertools import islice
 from numbers import Number
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nofluke.arrays import Array, Floats
 from nofluke.data.dataset import Groups
-from nofluke.data.rows import Ids, grouped
+from nofluke.data.rows import Basis, Ids, grouped
 from nofluke.errors import InputError, quote
 from nofluke.forks import claim_polars
 from nofluke.tables import roles
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # Names that a column may have and a model or an item hardly would.
 _ONLY_COLUMNS = (
@@ -29,14 +32,34 @@ def as_numbers(array: Array, locate: Callable[[int], str], name: str) -> Floats:
         values = array.astype(np.float64, copy=False)
         if not np.isinf(values).any():
             return values
-    import polars as pl
-
     from nofluke.tables import cells
 
+    return cells.numbers(_column(array, name), locate)
+
+
+def as_times(array: Array, locate: Callable[[int], str]) -> Floats:
+    if array.dtype.kind in "biuf":
+        return as_numbers(array, locate, "time")
+    from nofluke.tables import cells
+
+    return cells.times(_column(array, "time"), locate)
+
+
+def as_ids(array: Array, locate: Callable[[int], str], basis: Basis = "named") -> Ids:
+    from nofluke.tables import cells
+
+    return Ids(*cells.keys(_column(array, "item"), locate, "item"), basis)
+
+
+def _column(array: Array, name: str) -> pl.Series:
+    """The cells as a table would hold them, for its rules to parse."""
+    import polars as pl
+
     claim_polars()
-    return cells.numbers(
-        pl.Series(name, [_text(cell) for cell in array.tolist()], pl.String), locate
-    )
+    if array.dtype.kind in "iu":
+        return pl.Series(name, array)
+    cells = array.astype("datetime64[us]") if array.dtype.kind == "M" else array
+    return pl.Series(name, [_text(cell) for cell in cells.tolist()], pl.String)
 
 
 def _text(cell: Any) -> str | None:
@@ -84,18 +107,6 @@ def as_groups(array: Array, locate: Callable[[int], str], role: str) -> Groups:
         row = int(np.argmax(codes == texts.index("")))
         raise InputError(f"{locate(row)}: `{role}=` is blank, but every row needs its {role}.")
     return grouped(codes, texts)
-
-
-def as_ids(array: Array, locate: Callable[[int], str]) -> Ids:
-    import polars as pl
-
-    from nofluke.tables import cells
-
-    claim_polars()
-    if array.dtype.kind == "M":
-        array = array.astype("datetime64[us]")
-    column = array if array.dtype.kind in "iu" else [_text(cell) for cell in array.tolist()]
-    return Ids(*cells.keys(pl.Series("item", column), locate, "item"))
 
 
 def index_of(x: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nofluke.arrays import Array, Ints
+from nofluke.data.arrays import as_ids
 from nofluke.data.dataset import Groups
 from nofluke.data.rows import Ids, Names, Rows, combined, first_rows, grouped, shared_codes
 from nofluke.errors import InputError, quote
@@ -174,12 +175,9 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
             map(len, models)
         ):
             continue
-        import polars as pl
-
-        claim_polars()
         for rows in models:
             groups, rows.columns["item"] = rows.groups[role], rows.columns[role]
-            rows.ids = Ids(groups.codes, pl.Series(groups.names))
+            rows.ids = as_ids(np.array(groups.names, dtype=object)[groups.codes], rows.locate)
             if role != "cluster":
                 rows.forget(role)
         return

@@ -28,18 +28,7 @@ if TYPE_CHECKING:
 
 
 def load(
-    inputs: Mapping[str, Any],
-    *,
-    data: Any = None,
-    roles: Mapping[str, Any],
-    needs: Sequence[str] | None = None,
-    metric: str | None = None,
-    paired: bool | None = None,
-    missing: Missing | None = None,
-    fewest: int = 2,
-    takes: Takes = unknown,
-    reducible: Reducible = "rows",
-    subject: str = "this analysis",
+    inputs: Mapping[str, Any], *, data: Any = None, roles: Mapping[str, Any], **options: Any
 ) -> Dataset:
     """Read, check and pair one input per model.
 
@@ -47,6 +36,8 @@ def load(
         inputs: Each input, under the name to use when it has none of its own ("old", "new").
         data: A table or path in which the inputs name columns or models.
         roles: The user's choice of columns.
+
+    Keyword Args:
         needs: The values that the metric takes, such as ("prediction", "truth"). With None, a
             score if there is one, else prediction and truth.
         metric: The metric's name.
@@ -58,37 +49,20 @@ def load(
             "sums" of its scores in each task and cluster, a "tally" of equal rows, or all "rows".
         subject: What needs that, for the message that says how much memory it takes.
     """
-    request = Request(
-        set_roles(roles), needs, metric, paired, missing, fewest, takes, reducible, subject
-    )
+    request = Request(set_roles(roles), **options)
     if data is None:
         return _separate(inputs, request, rename=True)
     return _named(data, [*inputs.values()], request)
 
 
-def load_many(
-    source: Any,
-    *,
-    data: Any = None,
-    roles: Mapping[str, Any],
-    needs: Sequence[str] | None = None,
-    metric: str | None = None,
-    paired: bool | None = None,
-    missing: Missing | None = None,
-    fewest: int = 2,
-    takes: Takes = unknown,
-    reducible: Reducible = "rows",
-    subject: str = "this analysis",
-) -> Dataset:
+def load_many(source: Any, *, data: Any = None, roles: Mapping[str, Any], **options: Any) -> Dataset:
     """Read, check and pair all the models of a source. The options are those of `load`.
 
     The source is a dict of name to input, a list of inputs, a long or wide table, a file, a
     folder, or a fitted scikit-learn search or its `cv_results_`. With `data`, it is a list of
     names there, or None for all.
     """
-    request = Request(
-        set_roles(roles), needs, metric, paired, missing, fewest, takes, reducible, subject
-    )
+    request = Request(set_roles(roles), **options)
     if data is not None and source is not None:
         names = [*source.values()] if isinstance(source, Mapping) else source
         return _named(data, [names] if isinstance(names, str) else names, request)

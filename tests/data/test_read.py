@@ -50,3 +50,24 @@ def test_no_saved_cell_is_a_formula_and_no_input_is_replaced(cli, path):
     assert pl.read_csv(saved, infer_schema=False)["item"][:3].to_list() == ["'=1+1", "007", "'@x"]
     assert cli("read", path, "--save", path).status == 2
     assert path.read_bytes() == before
+
+
+def test_saved_rounds_of_cross_validation_keep_their_test_share():
+    table = {"repeat": [1] * 4 + [2] * 4, "fold": [1, 2, 3, 4] * 2, "acc": [0.7, 0.8, 0.9, 0.6] * 2}
+    ours, theirs = nf.estimate(nf.read(table)), nf.estimate(table)
+    assert (ours.low, ours.high) == (theirs.low, theirs.high)
+
+
+def test_what_a_saved_table_declares_is_checked_and_kept_to_its_tasks():
+    table = {
+        "id": list("abcdef"),
+        "task": list("xxyyyy"),
+        "topic": list("uuuvvv"),
+        "score": [1, 1, 0, 0, 0, 1],
+        "declared_task_weight": [3, 3, 1, 1, 1, 1],
+        "declared_bounds": ["0 to inf"] * 6,
+    }
+    assert nf.estimate(table).value == pytest.approx((3 * 1 + 1 * 0.25) / 4)
+    assert nf.estimate(table, task="topic").value == 0.5
+    with pytest.raises(nf.InputError, match='"declared_bounds" is "wide"'):
+        nf.estimate(table | {"declared_bounds": ["wide"] * 6})

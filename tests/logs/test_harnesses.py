@@ -91,8 +91,15 @@ def test_lmeval_groups_weight_their_tasks_as_the_harness_does(run, key):
 @pytest.mark.parametrize(
     "path", [LMEVAL / "outer", INSPECT / "grouped_groups.eval", INSPECT / "perplexity.eval"]
 )
-def test_the_tidy_table_of_a_log_keeps_its_aggregation(path):
-    assert estimate(nf.read(path)).value == pytest.approx(estimate(path).value)
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".jsonl"])
+def test_the_saved_table_of_a_log_keeps_what_the_log_states(cli, tmp_path, path, suffix):
+    saved = tmp_path / f"tidy{suffix}"
+    assert cli("read", path, "--save", saved).status == 0
+    ours, theirs = (load({"x": source}, roles={}) for source in (saved, path))
+    assert (ours.bounds, ours.task_weights) == (theirs.bounds, theirs.task_weights)
+    ours, theirs = estimate(saved), estimate(path)
+    for figure in ("value", "low", "high"):
+        assert getattr(ours, figure) == pytest.approx(getattr(theirs, figure))
 
 
 def test_lmeval_weights_come_from_the_run_that_shows_them(tmp_path):

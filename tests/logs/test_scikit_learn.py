@@ -86,3 +86,10 @@ def test_cross_validate_with_several_scorers_and_its_indices():
         0.25,
         len({*np.ravel(found["indices"]["test"])}),
     )
+
+
+@pytest.mark.parametrize("cv", [shuffled(test_size=30, train_size=50), 5])
+def test_a_saved_search_keeps_its_test_share(tmp_path, cv):
+    nf.read(fitted := search(cv)).write_csv(saved := tmp_path / "saved.csv")
+    ours, theirs = (load_many(source, roles={}) for source in (saved, fitted))
+    assert (ours.test_share, ours.tested) == (theirs.test_share, theirs.tested)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nofluke.arrays import Array, Ints, as_array
 from nofluke.data import arrays, truth
-from nofluke.data.rows import GROUPS, TRAITS, Ids, Rows
+from nofluke.data.rows import GROUPS, Rows
 from nofluke.errors import InputError, quote
-from nofluke.forks import claim_polars
 from nofluke.results.records import Note
 from nofluke.tables import roles
 from nofluke.tables.origin import Origin
@@ -41,7 +39,9 @@ def read(name: str, x: Any, request: Request, *, indexed: bool) -> Rows:
     title = getattr(x, "name", None)
     rows = Rows(
         name=name,
-        origin=Origin(place=place, notes=notes, heading=title if title and isinstance(title, str) else None),
+        origin=Origin(
+            place=place, notes=notes, heading=title if title and isinstance(title, str) else None
+        ),
         values={},
         position=position,
         chosen=set(given),

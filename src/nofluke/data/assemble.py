@@ -81,9 +81,15 @@ def survey(models: Sequence[Rows], request: Request) -> tuple[Numbering, Dataset
         test_share=share if origin.test_share is None else origin.test_share,
         tested=origin.tested,
         bounds=origin.bounds if len({rows.origin.bounds for rows in models}) == 1 else None,
-        # A log whose tasks all score alike does not show how it weights them.
-        task_weights=next(filter(None, (rows.origin.task_weights for rows in models)), None),
+        task_weights=_task_weights(models),
     )
+
+
+def _task_weights(models: Sequence[Rows]) -> Mapping[str, float] | None:
+    """The first that cover the tasks. A log whose tasks all score alike does not show its own."""
+    tasks = {name for rows in models if "task" in rows.groups for name in rows.groups["task"].names}
+    stated = (rows.origin.task_weights for rows in models)
+    return next((weights for weights in stated if weights and tasks <= weights.keys()), None)
 
 
 def _columns(models: Sequence[Rows]) -> dict[str, str]:

@@ -4,36 +4,37 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from nofluke.arrays import Array
+from nofluke.data.dataset import Dataset
 from nofluke.data.rows import GROUPS, Rows
 from nofluke.errors import InputError
-from nofluke.tables import direction, roles
+from nofluke.tables import declared, direction, roles
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
 
 
-def table(models: Sequence[Rows]) -> pl.DataFrame:
+def table(models: Sequence[Rows], facts: Dataset) -> pl.DataFrame:
     """A row for each answer. Ids and groups are text, and a blank is null.
 
     What the column names do not tell, and a verdict depends on, gets a column of its own.
     """
     frame = pl.concat([_frame(rows) for rows in models], how="diagonal_relaxed")
-    weights = next(filter(None, (rows.origin.task_weights for rows in models)), None)
-    if weights and {"task", "item"} <= {*frame.columns} and "weight" not in frame:
-        items = pl.col("item").n_unique().over("task")
-        frame = frame.with_columns(weight=pl.col("task").replace_strict(weights) / items)
-    lower, named = direction.of(models)
-    if named and lower is not False:
+    if facts.named and facts.lower_is_better is not False:
         names = dict.fromkeys(filter(None, direction.score_names(models)))
-        name = direction.spelt_out(" or ".join(names) or "score", lower)
+        name = direction.spelt_out(" or ".join(names) or "score", facts.lower_is_better)
         frame = frame.with_columns(score_name=pl.lit(name))
-    if metric := models[0].origin.metric:
-        frame = frame.with_columns(pl.lit(metric).alias(roles.DECLARED))
-    return frame
+    origin = replace(
+        models[0].origin,
+        bounds=facts.bounds,
+        test_share=facts.test_share,
+        task_weights=facts.task_weights,
+    )
+    return declared.written(frame, origin)
 
 
 def _frame(rows: Rows) -> pl.DataFrame:

@@ -11,9 +11,8 @@ import numpy as np
 from nofluke.arrays import Array, Ints
 from nofluke.data.arrays import as_ids
 from nofluke.data.dataset import Groups
-from nofluke.data.rows import Ids, Names, Rows, combined, first_rows, grouped, shared_codes
+from nofluke.data.rows import Names, Rows, combined, first_rows, grouped, shared_codes
 from nofluke.errors import InputError, quote
-from nofluke.forks import claim_polars
 from nofluke.tables.roles import plain
 
 Unit = Literal["item", "run", "fold", "task"]

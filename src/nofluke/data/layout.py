@@ -19,7 +19,7 @@ from nofluke.data.score_columns import ANSWERS, Measure
 from nofluke.data.wide import AsInputs
 from nofluke.errors import Hint, InputError, listing, nearest, quote
 from nofluke.results.records import Note
-from nofluke.tables import cells, direction, roles
+from nofluke.tables import cells, declared, direction, roles
 from nofluke.tables.request import Request
 from nofluke.tables.table import INDEX, Table
 
@@ -37,7 +37,7 @@ class Layout:
     def __init__(self, table: Table, request: Request) -> None:
         table, given = _with_compound_ids(table, request.given)
         self.id_parts = () if given is request.given else given["item"].split(", ")
-        table = _with_counted_word(_with_declared_metric(table), given.get("score"))
+        table = _with_counted_word(declared.taken(table), given.get("score"))
         if classes := class_columns.named(given.get("prediction"), table.frame.columns):
             table, name = _with_classes(table, classes)
             given = {**given, "prediction": name}
@@ -351,13 +351,6 @@ def _with_compound_ids(table: Table, given: Mapping[str, Any]) -> tuple[Table, M
     name, columns = ", ".join(parts), (cells.text(table.frame[part]) for part in parts)
     frame = table.frame.with_columns(pl.concat_str(*columns, separator=" / ").alias(name))
     return replace(table, frame=frame), {**given, "item": name}
-
-
-def _with_declared_metric(table: Table) -> Table:
-    if roles.DECLARED not in table.frame:
-        return table
-    origin = replace(table.origin, metric=cells.text(table.frame[roles.DECLARED])[0])
-    return replace(table, frame=table.frame.drop(roles.DECLARED), origin=origin)
 
 
 def _with_counted_word(table: Table, score: Any) -> Table:

@@ -19,9 +19,8 @@ from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.gaps import is_ordinary
 from nofluke.data.rows import Rows
 from nofluke.errors import InputError
-from nofluke.options import Missing
 from nofluke.results.inputs import Counts, Summary
-from nofluke.tables.request import Reducible, Request, Takes, set_roles, unknown
+from nofluke.tables.request import Request, set_roles
 
 if TYPE_CHECKING:
     from nofluke.data.observations import Observations
@@ -55,7 +54,9 @@ def load(
     return _named(data, [*inputs.values()], request)
 
 
-def load_many(source: Any, *, data: Any = None, roles: Mapping[str, Any], **options: Any) -> Dataset:
+def load_many(
+    source: Any, *, data: Any = None, roles: Mapping[str, Any], **options: Any
+) -> Dataset:
     """Read, check and pair all the models of a source. The options are those of `load`.
 
     The source is a dict of name to input, a list of inputs, a long or wide table, a file, a

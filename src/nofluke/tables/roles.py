@@ -48,8 +48,6 @@ TRUE = "real actual true observed truth gold target label"
 # A column that tells, in words, what the column `score` or `value` measures.
 SCORE_NAMES = "score_name metric metric_name measure"
 TOTALS = "total totals grand_total sum mean average avg overall"
-# The column in which a saved table keeps the metric that its source declared.
-DECLARED = "declared_metric"
 DATES = "date time timestamp datetime"
 SPLITS = "split subset set phase partition"
 # Labels that describe an item, and so do not name a model.

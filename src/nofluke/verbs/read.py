@@ -29,8 +29,9 @@ def read(
 
     The columns are `model`, then those that apply of `item`, `cluster`, `task`, `run`, `fold` and
     `repeat`, all text, then `score`, or `prediction` and `truth`, `denominator`, `human`, `weight`
-    and `time_order`. Unless higher is better, `score_name` says what the score measures. The table
-    can be given to any verb as `data=`. The roles mean what they do in `compare`.
+    and `time_order`. Unless higher is better, `score_name` says what the score measures. Columns
+    such as `declared_bounds` keep what a log states. The table can be given to any verb as `data=`.
+    The roles mean what they do in `compare`.
 
     Args:
         path: A file, a folder or a table, or a list of them.
@@ -57,7 +58,7 @@ def understand(
     if missing == "error":
         assemble.assemble(models, request)
     blanks = [gaps.blank_rows(rows.values) for rows in models]
-    frame = export.table(models)
+    frame = export.table(models, facts)
     if missing == "drop":
         frame = frame.filter(~np.concatenate(blanks))
     elif missing == "zero" and "score" in frame:

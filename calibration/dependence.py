@@ -104,8 +104,8 @@ THIRTY = labels([20] * 30)
 ROWS = [
     forecasts("MAE over 365 days, AR(1) errors with φ = 0.9", 0.9, 365, 0.92, quick=400),
     forecasts("MAE over 365 independent days", 0.0, 365, 0.93),
-    forecasts("RMSE over 120 days, φ = 0.7", 0.7, 120, 0.92, "rmse", second=True),
-    forecasts("MAE of 5 series over 200 days, φ = 0.8", 0.8, 200, 0.92, series=5, second=True),
+    forecasts("RMSE over 120 days, φ = 0.7", 0.7, 120, 0.92, "rmse"),
+    forecasts("MAE of 5 series over 200 days, φ = 0.8", 0.8, 200, 0.92, series=5),
     weighted("Weighted scores, n = 100", 100, 1, lambda r, z: r.normal(size=100), 0, quick=300),
     weighted(
         "Weighted 0/1 that fall with the weight, n = 200",
@@ -120,7 +120,6 @@ ROWS = [
         0.6,
         lambda r, z: z + r.normal(size=60),
         0.6,
-        second=True,
     ),
     collapses(
         "1.25% of 100 scores near 0.8 drop to 0",
@@ -136,7 +135,6 @@ ROWS = [
         0.01,
         0.04,
         lambda rng, n: rng.integers(3, 6, n) * 1.0,
-        second=True,
     ),
     row(
         "30 clusters × 20, lognormal cluster effects",
@@ -154,5 +152,5 @@ ROWS = [
         peer=("CR2 t", by_patient),
     ),
     tasks_by_seeds("3 tasks × 5 seeds", 3, 5, 0, quick=200),
-    tasks_by_seeds("6 tasks × 3 seeds that serve them all", 6, 3, 2, second=True),
+    tasks_by_seeds("6 tasks × 3 seeds that serve them all", 6, 3, 2),
 ]

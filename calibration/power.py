@@ -11,7 +11,7 @@ from calibration.means import chances, labels
 SIGNS = np.random.default_rng(0).choice([-1.0, 1.0], (2000, 400))
 
 
-def gain(name, draw, peer, *, second=False, quick=0, **options):
+def gain(name, draw, peer, *, quick=0, **options):
     """`draw(rng)` gives old and new, and `peer` a name and a test of them."""
 
     def ours(rng):
@@ -20,7 +20,7 @@ def gain(name, draw, peer, *, second=False, quick=0, **options):
     def usual(rng):
         return peer[1](*draw(rng), **options)
 
-    how = {"trials": 1000, "quick": quick, "second": second}
+    how = {"trials": 1000, "quick": quick}
     return Row(f"Gain found: {name}", ours, peer=(peer[0], usual), power=True, **how)
 
 
@@ -126,22 +126,19 @@ ROWS = [
         lambda r: in_clusters(r, UNEQUAL, 0.6),
         ("CR2 t", by_t),
         cluster=UNEQUAL,
-        second=True,
     ),
-    gain("12 normal scores", lambda r: tuple(r.normal([[0], [1.2]], 1, (2, 12))), T, second=True),
-    gain("10% of 150 scores change", lambda r: partly_changed(r, 150, 0.1), T, second=True),
-    gain("60 items × 8 answers", lambda r: many_answers(r, 60, 8), T, second=True),
+    gain("12 normal scores", lambda r: tuple(r.normal([[0], [1.2]], 1, (2, 12))), T),
+    gain("10% of 150 scores change", lambda r: partly_changed(r, 150, 0.1), T),
+    gain("60 items × 8 answers", lambda r: many_answers(r, 60, 8), T),
     gain(
         "100 ratings around 3",
         lambda r: ratings(r, 100, (0.1, 0.2, 0.4, 0.2), 0.25),
         SIGN_FLIP,
-        second=True,
     ),
     gain(
         "heavy-tailed gains on 40 items",
         lambda r: (np.zeros(40), 0.7 + r.standard_t(3, 40)),
         T,
-        second=True,
     ),
     gain(
         "median of 40 latencies that move together",
@@ -149,13 +146,11 @@ ROWS = [
         PERCENTILE,
         metric="median",
         resamples=2000,
-        second=True,
     ),
     gain(
         "median of 400 latencies",
         lambda r: latencies(r, 400, 0.25, 0.1),
         PERCENTILE,
         metric="median",
-        second=True,
     ),
 ]

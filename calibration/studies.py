@@ -163,8 +163,15 @@ def delong(metric, models, design):
     return value - reach, value + reach
 
 
-def peer_of(metric, design):
-    """What a careful user would pick."""
+def squared_errors(metric, models, design):
+    old, new = ((table["prediction"] - table["truth"]) ** 2 for table in models)
+    return stats.ttest_rel(new, old).confidence_interval()
+
+
+def peer_of(metric, design, found):
+    """What a careful user would pick. To find a gain, it must be valid in a small sample."""
+    if found and metric == "rmse":
+        return "t on squared errors", squared_errors
     if design in TASKS or "runs" in design:
         return "percentile bootstrap", percentile
     if "folds" in design:
@@ -190,12 +197,10 @@ def trial(method, metric, world, n, design, difference, found, rng):
 def rows(metric, world, n, design="", *, only=None, label=None, **settings):
     """Coverage for one model and for the difference, or `only` for "one" or "difference"."""
     fields = {"floor": 0.93, "trials": 500, "power": only == "found"}
-    fields |= {
-        key: settings.pop(key) for key in ("floor", "trials", "quick", "second") if key in settings
-    }
+    fields |= {key: settings.pop(key) for key in ("floor", "trials", "quick") if key in settings}
     for what in [only] if only else ["one", "difference"][design == "unpaired" :]:
         setting = metric, world, n, design, what != "one", what == "found"
-        peer = peer_of(metric, design)
+        peer = peer_of(metric, design, what == "found")
         usual = peer[0], partial(trial, partial(quietly, peer[1]), *setting)
         suffix = {"one": "", "difference": " difference", "found": ": real gain found"}[what]
         name = ", ".join(filter(None, [(label or metric) + suffix, world, f"n = {n}", design]))

@@ -22,7 +22,7 @@ import nofluke.results
 from nofluke.results.base import Result
 from nofluke.show import drawing, plots
 from nofluke.show.lettering import fitted, inches
-from nofluke.show.plots.values import binned
+from nofluke.show.plots.histogram import binned
 from nofluke.show.view import view
 
 

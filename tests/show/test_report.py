@@ -106,3 +106,22 @@ def test_a_report_never_replaces_the_file_that_was_read(tmp_path):
     with pytest.raises(nf.InputError, match="is an input"):
         nf.estimate(scores).report(scores)
     assert scores.read_text() == "score\n1\n0\n1\n"
+
+
+def test_the_methods_do_not_call_runs_on_shared_tasks_separate():
+    rows = [
+        {"model": model, "task": task, "seed": seed, "score": 50 + 9 * task + gain + seed * gain}
+        for model, gain in (("a", 0.1), ("b", 0.7))
+        for task in range(4)
+        for seed in range(3)
+    ]
+    for options in ({}, {"cluster": "task"}):
+        paragraph = methods.paragraph(nf.compare("a", "b", data=pl.DataFrame(rows), **options))
+        assert "on 4 tasks, with one score for each task and run." in paragraph
+
+
+def test_a_table_that_was_cut_for_the_screen_is_whole_in_a_paper():
+    result = nf.mean_test(*([i, i + 1, i + 3] for i in range(25)))
+    assert "The first 20 of 25 groups" in str(result)
+    assert result.groups[-1].name not in str(result)
+    assert f"{result.groups[-1].name} &" in result.to_latex()

@@ -162,5 +162,5 @@ def test_rounding_follows_the_uncertainty(n, shown):
 
 
 def test_a_bound_beside_zero_shows_its_side():
-    shown = [Scale(1, percent=True).bare(x, signed=True) for x in (-0.0003, 0.0, 0.00002)]
+    shown = [Scale(1, percent=True, signed=True).bare(x) for x in (-0.0003, 0.0, 0.00002)]
     assert shown == ["−0.03", "0.0", "+0.002"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,30 +14,20 @@ from nofluke.show.lettering import SIZE, fitted, inches
 from nofluke.show.numbers import number
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
-BLUE, RED, GREEN, ORANGE, PINK, SKY = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#e69f00",
-    "#cc79a7",
-    "#56b4e9",
-)
+BLUE, RED, GREEN = "#0072b2", "#d55e00", "#009e73"
+ORANGE, PINK, SKY = "#e69f00", "#cc79a7", "#56b4e9"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
 INK, GREY, FAINT = "#1f2933", "#66727f", "#e6eaee"
+# More rows than this cannot be read on one page.
+MOST_ROWS = 80
 # With more rows, a name gets one line where that tells it from the others.
 _FEW_ROWS = 25
 
 
-@dataclass(frozen=True)
-class Picture:
-    """One picture of a result: what it shows, how to read it, and the function that draws it."""
-
-    title: str
-    caption: str
-    draw: Callable[[Canvas], None]
-
-
-Pictures = Iterator[tuple[str, Picture]]
+# A picture is a function that draws on a canvas, and gives it a title and a caption.
+Picture = Callable[["Canvas"], None]
+# By name, functions of a result and a canvas.
+Pictures = Iterator[tuple[str, Callable[[Any, "Canvas"], None]]]
 
 
 class Canvas:
@@ -50,6 +39,8 @@ class Canvas:
         height: The inches that the picture would like, if the figure is ours to size.
         own: Whether it is.
         keys: The legend's entries.
+        title: What the picture shows.
+        caption: How to read it.
     """
 
     def __init__(self, ax: Axes, width: float, *, own: bool) -> None:
@@ -57,6 +48,7 @@ class Canvas:
         self.narrow = width < 5
         self.height = 2.7 if self.narrow else 3.3
         self.keys: dict[str, Artist] = {}
+        self.title = self.caption = ""
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set_color(GREY)
         ax.tick_params(color=GREY, labelcolor=INK, labelsize=SIZE, length=3)
@@ -84,7 +76,8 @@ class Canvas:
         self.ax.set_ylim(bottom=0)
 
     def key(self, label: str, artist: Any) -> None:
-        self.keys.setdefault(label, artist[0] if isinstance(artist, list) else artist)
+        """Put an artist in the legend: the first, where Matplotlib gives lines or bars."""
+        self.keys.setdefault(label, artist[0] if isinstance(artist, list | tuple) else artist)
 
     def mark(self, x: float, label: str = "", colour: str = INK, style: Any = "-") -> None:
         """A vertical line."""
@@ -92,8 +85,8 @@ class Canvas:
         if label:
             self.key(label, line)
 
-    def rows(self, names: Sequence[str], figures: Sequence[str] = (), pitch: float = 0.0) -> float:
-        """Name rows 0, 1, … from the top, with any figures on the right. Gives the type size."""
+    def rows(self, names: Sequence[str], figures: Sequence[str] = (), pitch: float = 0.0) -> None:
+        """Name rows 0, 1, … from the top, with any figures on the right."""
         ax, count = self.ax, len(names)
         size, lines = SIZE - (self.narrow or count > _FEW_ROWS), 3 if self.narrow else 2
         if not self.own:
@@ -109,12 +102,18 @@ class Canvas:
         ax.set_ylim(count - 0.3, -0.7)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
+        ax.grid(axis="x", color=FAINT, linewidth=0.8)
         if figures:
             right = ax.secondary_yaxis("right")
             right.set_yticks(range(count), _aligned(figures), size=size, color=GREY)
             right.tick_params(length=0, pad=6)
             right.spines["right"].set_visible(False)
-        return size
+
+
+def some_of(count: int, noun: str, which: str = "first") -> str:
+    """For a title: "each task", or "the 80 largest of 300 tasks" if there are too many to draw."""
+    some = f"{which} {MOST_ROWS}" if which in ("first", "last") else f"{MOST_ROWS} {which}"
+    return f"each {noun}" if count <= MOST_ROWS else f"the {some} of {count:,} {noun}s"
 
 
 def _aligned(figures: Sequence[str]) -> list[str]:

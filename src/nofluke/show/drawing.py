@@ -5,8 +5,10 @@ from __future__ import annotations
 import io
 import math
 import warnings
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -33,7 +35,7 @@ _UNDATED: dict[str, dict[str, Any]] = {
 def pictures(result: Result) -> dict[str, Picture]:
     """Every picture that the result has, the most telling first."""
     module = import_module(f"nofluke.show.plots.{result.kind}")
-    return dict(module.pictures(result))
+    return {name: partial(draw, result) for name, draw in module.pictures(result)}
 
 
 def choose(result: Result, kind: str | None, option: str = "kind") -> Picture:
@@ -52,28 +54,39 @@ def on_axes(result: Result, ax: Axes | None, kind: str | None) -> Axes:
         # The first figure loads the backend, whose settings `style` would undo on its way out.
         figure = pyplot.figure(facecolor="white")
         with style():
-            return fill(figure, picture, view(result).headline, WIDE)
+            return fill(figure, picture, view(result).headline, WIDE).ax
     with style():
         room = ax.bbox.width / ax.figure.dpi
         canvas = Canvas(ax, room, own=False)
-        picture.draw(canvas)
-        ax.set_title(fitted(picture.title, room, 3, 10), size=10, color=INK, loc="left", pad=16)
+        picture(canvas)
+        ax.set_title(fitted(canvas.title, room, 3, 10), size=10, color=INK, loc="left", pad=16)
         if canvas.keys:
             _legend_inside(canvas)
         return ax
 
 
-def image(picture: Picture, form: str, headline: str | None, width: float = WIDE) -> bytes:
-    """The picture as "png", "svg" or "pdf". It has its titles unless `headline` is None."""
+def image(picture: Picture, form: str, headline: str) -> bytes:
+    """The picture as "png", "svg" or "pdf", under the headline and its own title."""
+    return _saved(picture, form, headline, WIDE)[0]
+
+
+def illustration(picture: Picture) -> dict[str, str]:
+    """For a page: drawn twice, since a wide picture shrunk to a phone cannot be read."""
+    (wide, canvas), (narrow, _) = (_saved(picture, "svg", None, width) for width in (WIDE, NARROW))
+    images = {"wide": b64encode(wide).decode(), "narrow": b64encode(narrow).decode()}
+    return {"title": canvas.title, "caption": canvas.caption, **images}
+
+
+def _saved(picture: Picture, form: str, headline: str | None, width: float) -> tuple[bytes, Canvas]:
     buffer = io.BytesIO()
     with style(defaults=True):
         if form == "svg":
             # Its text stays text, for which the reader's fonts have the characters that ours lack.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
         figure = Figure()
-        fill(figure, picture, headline, width)
+        canvas = fill(figure, picture, headline, width)
         figure.savefig(buffer, format=form, dpi=200, metadata=_UNDATED[form])
-    return buffer.getvalue()
+    return buffer.getvalue(), canvas
 
 
 @contextmanager
@@ -98,12 +111,15 @@ def style(*, defaults: bool = False) -> Iterator[None]:
         yield
 
 
-def fill(figure: Figure, picture: Picture, headline: str | None, width: float) -> Axes:
-    """Draw on an empty figure, and make it as tall as its titles, rows and legend need."""
+def fill(figure: Figure, picture: Picture, headline: str | None, width: float) -> Canvas:
+    """Draw on an empty figure, and make it as tall as its titles, rows and legend need.
+
+    It has no titles if `headline` is None.
+    """
     canvas, room = Canvas(figure.add_subplot(), width, own=True), width - 2 * _EDGE
-    picture.draw(canvas)
+    picture(canvas)
     top = 0.0
-    titles = [(headline, 11.5, "bold", INK), (picture.title, 9.5, "normal", GREY)]
+    titles = [(headline, 11.5, "bold", INK), (canvas.title, 9.5, "normal", GREY)]
     for words, size, weight, colour in titles if headline is not None else ():
         text = fitted(words or "", room, 4, size, weight)
         top = top or _EDGE
@@ -121,7 +137,7 @@ def fill(figure: Figure, picture: Picture, headline: str | None, width: float) -
     figure.set_layout_engine(
         "constrained", rect=(0, 0, 1, 1 - top / height), w_pad=_EDGE, h_pad=0.06
     )
-    return canvas.ax
+    return canvas
 
 
 def _legend(canvas: Canvas, room: float) -> tuple[dict[str, Any], float]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from nofluke.results.base import Result
 from nofluke.results.estimate import Estimate
-from nofluke.show.numbers import Scale, level
+from nofluke.show.numbers import level
 from nofluke.show.plain import greek, padded, printable
 from nofluke.show.view import TextTable, View
+from nofluke.show.views.common import scale_of
 
 _COMMANDS = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
@@ -62,10 +63,9 @@ def render(result: Result, view: View) -> str:
 
 def _estimate(found: Estimate) -> TextTable:
     """An estimate's view has its figures in the headline alone."""
-    scale = Scale.of(found, percent=bool(found.design and found.design.percent))
     return TextTable(
         header=("", "n", "estimate", f"{level(found.level)} interval"),
-        rows=[(found.name, f"{found.n:,}", scale.value(found.value), scale.interval(found))],
+        rows=[(found.name, f"{found.n:,}", *scale_of(found).both(found))],
         align="lrrl",
     )
 

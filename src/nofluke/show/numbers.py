@@ -1,29 +1,41 @@
 """Numbers as people read them: rounded to what the uncertainty supports."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from nofluke.results.estimate import Estimate
+from nofluke.results.ledger import Entry
 
 
 @dataclass(frozen=True)
 class Scale:
-    """How to write the values of one quantity: as percentages or not, and to how many places."""
+    """How to write the values of one quantity.
+
+    Attributes:
+        places: The digits after the point.
+        percent: Whether they are shares, to be written as percentages or points.
+        signed: Whether they are differences, which show their sign and have no per cent sign.
+    """
 
     places: int
     percent: bool = False
+    signed: bool = False
 
     @classmethod
-    def of(cls, *estimates: Estimate, percent: bool = False) -> "Scale":
+    def of(cls, *estimates: Estimate | Entry, percent: bool = False, signed: bool = False) -> Self:
         """Two digits of the narrowest half-interval, and at least one place for a percentage."""
-        reaches = (max(e.high - e.value, e.value - e.low) for e in estimates)
-        spans = [
-            r if math.isfinite(r) else 2 * e.se for r, e in zip(reaches, estimates, strict=True)
-        ]
+        reaches = [(max(e.high - e.value, e.value - e.low), e.se) for e in estimates]
+        spans = [reach if math.isfinite(reach) else 2 * se for reach, se in reaches]
         narrowest = min((span for span in spans if span > 0), default=1.0) * (100 if percent else 1)
-        return cls(max(int(percent), 1 - math.floor(math.log10(narrowest))), percent)
+        return cls(max(int(percent), 1 - math.floor(math.log10(narrowest))), percent, signed)
 
-    def bare(self, x: float, *, signed: bool = False) -> str:
+    @property
+    def unsigned(self) -> Self:
+        """For the scores whose differences this scale writes."""
+        return replace(self, signed=False)
+
+    def bare(self, x: float) -> str:
         if math.isinf(x):
             return "∞" if x > 0 else "−∞"
         x = x * 100 if self.percent else x
@@ -31,24 +43,32 @@ class Scale:
         # Which side of zero a figure is on decides a verdict, so it does not round to zero.
         places = next((p for p in range(places, places + 4) if round(x, p)), places)
         style = ".3g" if x and (self.places > 9 or abs(x) >= 1e15) else f",.{places}f"
-        return format(x + 0.0, ("+" if signed and x else "") + style).replace("-", "−")
+        return format(x + 0.0, ("+" if self.signed and x else "") + style).replace("-", "−")
 
     def value(self, x: float) -> str:
-        return f"{self.bare(x)}%" if self.percent else self.bare(x)
+        return f"{self.bare(x)}%" if self.percent and not self.signed else self.bare(x)
 
     def gap(self, x: float) -> str:
         """The size of a difference, in a sentence."""
-        return f"{self.bare(abs(x))} points" if self.percent else self.bare(abs(x))
+        return self.unsigned.bare(abs(x)) + (" points" if self.percent else "")
 
-    def interval(self, estimate: Estimate, *, signed: bool = False) -> str:
-        low, high = (self.bare(x, signed=signed) for x in (estimate.low, estimate.high))
-        return f"[{low}, {high}]"
+    def interval(self, found: Estimate | Entry) -> str:
+        return f"[{self.bare(found.low)}, {self.bare(found.high)}]"
+
+    def both(self, found: Estimate | Entry) -> tuple[str, str]:
+        """The value and its interval."""
+        return self.value(found.value), self.interval(found)
 
 
 def number(x: float, digits: int = 5) -> str:
     """A figure that has no interval of its own."""
     whole = math.isfinite(x) and 10**digits <= abs(x) < 1e15
     return format(x, ",.0f" if whole else f",.{digits}g").replace("-", "−").replace("inf", "∞")
+
+
+def amount(x: float, percent: bool) -> str:
+    """A difference that was chosen and not measured, such as a margin."""
+    return plural(round(100 * x, 9), "point") if percent else number(x, 3)
 
 
 def p_value(p: float, level: float = 0.95) -> str:
@@ -64,6 +84,11 @@ def p_value(p: float, level: float = 0.95) -> str:
 
 def level(value: float) -> str:
     return f"{100 * value:.{max(4, 2 - math.floor(math.log10(1 - value)))}g}%"
+
+
+def alpha(confidence: float) -> str:
+    """The error rate that goes with a level."""
+    return f"{number(100 * (1 - confidence))}%"
 
 
 def plural(count: float, noun: str) -> str:

@@ -13,8 +13,8 @@ _STYLES = {
     "better": "blue",
     "worse": "red",
     "equivalent": "green",
-    "higher": "blue",
-    "lower": "blue",
+    "higher": "magenta",
+    "lower": "magenta",
     "inconclusive": "yellow",
 }
 _WIDEST_PROSE, _WIDEST_BAR, _NARROWEST_BAR = 100, 25, 9
@@ -44,7 +44,7 @@ def _lines(view: View, console: Console) -> Iterator[Text]:
         if parted:
             yield Text()
         if isinstance(block, str):
-            yield from wrapped(prose(block, "dim" if block.startswith("Method:") else ""))
+            yield from wrapped(prose(block, "dim" if block == view.method else ""))
             continue
         if block.title:
             yield from wrapped(prose(block.title))

@@ -13,6 +13,7 @@ from nofluke.results.comparison import Comparison
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.leaderboard import Leaderboard
+from nofluke.show.views.common import top
 
 Record = dict[str, Any]
 
@@ -22,9 +23,7 @@ def table(result: Result) -> pl.DataFrame:
 
 
 def _estimate(found: Estimate) -> Record:
-    figures = {
-        name: float(getattr(found, name)) for name in ("value", "low", "high", "level", "se")
-    }
+    figures = {key: float(getattr(found, key)) for key in ("value", "low", "high", "level", "se")}
     return {"name": found.name, **figures, "n": int(found.n)}
 
 
@@ -53,9 +52,10 @@ def _comparison(result: Comparison) -> Iterator[Record]:
 
 
 def _leaderboard(board: Leaderboard) -> Iterator[Record]:
+    column = f"may_be_{top(board.design)}"
     for row in board.rows:
         place = _plain(row, "mean_rank") if row.mean_rank is None else _plain(row)
-        yield _estimate(row.estimate) | place | {"may_be_best": row.name in board.best_set}
+        yield _estimate(row.estimate) | place | {column: row.name in board.best_set}
 
 
 def _hypothesis(test: HypothesisTest) -> Iterator[Record]:

@@ -23,7 +23,7 @@ class TextTable:
         title: A line above the table, if any.
         intervals: For each row, the (low, value, high) to draw as a bar, or None.
         reference: The value that the bars are judged against, such as 0 for differences.
-        whole: Makes the table with all its rows, if this one was cut to fit a screen.
+        whole: The table with all its rows, if this one was cut to fit a screen.
     """
 
     rows: Sequence[Sequence[str]]
@@ -32,7 +32,23 @@ class TextTable:
     title: str = ""
     intervals: Sequence[Interval | None] = ()
     reference: float | None = None
-    whole: Callable[[], TextTable] | None = None
+    whole: TextTable | None = None
+
+    def cut(self, kept: Sequence[int], title: str) -> TextTable:
+        """Only the rows `kept`, under another title, unless that is all of them."""
+        if len(kept) >= len(self.rows):
+            return self
+        return replace(
+            self,
+            title=title,
+            rows=[self.rows[i] for i in kept],
+            intervals=[self.intervals[i] for i in kept if self.intervals],
+            whole=self.whole or self,
+        )
+
+    def first(self, most: int, nouns: str) -> TextTable:
+        title = f"The first {most} of {len(self.rows):,} {nouns}. {self.title}"
+        return self.cut(range(most), title.rstrip())
 
     def bars(self) -> tuple[list[Interval | None], float | None]:
         """The intervals and the reference on one scale from 0 to 1. An open end lies outside it."""
@@ -42,11 +58,11 @@ class TextTable:
         if len(set(finite)) < 2:
             return [None] * len(self.rows), None
         start, span = min(finite), max(finite) - min(finite)
-        room = 0.2 * span
-        start, span = (
-            start - room * (-math.inf in points),
-            span + room * (len(finite) < len(points)),
-        )
+        # Leave room for an open end to run on.
+        if -math.inf in points:
+            start -= 0.2 * span
+        if len(finite) < len(points):
+            span *= 1.2
 
         def place(x: float) -> float:
             return min(max((x - start) / span, -1.0), 2.0)
@@ -58,19 +74,21 @@ class TextTable:
 
 @dataclass(frozen=True)
 class View:
-    """The answer in one plain sentence, then tables and paragraphs.
+    """The answer in one plain sentence, then tables and paragraphs, the last on the method.
 
-    A kind's `view` leaves out `notes` and `verdict`, which are the result's own.
+    A kind's `view` gives the first three fields. `view` below makes `method` the last block, and
+    adds the result's own `notes` and `verdict`.
     """
 
     headline: str
     blocks: Sequence[TextTable | str]
+    method: str = ""
     notes: Sequence[str] = ()
     verdict: str = ""
 
     def uncut(self) -> View:
         """The view with every row of its tables."""
-        blocks = [b.whole() if isinstance(b, TextTable) and b.whole else b for b in self.blocks]
+        blocks = [b.whole if isinstance(b, TextTable) and b.whole else b for b in self.blocks]
         return replace(self, blocks=blocks)
 
     def respelt(self, spell: Callable[[str], str]) -> View:
@@ -81,4 +99,5 @@ class View:
 
 def view(result: Result) -> View:
     found: View = import_module(f"nofluke.show.views.{result.kind}").view(result)
-    return replace(found, notes=result.notes, verdict=getattr(result, "verdict", ""))
+    blocks = [*found.blocks, found.method] if found.method else found.blocks
+    return replace(found, blocks=blocks, notes=result.notes, verdict=getattr(result, "verdict", ""))

@@ -1,8 +1,5 @@
 """What to draw for each kind of result: a module per kind, each with `pictures(result)`.
 
-That function yields (name, Picture) for every picture that applies, the most telling first.
+That yields (name, draw) for every picture that applies, the most telling first, and
+`draw(result, canvas)` draws it.
 """
-
-from nofluke.show.canvas import Pictures
-
-__all__ = ["Pictures"]

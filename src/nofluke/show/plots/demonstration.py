@@ -1,66 +1,70 @@
 """The picture of each ready demonstration."""
 
+from functools import partial
 from itertools import cycle
 
 import numpy as np
 
 from nofluke.results.simulation import Demonstration, Histograms, Intervals, RunningMeans
 from nofluke.show import numbers
-from nofluke.show.canvas import FAINT, GREY, INK, RED, SERIES, SKY, Canvas, Picture
-from nofluke.show.plots import Pictures, values
+from nofluke.show.canvas import (
+    FAINT,
+    GREY,
+    INK,
+    RED,
+    SERIES,
+    SKY,
+    Canvas,
+    Pictures,
+)
+from nofluke.show.plots import histogram
 
 
 def pictures(result: Demonstration) -> Pictures:
-    shown, level = result.picture, numbers.level(result.level)
-    if isinstance(shown, RunningMeans):
-        title = f"The running mean of draws from {result.population}"
-        caption = "Each line is one run. All wander at first, then settle."
-        yield "running-mean", Picture(title, caption, lambda c: _running(c, shown, level))
-    elif isinstance(shown, Intervals):
-        title = f"{level} intervals from {len(shown.value)} samples"
-        caption = "The true value stays where it is. It is the intervals that vary."
-        yield "intervals", Picture(title, caption, lambda c: _intervals(c, shown))
+    if isinstance(result.picture, RunningMeans):
+        yield "running-mean", partial(_running, shown=result.picture)
+    elif isinstance(result.picture, Intervals):
+        yield "intervals", partial(_intervals, shown=result.picture)
     else:
-        title = f"{result.resamples:,} simulated studies"
-        caption = "Each shape has an area of 1."
-        yield "distribution", Picture(title, caption, lambda c: _histograms(c, shown))
+        yield "distribution", partial(_histograms, shown=result.picture)
 
 
-def _running(canvas: Canvas, shown: RunningMeans, level: str) -> None:
+def _running(result: Demonstration, canvas: Canvas, shown: RunningMeans) -> None:
+    canvas.title = f"The running mean of draws from {result.population}"
+    canvas.caption = "Each line is one run. All wander at first, then settle."
     ax = canvas.ax
     band = ax.fill_between(shown.n, shown.low, shown.high, color=FAINT, linewidth=0)
     for means, colour in zip(shown.means, cycle(SERIES)):
         ax.plot(shown.n, means, color=colour, linewidth=1.1)
     canvas.key("true mean", ax.axhline(shown.truth, color=INK, linewidth=1))
-    canvas.key(f"where {level} of runs should be", band)
+    canvas.key(f"where {numbers.level(result.level)} of runs should be", band)
     ax.set(xscale="log", xlim=(shown.n[0], shown.n[-1]))
     canvas.x("number of draws")
     canvas.y("mean so far")
     ax.grid(visible=False)
 
 
-def _intervals(canvas: Canvas, shown: Intervals) -> None:
-    ax, missed = canvas.ax, shown.missed.astype(bool)
-    for which, colour, marker, key in (
-        (~missed, SKY, "o", "hold it"),
-        (missed, RED, "s", "miss it"),
-    ):
+def _intervals(result: Demonstration, canvas: Canvas, shown: Intervals) -> None:
+    canvas.title = f"{numbers.level(result.level)} intervals from {len(shown.value)} samples"
+    canvas.caption = "The true value stays where it is. It is the intervals that vary."
+    ax, missed, size = canvas.ax, shown.missed.astype(bool), canvas.width / 2
+    for which, colour, marker, key in ((~missed, SKY, "o", "hold"), (missed, RED, "s", "miss")):
         x = np.flatnonzero(which) + 1
-        ax.vlines(
-            x, shown.low[which], shown.high[which], color=colour, linewidth=canvas.width / 4.5
-        )
-        points = ax.plot(x, shown.value[which], marker, color=colour, markersize=canvas.width / 2)
-        canvas.key(f"{len(x)} {key}", points)
+        ax.vlines(x, shown.low[which], shown.high[which], color=colour, linewidth=0.45 * size)
+        points = ax.plot(x, shown.value[which], marker, color=colour, markersize=size)
+        canvas.key(f"{len(x)} {key} it", points)
     canvas.key("true value", ax.axhline(shown.truth, color=INK, linewidth=1))
     ax.margins(x=0.015)
     canvas.x("sample")
     canvas.y("interval")
 
 
-def _histograms(canvas: Canvas, shown: Histograms) -> None:
+def _histograms(result: Demonstration, canvas: Canvas, shown: Histograms) -> None:
+    canvas.title = f"{result.resamples:,} simulated studies"
+    canvas.caption = "Each shape has an area of 1."
     ax = canvas.ax
     for part, colour in zip(shown.parts, cycle(SERIES)):
-        counts, edges = values.binned(part.values, within=part.span)
+        counts, edges = histogram.binned(part.values, within=part.span)
         heights = counts / len(part.values) / np.diff(edges)
         ax.stairs(heights, edges, fill=True, color=colour, alpha=0.14)
         canvas.key(part.label, ax.stairs(heights, edges, color=colour, linewidth=1.4))

@@ -1,54 +1,33 @@
 """One model's score."""
 
-from nofluke.results.design import Design
 from nofluke.results.estimate import Estimate
 from nofluke.show import numbers
-from nofluke.show.canvas import GREY, Canvas, Picture
-from nofluke.show.numbers import Scale
-from nofluke.show.plots import Pictures, honest, values
-from nofluke.show.plots.intervals import MOST_ROWS, Row, figures, forest, single, some_of
+from nofluke.show.canvas import GREY, MOST_ROWS, Canvas, Pictures, some_of
+from nofluke.show.plots import sections
+from nofluke.show.plots.intervals import Axis, Row, forest, single
+from nofluke.show.views.common import scale_of
 
 
 def pictures(result: Estimate) -> Pictures:
-    design, level = result.design, numbers.level(result.level)
-    scale = Scale.of(result, percent=bool(design and design.percent))
-    label = quantity(design) if design else result.name
-
-    def interval(canvas: Canvas) -> None:
-        single(canvas, Row(result.name, result), scale)
-        canvas.x(label, percent=scale.percent)
-
-    yield from honest.pictures(result, scale, label)
+    yield from sections.leading(result)
     if result.tasks:
-        yield "tasks", _tasks(result, label, scale.percent)
+        yield "tasks", _tasks
     if result.resamples is not None:
-        yield "bootstrap", values.resampled(result, scale, label)
-    caption = f"The true value lies on the bar, with {level} confidence."
-    yield "interval", Picture(f"The estimate and its {level} interval", caption, interval)
+        yield "bootstrap", sections.bootstrap
+    yield "interval", _interval
     if result.runs is not None:
-        yield "runs", values.training_runs(result.runs, [result], label, scale.percent)
+        yield "runs", sections.runs
 
 
-def quantity(design: Design) -> str:
-    """What an axis of scores measures."""
-    name = "score" if design.metric == "mean" else design.metric
-    return f"{name} (lower is better)" if design.lower_is_better else name
+def _interval(result: Estimate, canvas: Canvas) -> None:
+    single(canvas, Axis.of(result), result, scale_of(result))
 
 
-def _tasks(result: Estimate, label: str, percent: bool) -> Picture:
+def _tasks(result: Estimate, canvas: Canvas) -> None:
+    which = some_of(len(result.tasks), "task", "largest")
+    canvas.title = f"The score on {which}, with {numbers.level(result.level)} intervals"
+    canvas.caption = "The tasks' intervals are widened so that they all hold together."
     tasks = sorted(result.tasks, key=lambda task: -task.n)[:MOST_ROWS]
     tasks.sort(key=lambda task: -task.value)
-    scale = Scale.of(*tasks, percent=percent)
-
-    def draw(canvas: Canvas) -> None:
-        rows = [Row("overall", result, figures=figures(canvas, result, scale), total=True)]
-        forest(canvas, rows + [Row(t.name, t, figures=figures(canvas, t, scale)) for t in tasks])
-        canvas.mark(result.value, colour=GREY, style=":")
-        canvas.x(label, percent=percent)
-
-    which = some_of(len(result.tasks), "task", "largest")
-    return Picture(
-        f"The score on {which}, with {numbers.level(result.level)} intervals",
-        "The tasks' intervals are widened so that they all hold together.",
-        draw,
-    )
+    forest(canvas, Axis.of(result), [Row(t.name, t) for t in tasks], Row("overall", result))
+    canvas.mark(result.value, colour=GREY, style=":")

@@ -6,76 +6,71 @@ from matplotlib.patches import Patch
 
 from nofluke.results.leaderboard import Leaderboard
 from nofluke.show import numbers
-from nofluke.show.canvas import BLUE, FAINT, GREY, ORANGE, Canvas, Picture
-from nofluke.show.numbers import Scale
-from nofluke.show.plots import Pictures, comparison, intervals
-from nofluke.show.plots.estimate import quantity
-from nofluke.show.plots.intervals import MOST_ROWS, Row
-
-_OUTCOMES = (
-    ("row beats column", 1, BLUE),
-    ("too close to call", 0, FAINT),
-    ("row loses", -1, ORANGE),
+from nofluke.show.canvas import (
+    BLUE,
+    FAINT,
+    GREY,
+    MOST_ROWS,
+    ORANGE,
+    PINK,
+    Canvas,
+    Pictures,
+    some_of,
 )
+from nofluke.show.plots import comparison, intervals
+from nofluke.show.plots.intervals import Axis, Row
+from nofluke.show.views.common import top
+from nofluke.show.views.leaderboard import true_ranks
 
 
 def pictures(board: Leaderboard) -> Pictures:
-    level, count = numbers.level(board.level), len(board.rows)
-    cut = f", for the first {MOST_ROWS} of {count:,} models" if count > MOST_ROWS else ""
-    order = "" if board.rows[0].mean_rank is None else ", in order of mean rank"
     if board.against_baseline:
-        parts = {part.new.name: part for part in board.against_baseline[:MOST_ROWS]}
-        yield (
-            "baseline",
-            Picture(
-                f"The difference from {board.baseline}, with {level} intervals{cut}",
-                "The intervals are widened for their number, so that none stands out by luck.",
-                lambda canvas: comparison.differences(canvas, list(parts.items())),
-            ),
-        )
-    yield (
-        "scores",
-        Picture(
-            f"Scores with {level} intervals, and the possible ranks{order}{cut}",
-            "Bars can overlap although one model beats another: judge by the ranks.",
-            lambda canvas: _scores(canvas, board),
-        ),
-    )
-    yield (
-        "pairs",
-        Picture(
-            f"Who beats whom{cut}",
-            f"Rows and columns have one order. With {level} confidence, no claim is false.",
-            lambda canvas: _pairs(canvas, board),
-        ),
-    )
+        yield "baseline", _baseline
+    yield "scores", _scores
+    yield "pairs", _pairs
 
 
-def _scores(canvas: Canvas, board: Leaderboard) -> None:
-    shown, rows = board.rows[:MOST_ROWS], []
-    scale = Scale.of(*(row.estimate for row in shown), percent=board.design.percent)
-    top = "highest" if board.design.lower_is_better is None else "best"
+def _cut(count: int) -> str:
+    return f", for {some_of(count, 'model')}" if count > MOST_ROWS else ""
+
+
+def _baseline(board: Leaderboard, canvas: Canvas) -> None:
+    pairs, level = board.against_baseline, numbers.level(board.level)
+    canvas.title = f"The difference from {board.baseline}, with {level} intervals{_cut(len(pairs))}"
+    canvas.caption = "The intervals are widened for their number, so that none stands out by luck."
+    rows = [comparison.row(pair.new.name, pair) for pair in pairs[:MOST_ROWS]]
+    intervals.forest(canvas, Axis.of(pairs[0]), rows)
+
+
+def _scores(board: Leaderboard, canvas: Canvas) -> None:
+    shown, axis, first = board.rows[:MOST_ROWS], Axis.of_scores(board.design), top(board.design)
+    order = "" if shown[0].mean_rank is None else ", in order of mean rank"
+    canvas.title = f"Scores with {numbers.level(board.level)} intervals, and the possible ranks"
+    canvas.title += order + _cut(len(board.rows))
+    canvas.caption = "Bars can overlap although two models differ: judge by the ranks."
+    scale, rows = axis.scale(*(row.estimate for row in shown)), []
     for row in shown:
-        ranks = "–".join(map(str, dict.fromkeys((row.rank_low, row.rank_high))))
-        figures = (
-            f"#{ranks}" if canvas.narrow else f"{scale.value(row.estimate.value)}  rank {ranks}"
-        )
-        look = (
-            ("better", f"may be the {top}")
-            if row.name in board.best_set
-            else ("inconclusive", f"not the {top}")
-        )
-        rows.append(Row(row.name, row.estimate, *look, figures))
-    intervals.forest(canvas, rows)
-    canvas.x(quantity(board.design), percent=scale.percent)
+        ranks, value = true_ranks(row), scale.value(row.estimate.value)
+        figures = f"#{ranks}" if canvas.narrow else f"{value}  rank {ranks}"
+        verdict, key = "inconclusive", f"not the {first}"
+        if row.name in board.best_set:
+            verdict, key = "better" if first == "best" else "higher", f"may be the {first}"
+        rows.append(Row(row.name, row.estimate, verdict, key, figures))
+    intervals.forest(canvas, axis, rows)
 
 
-def _pairs(canvas: Canvas, board: Leaderboard) -> None:
+def _pairs(board: Leaderboard, canvas: Canvas) -> None:
+    title, above, below, colour = "Who beats whom", "row beats column", "row loses", BLUE
+    if board.design.lower_is_better is None:
+        title, above, below, colour = "Which is higher", "row is higher", "row is lower", PINK
+    canvas.title, level = title + _cut(len(board.rows)), numbers.level(board.level)
+    canvas.caption = f"Rows and columns have one order. With {level} confidence, no claim is false."
+    looks = {1: (above, colour), 0: ("too close to call", FAINT), -1: (below, ORANGE)}
     ax, shown = canvas.ax, board.rows[:MOST_ROWS]
     count = len(shown)
     beats = np.asarray(board.beats, dtype=int)[:count, :count]
     outcomes = np.where(np.eye(count), np.nan, beats - beats.T)
-    for label, outcome, colour in _OUTCOMES:
+    for outcome, (label, colour) in looks.items():
         # One box for each stretch of a row, since one for each cell makes a file of megabytes.
         y, x = np.nonzero(np.diff(outcomes == outcome, prepend=False, append=False))
         boxes = [
@@ -84,18 +79,14 @@ def _pairs(canvas: Canvas, board: Leaderboard) -> None:
         ]
         ax.add_collection(PolyCollection(boxes, facecolor=colour, edgecolor="white"))
         canvas.key(label, Patch(color=colour))
-    ax.vlines(
-        np.arange(count) + 0.5,
-        -0.5,
-        count - 0.5,
-        color="white",
-        lw=min(2 * canvas.width / count, 1),
-    )
+    rule = min(2 * canvas.width / count, 1)
+    ax.vlines(np.arange(count) + 0.5, -0.5, count - 0.5, color="white", linewidth=rule)
     ax.set_xlim(-0.5, count - 0.5)
     canvas.rows([row.name for row in shown], [f"{i + 1}" for i in range(count)])
     step = next(s for s in (1, 5, 10, 20) if count / s <= 2 * canvas.width)
     ticks = sorted({1, *range(step, count + 1, step)})
     ax.set_xticks([tick - 1 for tick in ticks], map(str, ticks), color=GREY)
     ax.tick_params(length=0, labeltop=count > 20)
+    ax.grid(visible=False)
     ax.spines["bottom"].set_visible(False)
     ax.set_xlabel("opponent, by number", color=GREY)

@@ -2,12 +2,9 @@
 
 from functools import partial
 
-from nofluke.results.estimate import Estimate
 from nofluke.results.ledger import Entry, Ledger
-from nofluke.show.canvas import GREY, Canvas, Picture
-from nofluke.show.numbers import Scale
-from nofluke.show.plots import Pictures, intervals
-from nofluke.show.plots.intervals import MOST_ROWS, Row
+from nofluke.show.canvas import GREY, MOST_ROWS, Canvas, Pictures, some_of
+from nofluke.show.plots.intervals import Axis, Row, forest
 from nofluke.show.views.ledger import models
 
 
@@ -17,44 +14,25 @@ def pictures(ledger: Ledger) -> Pictures:
     for test_set in ledger.test_sets:
         for look in test_set.looks:
             groups.setdefault((test_set.number, look.metric, bool(look.verdict)), []).append(look)
-    for i, ((number, metric, _), looks) in enumerate(groups.items()):
-        which = "Looks" if len(looks) <= MOST_ROWS else f"The last {MOST_ROWS} looks"
-        yield (
-            f"looks {i + 1}" if i else "looks",
-            Picture(
-                f"{which} at test set {number} ({metric})",
-                "Each interval is at the level that its look was given, so that all hold together.",
-                partial(_looks, looks=looks[-MOST_ROWS:]),
-            ),
-        )
+    for i, ((number, _, _), looks) in enumerate(groups.items()):
+        yield f"looks {i + 1}" if i else "looks", partial(_looks, test_set=number, looks=looks)
     if not groups:
-        yield "looks", Picture("Looks", "Nothing has been tried yet.", _nothing)
+        yield "looks", _nothing
 
 
-def _looks(canvas: Canvas, looks: list[Entry]) -> None:
-    signed, percent = bool(looks[0].verdict), looks[0].percent
-    estimates = [
-        Estimate(value=e.value, low=e.low, high=e.high, level=e.level, n=e.n, se=e.se, method="")
-        for e in looks
-    ]
-    scale = Scale.of(*estimates, percent=percent)
+def _looks(_: Ledger, canvas: Canvas, test_set: int, looks: list[Entry]) -> None:
+    which, first = some_of(len(looks), "look", "last"), looks[0]
+    canvas.title = f"{which.capitalize()} at test set {test_set} ({first.metric})"
+    canvas.caption = "Each interval is at the level that its look was given, so all hold together."
     rows = [
-        Row(
-            f"{look.number}. {models(look)}",
-            estimate,
-            look.verdict or "better",
-            look.verdict or "",
-            intervals.figures(canvas, estimate, scale, signed=signed),
-        )
-        for look, estimate in zip(looks, estimates, strict=True)
+        Row(f"{look.number}. {models(look)}", look, look.verdict or "", look.verdict or "")
+        for look in looks[-MOST_ROWS:]
     ]
-    intervals.forest(canvas, rows, [0.0] if signed else [])
-    if signed:
-        canvas.mark(0)
-    canvas.x(intervals.gap_label(percent) if signed else "score", percent=percent, signed=signed)
+    axis = Axis.of_gaps(first.percent) if first.verdict else Axis("score", first.percent)
+    forest(canvas, axis, rows)
 
 
-def _nothing(canvas: Canvas) -> None:
+def _nothing(_: Ledger, canvas: Canvas) -> None:
+    canvas.title, canvas.height = "Looks", 0.8
     canvas.ax.set_axis_off()
     canvas.ax.text(0.5, 0.5, "No looks yet", color=GREY, ha="center", va="center")
-    canvas.height = 0.8

@@ -1,21 +1,22 @@
 """How power grows with the size of the test set."""
 
 from nofluke.results.plan import Plan
-from nofluke.show.canvas import BLUE, GREY, RED, Canvas, Picture
-from nofluke.show.plots import Pictures
+from nofluke.show.canvas import BLUE, GREY, RED, Canvas, Pictures
 
 
 def pictures(plan: Plan) -> Pictures:
-    def draw(canvas: Canvas) -> None:
-        ax = canvas.ax
-        sizes, powers = zip(*sorted({**dict(plan.curve), plan.n: plan.power}.items()), strict=True)
-        ax.plot(sizes, powers, color=BLUE, linewidth=2)
-        ax.plot([0, plan.n, plan.n], [plan.power, plan.power, 0], ":", color=GREY, linewidth=1)
-        point = ax.plot(plan.n, plan.power, "o", color=RED, markersize=7, clip_on=False, zorder=3)
-        canvas.key(f"{plan.n:,} items: {plan.power:.1%}", point)
-        ax.set(xlim=(0, 1.02 * sizes[-1]), ylim=(0, 1.02))
-        canvas.x("items per model")
-        canvas.y("power", percent=True)
+    yield "power", _power
 
-    caption = "Power is the chance that the comparison shows the effect, if the effect is real."
-    yield "power", Picture("Power against the number of items", caption, draw)
+
+def _power(plan: Plan, canvas: Canvas) -> None:
+    canvas.title = "Power against the number of items"
+    canvas.caption = "Power is the chance that the comparison shows the effect, if it is real."
+    ax = canvas.ax
+    sizes, powers = zip(*sorted({**dict(plan.curve), plan.n: plan.power}.items()), strict=True)
+    ax.plot(sizes, powers, color=BLUE, linewidth=2)
+    ax.plot([0, plan.n, plan.n], [plan.power, plan.power, 0], ":", color=GREY, linewidth=1)
+    point = ax.plot(plan.n, plan.power, "o", color=RED, markersize=7, clip_on=False, zorder=3)
+    canvas.key(f"{plan.n:,} items: {plan.power:.1%}", point)
+    ax.set(xlim=(0, 1.02 * sizes[-1]), ylim=(0, 1.02))
+    canvas.x("items per model")
+    canvas.y("power", percent=True)

@@ -5,41 +5,29 @@ import math
 import numpy as np
 
 from nofluke.results.simulation import Simulation
-from nofluke.show.canvas import BLUE, INK, ORANGE, RED, SKY, Canvas, Picture
+from nofluke.show.canvas import BLUE, INK, ORANGE, RED, SKY, Canvas, Pictures
 from nofluke.show.numbers import number
-from nofluke.show.plots import Pictures, values
+from nofluke.show.plots import histogram
 
 _MOST_SIZES = 12
 
 
 def pictures(result: Simulation) -> Pictures:
-    yield (
-        "distribution",
-        Picture(
-            f"The {result.statistic} over {result.resamples:,} samples of each size",
-            "Each shape is scaled to the same height. A narrower one is a more precise statistic.",
-            lambda canvas: _distributions(canvas, result),
-        ),
-    )
+    yield "distribution", _distributions
     if len(result.sizes) > 1:
-        yield (
-            "error",
-            Picture(
-                "The error against the size of the sample",
-                "For most statistics, four times the data halve the error.",
-                lambda canvas: _error(canvas, result),
-            ),
-        )
+        yield "error", _error
 
 
-def _distributions(canvas: Canvas, result: Simulation) -> None:
+def _distributions(result: Simulation, canvas: Canvas) -> None:
+    canvas.title = f"The {result.statistic} over {result.resamples:,} samples of each size"
+    canvas.caption = "The shapes have one height. A narrower one is a more precise statistic."
     ax, sizes = canvas.ax, result.sizes[:: math.ceil(len(result.sizes) / _MOST_SIZES)]
     errors = [f"se {number(size.se, 3)}" for size in sizes]
     canvas.rows([f"n = {size.n:,}" for size in sizes], errors, max(2.2 / len(sizes), 0.5))
     for y, size in enumerate(sizes):
         reach = 0.5 * (size.high - size.low) or math.inf
         within = max(size.values.min(), size.low - reach), min(size.values.max(), size.high + reach)
-        heights, edges = values.binned(size.values, within=within)
+        heights, edges = histogram.binned(size.values, within=within)
         base = y + 0.42
         ax.stairs(base - 0.88 * heights / heights.max(), edges, baseline=base, fill=True, color=SKY)
         ax.axhline(base, color=SKY, linewidth=0.6)
@@ -51,7 +39,9 @@ def _distributions(canvas: Canvas, result: Simulation) -> None:
     canvas.x(result.statistic)
 
 
-def _error(canvas: Canvas, result: Simulation) -> None:
+def _error(result: Simulation, canvas: Canvas) -> None:
+    canvas.title = "The error against the size of the sample"
+    canvas.caption = "For most statistics, four times the data halve the error."
     ax, sizes = canvas.ax, sorted(result.sizes, key=lambda size: size.n)
     n = [size.n for size in sizes]
     canvas.key("standard error", ax.plot(n, [size.se for size in sizes], "o-", color=BLUE))

@@ -1,8 +1,5 @@
 """Adjusted p-values, and the chance of a false alarm."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 from nofluke.results.adjustment import Adjustment
 from nofluke.show import numbers
 from nofluke.show.numbers import number, plural
@@ -12,7 +9,7 @@ ROWS_SHOWN = 40
 
 
 def view(result: Adjustment) -> View:
-    alpha, tests = f"{number(100 * (1 - result.level))}%", plural(result.tests, "test")
+    alpha, tests = numbers.alpha(result.level), plural(result.tests, "test")
     chance = f"{result.false_alarm:.2%}" if result.false_alarm < 0.9999 else "over 99.99%"
     risk = f"The chance of a false alarm in {tests} at {alpha}, with no real effect, is {chance}."
     remedy = (
@@ -26,18 +23,11 @@ def view(result: Adjustment) -> View:
         f"Significant after adjustment: {sum(result.reject):,} of {tests}; {before:,} before."
     )
     method = f"Method: {result.method}, {numbers.level(result.level)}. It limits {result.controls}."
-    return View(headline, [_smallest(result), risk, remedy, method])
+    return View(headline, [_table(result), risk, remedy], method)
 
 
-def _smallest(result: Adjustment) -> TextTable:
+def _table(result: Adjustment) -> TextTable:
     every = range(len(result.p_values))
-    if len(every) <= ROWS_SHOWN:
-        return _table(result, every)
-    shown = _table(result, sorted(every, key=result.p_values.__getitem__)[:ROWS_SHOWN])
-    return replace(shown, title=f"The {ROWS_SHOWN} smallest:", whole=lambda: _table(result, every))
-
-
-def _table(result: Adjustment, shown: Sequence[int]) -> TextTable:
     rows = [
         (
             result.names[i] if result.names else f"{i + 1:,}",
@@ -45,6 +35,8 @@ def _table(result: Adjustment, shown: Sequence[int]) -> TextTable:
             number(result.adjusted[i]),
             "significant" if result.reject[i] else "",
         )
-        for i in shown
+        for i in every
     ]
-    return TextTable(header=("test", "p", "adjusted", ""), rows=rows, align="llll")
+    table = TextTable(header=("test", "p", "adjusted", ""), rows=rows, align="llll")
+    smallest = sorted(every, key=result.p_values.__getitem__)[:ROWS_SHOWN]
+    return table.cut(smallest, f"The {ROWS_SHOWN} smallest:")

@@ -2,38 +2,24 @@
 
 from nofluke.results.fit import Chance
 from nofluke.show import numbers
-from nofluke.show.numbers import Scale, plural
 from nofluke.show.view import TextTable, View
 from nofluke.show.views import common
 
 
 def view(result: Chance) -> View:
-    old, new, gap, design = result.old, result.new, result.difference, result.design
-    scale = Scale.of(old, new, gap, percent=True)
-    rows = [(e.name, scale.value(e.value), scale.interval(e)) for e in (old, new)]
-    rows.append(
-        (gap.name, scale.bare(gap.value, signed=True) + " ", scale.interval(gap, signed=True))
-    )
-    blocks: list[TextTable | str] = [
-        TextTable(
-            rows=rows,
-            align="lrl",
-            intervals=[None, None, (gap.low, gap.value, gap.high)],
-            reference=0.0,
-        )
-    ]
+    old, new, design = result.old, result.new, result.design
+    blocks: list[TextTable | str] = [common.scores(result)]
     if result.margin is not None:
         better, within, worse = map(_percent, result.regions.values())
+        margin = common.scale_of(result).gap(result.margin)
         blocks.append(
-            f"Better by over {scale.gap(result.margin)}: {better}. Within that: {within}. "
-            f"Worse by more: {worse}."
+            f"Better by over {margin}: {better}. Within that: {within}. Worse by more: {worse}."
         )
-    separate = f"Separate test sets of {old.n:,} and {plural(new.n, 'item')}"
-    count = plural(old.n, "item") if design.paired else separate
-    blocks += [common.extent(design, count) + ".", *common.columns(design)]
-    blocks.append(f"Method: {result.method}; {numbers.level(gap.level)} credible intervals.")
+    blocks += [f"{common.extent(design, [old, new])}.", *common.columns(design)]
+    method = f"Method: {result.method}; {numbers.level(old.level)} credible intervals."
     chance = _percent(result.probability)
-    return View(f"The probability that {new.name} is better than {old.name} is {chance}.", blocks)
+    headline = f"The probability that {new.name} is better than {old.name} is {chance}."
+    return View(headline, blocks, method)
 
 
 def _percent(p: float) -> str:

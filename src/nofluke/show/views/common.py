@@ -1,22 +1,71 @@
-"""Sentences that several views share."""
+"""What several views, pictures and methods paragraphs share."""
+
+from collections.abc import Sequence
 
 from nofluke.errors import quote
+from nofluke.results.comparison import Comparison
 from nofluke.results.design import Design
+from nofluke.results.estimate import Estimate
+from nofluke.results.fit import Chance
 from nofluke.results.runs import Runs
 from nofluke.show import numbers
-from nofluke.show.numbers import plural
+from nofluke.show.numbers import Scale, plural
+from nofluke.show.view import Interval, TextTable
 
 # Past this many tasks, a result lists only the notable ones, to stay on one screen.
 TASKS_SHOWN = 12
 
 
-def extent(design: Design, count: str) -> str:
-    """How much data there was and how it was laid out, without a full stop."""
+def subject(result: Comparison | Estimate) -> Estimate:
+    """The interval that a result is about."""
+    return result if isinstance(result, Estimate) else result.difference
+
+
+def scale_of(result: Comparison | Chance | Estimate) -> Scale:
+    """How to write that interval."""
+    if isinstance(result, Estimate):
+        return Scale.of(result, percent=bool(result.design and result.design.percent))
+    parts = result.old, result.new, result.difference
+    return Scale.of(*parts, percent=result.design.percent, signed=True)
+
+
+def top(design: Design) -> str:
+    """The word for first place. Where it is unknown which way is better, nothing is the best."""
+    return "highest" if design.lower_is_better is None else "best"
+
+
+def bar(found: Estimate) -> Interval:
+    return found.low, found.value, found.high
+
+
+def scores(result: Comparison | Chance, remark: str = "") -> TextTable:
+    """Old, new and their difference, with a remark on the difference."""
+    scale, gap = scale_of(result), result.difference
+    rows = [
+        (role if e.name == role else f"{role}  {e.name}", *scale.unsigned.both(e), "")
+        for role, e in (("old", result.old), ("new", result.new))
+    ]
+    value, interval = scale.both(gap)
+    if scale.percent:
+        value += " "  # In line with the digits above, which a per cent sign follows.
+    rows.append(("new − old", value, interval, remark))
+    return TextTable(rows=rows, align="lrll", intervals=[None, None, bar(gap)], reference=0.0)
+
+
+def extent(design: Design, models: Sequence[Estimate]) -> str:
+    """How much data the models had and how it was laid out, without a full stop."""
 
     def by(role: str) -> str:
         return f" by {quote(design.roles[role])}" if role in design.roles else ""
 
-    parts = [count]
+    sizes = [model.n for model in models]
+    parts = [plural(max(sizes), design.unit)]
+    if len(sizes) == 2 and not design.paired:
+        parts = [f"{sizes[0]:,} and {plural(sizes[1], design.unit)}"]
+    elif min(sizes) < max(sizes):
+        parts = [f"{min(sizes):,} to {parts[0]} each"]
+    elif len(sizes) > 2 and not design.paired:
+        parts[0] += " each"
     if design.clusters is not None:
         parts[0] += f" in {plural(design.clusters, 'cluster')}{by('cluster')}"
     if design.unit == "run" and design.tasks:
@@ -29,6 +78,8 @@ def extent(design: Design, count: str) -> str:
         parts.append(f"{plural(design.repeats, 'answer')} each")
     if design.paired:
         parts.append(f"paired{by(design.unit)}")
+    elif len(sizes) > 1:
+        parts.append("not paired by seed" if design.unit == "run" else "not paired")
     return ", ".join(parts)
 
 

@@ -9,16 +9,15 @@ from nofluke.show.views import common, honest
 
 
 def view(result: Comparison) -> View:
-    scale = Scale.of(result.old, result.new, result.difference, percent=result.design.percent)
-    level = result.difference.level
-    blocks: list[TextTable | str] = [_scores(result, scale)]
+    scale, level = common.scale_of(result), result.difference.level
+    blocks: list[TextTable | str] = [common.scores(result, numbers.p_value(result.p_value, level))]
     if result.tasks:
         blocks.append(_tasks(result))
     blocks += [_extent(result), *common.runs(result.runs), *_margin(result, scale)]
     blocks += [*_advice(result, scale), *honest.sentences(result, scale)]
     blocks += common.columns(result.design)
-    blocks.append(common.method(result.method, level, result.design, result.alternative))
-    return View(_headline(result, scale), blocks)
+    method = common.method(result.method, level, result.design, result.alternative)
+    return View(_headline(result, scale), blocks, method)
 
 
 def _headline(result: Comparison, scale: Scale) -> str:
@@ -44,64 +43,36 @@ def _headline(result: Comparison, scale: Scale) -> str:
     return text
 
 
-def _scores(result: Comparison, scale: Scale) -> TextTable:
-    old, new, gap = result.old, result.new, result.difference
-    rows = [
-        (
-            role if e.name == role else f"{role}  {e.name}",
-            scale.value(e.value),
-            scale.interval(e),
-            "",
-        )
-        for role, e in (("old", old), ("new", new))
-    ]
-    value = scale.bare(gap.value, signed=True)
-    if scale.percent:
-        value += " "  # In line with the digits above, which a per cent sign follows.
-    p = numbers.p_value(result.p_value, gap.level)
-    rows.append(("new − old", value, scale.interval(gap, signed=True), p))
-    intervals = [None, None, (gap.low, gap.value, gap.high)]
-    return TextTable(rows=rows, align="lrll", intervals=intervals, reference=0.0)
-
-
-def _tasks(result: Comparison, *, cut: bool = True) -> TextTable:
-    tasks, title = list(result.tasks), f"{len(result.tasks):,} tasks, adjusted as a family"
-    if cut and len(tasks) > common.TASKS_SHOWN:
-        tasks.sort(key=lambda task: (task.p_value, -abs(task.difference.value)))
-        level = result.difference.level
-        shown = max(common.TASKS_SHOWN, sum(task.p_value < 1 - level for task in tasks))
-        tasks, title = tasks[:shown], f"The {shown} clearest of {title}"
-    scale = Scale.of(*(task.difference for task in tasks), percent=result.design.percent)
+def _tasks(result: Comparison) -> TextTable:
+    tasks = result.tasks
+    scale = Scale.of(*(t.difference for t in tasks), percent=result.design.percent, signed=True)
     rows = [
         (
             task.name,
             f"{task.old.n:,}",
-            scale.value(task.old.value),
-            scale.value(task.new.value),
-            scale.bare(task.difference.value, signed=True),
-            scale.interval(task.difference, signed=True),
+            *(scale.unsigned.value(model.value) for model in (task.old, task.new)),
+            *scale.both(task.difference),
             "" if task.verdict == "inconclusive" else task.verdict,
         )
         for task in tasks
     ]
-    return TextTable(
-        title=f"{title}:",
+    table = TextTable(
+        title=f"{len(tasks):,} tasks, adjusted as a family:",
         header=("task", "n", "old", "new", "new − old", "", ""),
         rows=rows,
         align="lrrrrll",
-        intervals=[(t.difference.low, t.difference.value, t.difference.high) for t in tasks],
+        intervals=[common.bar(task.difference) for task in tasks],
         reference=0.0,
-        whole=lambda: _tasks(result, cut=False),
     )
+    doubts = [(task.p_value, -abs(task.difference.value)) for task in tasks]
+    clear = sum(task.p_value < 1 - result.difference.level for task in tasks)
+    kept = sorted(range(len(tasks)), key=doubts.__getitem__)[: max(common.TASKS_SHOWN, clear)]
+    return table.cut(kept, f"The {len(kept)} clearest of {table.title}")
 
 
 def _extent(result: Comparison) -> str:
     design, changes = result.design, result.changes
-    count = plural(result.new.n, design.unit)
-    if not design.paired:
-        apart = "not paired by seed" if design.unit == "run" else "not paired"
-        return f"{common.extent(design, f'{result.old.n:,} and {count}')}, {apart}."
-    text = f"{common.extent(design, count)}."
+    text = f"{common.extent(design, [result.old, result.new])}."
     if changes is None:
         return text
     if changes.whole and design.percent:
@@ -126,7 +97,7 @@ def _advice(result: Comparison, scale: Scale) -> list[str]:
         lines = ["These data are too few to show any difference reliably."]
     else:
         smallest = scale.gap(found.detectable)
-        lines = [f"Four times in 5, these data would show a true gap of {smallest}."]
+        lines = [f"These data have {found.power:.0%} power to detect a true gap of {smallest}."]
     gap = scale.gap(result.difference.value)
     if found.needed is not None:
         each = "" if result.design.paired else " each"

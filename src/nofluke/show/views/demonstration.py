@@ -10,8 +10,7 @@ def view(result: Demonstration) -> View:
         (label, *(f"{x:.1%}" if one.percent else number(x, 3) for x in (one.simulated, one.theory)))
         for label, one in result.figures.items()
     ]
-    table = TextTable(
-        rows=rows, header=("", "simulated", "theory"), align="lrr", title=result.title
-    )
+    header = ("", "simulated", "theory")
+    table = TextTable(rows=rows, header=header, align="lrr", title=result.title)
     how = f"Method: {result.method}, {result.resamples:,} studies."
-    return View(result.lesson, [table, f"Population: {result.population}.", how])
+    return View(result.lesson, [table, f"Population: {result.population}."], how)

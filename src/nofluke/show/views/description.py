@@ -7,28 +7,23 @@ from nofluke.show.numbers import number, plural
 from nofluke.show.view import TextTable, View
 
 _BY_GROUP = ("mean", "sd", "se", "minimum", "q1", "median", "q3", "maximum")
-_MOST_MODES = 8
+MOST_MODES = 8
 
 
 def view(result: Description) -> View:
     spread = f" and sd {number(result.sd)}" if result.sd is not None else ""
     mean = _located(result, result.mean)
     headline = f"{result.name}: {plural(result.n, 'value')} with mean {mean}{spread}."
-    modes = ", ".join(_located(result, mode) for mode in result.modes[:_MOST_MODES])
-    if len(result.modes) > _MOST_MODES:
-        modes += f" and {len(result.modes) - _MOST_MODES:,} more"
+    modes = ", ".join(_located(result, mode) for mode in result.modes[:MOST_MODES])
+    if len(result.modes) > MOST_MODES:
+        modes += f" and {len(result.modes) - MOST_MODES:,} more"
     divisor = f" (n − {result.ddof})" if result.ddof else " (n)"
     rows = [["mean", mean]]
     if result.median is not None:
-        rows += [
-            ["median", _located(result, result.median)],
-            ["modes", modes or "none: no value repeats"],
-            ["quartiles", " and ".join(_located(result, q) for q in (result.q1, result.q3))],
-            [
-                "extremes",
-                " and ".join(_located(result, x) for x in (result.minimum, result.maximum)),
-            ],
-        ]
+        points = result.minimum, *result.quartiles, result.maximum
+        least, q1, median, q3, most = (_located(result, x) for x in points)
+        rows += [["median", median], ["modes", modes or "none: no value repeats"]]
+        rows += [["quartiles", f"{q1} and {q3}"], ["extremes", f"{least} and {most}"]]
     figures = {
         "range": result.range,
         "variance" + divisor: result.variance,
@@ -43,17 +38,15 @@ def view(result: Description) -> View:
             [name, f"{group.n:,}", *(_cell(group, field) for field in _BY_GROUP)]
             for name, group in result.groups.items()
         ]
-        blocks.append(
-            TextTable(header=("group", "n", *_BY_GROUP), rows=by_group, align="l" + "r" * 9)
-        )
+        header = ("group", "n", *_BY_GROUP)
+        blocks.append(TextTable(header=header, rows=by_group, align="l" + "r" * 9))
     return View(headline, blocks)
 
 
 def _cell(group: Description, field: str) -> str:
     value = getattr(group, field)
-    return (
-        number(value, 4) if field in ("sd", "se") and value is not None else _located(group, value)
-    )
+    is_spread = field in ("sd", "se") and value is not None
+    return number(value, 4) if is_spread else _located(group, value)
 
 
 def _located(result: Description, value: float | None) -> str:

@@ -8,8 +8,7 @@ from nofluke.show.views import common, honest
 
 
 def view(result: Estimate) -> View:
-    design = result.design
-    scale = Scale.of(result, percent=bool(design and design.percent))
+    design, scale = result.design, common.scale_of(result)
     value, low, high = (scale.value(x) for x in (result.value, result.low, result.high))
     subject = "The estimate is"
     if design is None and result.name:
@@ -17,16 +16,12 @@ def view(result: Estimate) -> View:
     elif design is not None and result.name not in ("", "score"):
         subject = f"{result.name} scores"
     headline = f"{subject} {value}; with {numbers.level(result.level)} confidence, {low} to {high}."
-    count = plural(result.n, design.unit if design else "item")
-    extent = f"{common.extent(design, count) if design else count}."
-    if result.se and scale.percent:
-        extent += f" Standard error {numbers.number(100 * result.se, 3)} points."
-    elif result.se:
-        extent += f" Standard error {numbers.number(result.se, 3)}."
+    extent = common.extent(design, [result]) if design else plural(result.n, "item")
+    error = f" Standard error {numbers.amount(result.se, scale.percent)}." if result.se else ""
     blocks: list[TextTable | str] = [_tasks(result, scale.percent)] if result.tasks else []
-    blocks += [extent, *common.runs(result.runs), *honest.sentences(result, scale)]
+    blocks += [f"{extent}.{error}", *common.runs(result.runs), *honest.sentences(result, scale)]
     blocks += common.columns(design) if design else []
-    return View(headline, [*blocks, common.method(result.method, result.level, design)])
+    return View(headline, blocks, common.method(result.method, result.level, design))
 
 
 def _tasks(result: Estimate, percent: bool) -> TextTable:
@@ -34,7 +29,7 @@ def _tasks(result: Estimate, percent: bool) -> TextTable:
     return TextTable(
         title="Tasks, with intervals that hold together:",
         header=("task", "n", "score", ""),
-        rows=[(t.name, f"{t.n:,}", scale.value(t.value), scale.interval(t)) for t in result.tasks],
+        rows=[(t.name, f"{t.n:,}", *scale.both(t)) for t in result.tasks],
         align="lrrl",
-        intervals=[(t.low, t.value, t.high) for t in result.tasks],
+        intervals=[common.bar(t) for t in result.tasks],
     )

@@ -10,32 +10,25 @@ def view(result: Fit) -> View:
     estimates = list(result.parameters.values())
     scales = [Scale(Scale.of(estimate).places + 1) for estimate in estimates]
     rows = [
-        (e.name, scale.bare(e.value), scale.interval(e), number(e.se, 2))
+        (e.name, *scale.both(e), number(e.se, 2))
         for e, scale in zip(estimates, scales, strict=True)
     ]
     level = numbers.level(estimates[0].level)
     header = ("", "estimate", f"{level} interval", "sd" if result.priors else "se")
-    blocks: list[TextTable | str] = [
-        TextTable(rows=rows, header=header, align="lrlr"),
-        *_beliefs(result),
-    ]
+    table = TextTable(rows=rows, header=header, align="lrlr")
+    blocks: list[TextTable | str] = [table, *_beliefs(result)]
     steps = f" Converged in {plural(len(result.path) - 1, 'step')}." if len(result.path) > 1 else ""
-    blocks.append(
-        f"Log-likelihood {_fixed(result.log_likelihood)}, AIC {_fixed(result.aic)}.{steps}"
-    )
+    likelihood, aic = map(Scale(2).bare, (result.log_likelihood, result.aic))
+    blocks.append(f"Log-likelihood {likelihood}, AIC {aic}.{steps}")
     intervals = " and ".join(dict.fromkeys(estimate.method for estimate in estimates))
-    blocks.append(f"Method: {result.method}; {intervals}.")
+    method = f"Method: {result.method}; {intervals}."
     values = f" to {plural(result.n, 'value')}" if result.n else ""
     source = f" of {result.name}" if result.name and result.n else ""
     if result.distribution is not None:
-        return View(f"The best fit{values}{source} is {result.distribution}.", blocks)
+        return View(f"The best fit{values}{source} is {result.distribution}.", blocks, method)
     figures = ", ".join(f"{name} = {value}" for name, value, *_ in rows[:3])
     more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
-    return View(f"The best fit{values}{source} has {figures}{more}.", blocks)
-
-
-def _fixed(x: float) -> str:
-    return Scale(2).bare(x)
+    return View(f"The best fit{values}{source} has {figures}{more}.", blocks, method)
 
 
 def _beliefs(result: Fit) -> list[str]:

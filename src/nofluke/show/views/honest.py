@@ -7,15 +7,15 @@ from nofluke.results.ledger import Look
 from nofluke.results.sequential import Sequential
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
+from nofluke.show.views.common import subject
 
 
 def sentences(result: Comparison | Estimate, scale: Scale) -> list[str]:
     verdict = result.verdict if isinstance(result, Comparison) else None
-    shown = result.difference if isinstance(result, Comparison) else result
     return [
         *(_sequential(result.sequential, verdict) if result.sequential else ()),
         *(_judge(result.judge, scale, verdict) if result.judge else ()),
-        *(look_sentences(result.ledger, shown.level) if result.ledger else ()),
+        *(look_sentences(result.ledger, subject(result).level) if result.ledger else ()),
     ]
 
 
@@ -28,15 +28,11 @@ def _sequential(found: Sequential, verdict: str | None) -> list[str]:
 
 
 def _judge(found: Judge, scale: Scale, verdict: str | None) -> list[str]:
-    def told(estimate: Estimate) -> str:
-        return scale.bare(estimate.value, signed=True) if verdict else scale.value(estimate.value)
-
     worth = f"was worth {found.worth:,} more" if found.worth else "added nothing to them"
-    alone = scale.interval(found.labels_only, signed=bool(verdict))
+    judge, labels = scale.value(found.judge_only.value), " ".join(scale.both(found.labels_only))
     lines = [
         f"{plural(found.labels, 'item')} have human labels, and the judge {worth}.",
-        f"The judge alone says {told(found.judge_only)}; the labels alone "
-        f"{told(found.labels_only)} {alone}.",
+        f"The judge alone says {judge}; the labels alone {labels}.",
     ]
     if verdict == "inconclusive" and found.labels_needed:
         about = min(float(f"{found.labels_needed:.2g}"), found.judge_only.n)

@@ -1,13 +1,15 @@
 """Many models in order."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from nofluke.errors import listing, quote
+from nofluke.results.comparison import Comparison
 from nofluke.results.leaderboard import Leaderboard, Row
 from nofluke.show import numbers
-from nofluke.show.numbers import Scale, plural
+from nofluke.show.numbers import Scale
 from nofluke.show.view import TextTable, View
 from nofluke.show.views import common, honest
 
@@ -21,116 +23,92 @@ def view(result: Leaderboard) -> View:
     if result.design.percent:
         # A model at 0% or 100% has a narrow interval, which should not set the digits of all.
         scale = Scale.of(result.rows[len(result.rows) // 2].estimate, percent=True)
-    blocks: list[TextTable | str] = [_table(result, scale), *_tasks(result, scale)]
-    blocks += [_reading(result), *_winner(result, scale), *_friedman(result), _extent(result)]
+    table = _ranks(result, scale) if result.baseline is None else _against_baseline(result, scale)
+    blocks: list[TextTable | str] = [_shortened(table).first(ROWS_SHOWN, "models")]
+    blocks += [*_tasks(result, scale), *_reading(result, scale)]
+    blocks.append(f"{common.extent(result.design, [row.estimate for row in result.rows])}.")
     if result.ledger:
         blocks += honest.look_sentences(result.ledger, result.level)
     blocks += common.columns(result.design)
     sided = result.against_baseline[0].alternative if result.against_baseline else "two-sided"
-    blocks.append(common.method(result.method, result.level, result.design, sided))
-    return View(_headline(result), blocks)
+    method = common.method(result.method, result.level, result.design, sided)
+    return View(_headline(result), blocks, method)
 
 
-def _table(result: Leaderboard, scale: Scale) -> TextTable:
-    """The rows that fit a screen, with long names cut."""
-    make, names = (
-        _ranks if result.baseline is None else _against_baseline,
-        [row.name for row in result.rows],
-    )
-    short = _short(names)
-    table = make(result, short, scale)
-    if len(names) <= ROWS_SHOWN and short == names:
-        return table
-    cut = f"The first {ROWS_SHOWN} of {len(names):,} models. " if len(names) > ROWS_SHOWN else ""
-    return replace(
-        table,
-        title=cut + table.title,
-        rows=table.rows[:ROWS_SHOWN],
-        intervals=table.intervals[:ROWS_SHOWN],
-        whole=lambda: make(result, names, scale),
-    )
-
-
-def _short(names: Sequence[str]) -> list[str]:
+def _shortened(table: TextTable) -> TextTable:
     """Long names without their middle, unless that would make two of them alike."""
-    half = NAME_WIDTH // 2
-    cut = [
-        name if len(name) <= NAME_WIDTH else f"{name[: half - 1]}…{name[-half:]}" for name in names
-    ]
+    half, names = NAME_WIDTH // 2, [row[1] for row in table.rows]
+    cut = [n if len(n) <= NAME_WIDTH else f"{n[: half - 1]}…{n[-half:]}" for n in names]
     uses = Counter(cut)
-    return [short if uses[short] == 1 else name for short, name in zip(cut, names, strict=True)]
+    rows = [
+        (rank, short if uses[short] == 1 else name, *figures)
+        for (rank, name, *figures), short in zip(table.rows, cut, strict=True)
+    ]
+    return replace(table, rows=rows, whole=table)
 
 
 def _headline(result: Leaderboard) -> str:
     first, count, rivals = result.rows[0].name, len(result.rows), len(result.best_set) - 1
+    top = common.top(result.design)
     if result.baseline is not None:
         verdicts: Counter[str] = Counter(pair.verdict for pair in result.against_baseline)
-        sides = ("higher", "lower") if _top(result) == "highest" else ("better", "worse")
+        sides = ("higher", "lower") if top == "highest" else ("better", "worse")
         order = (*sides, "equivalent", "inconclusive")
         told = (f"{verdicts[v]:,} {v}" for v in order if verdicts[v] or v == sides[0])
         return f"Against {result.baseline}: {', '.join(told)}."
-    top = _top(result)
-    lead = "winner" if top == "best" else "lead"
+    clear, unclear = "Clear winner", "No clear winner"
+    if top == "highest":
+        clear, unclear = "Higher than the rest", "Too close to call"
     if not rivals:
-        return f"Clear {lead}: {first} is the {top} of {count:,} models, by more than luck."
+        return f"{clear}: {first} is the {top} of {count:,} models, by more than luck."
     if rivals == 1:
-        return f"No clear {lead}: {first} comes first, but {result.best_set[1]} may be the {top}."
+        return f"{unclear}: {first} comes first, but {result.best_set[1]} may be the {top}."
     which = f"the {count:,}" if rivals + 1 == count else f"{rivals + 1:,}"
-    return f"No clear {lead}: {first} comes first, but any of {which} models may be the {top}."
+    return f"{unclear}: {first} comes first, but any of {which} models may be the {top}."
 
 
-def _top(result: Leaderboard) -> str:
-    return "highest" if result.design.lower_is_better is None else "best"
-
-
-def _span(row: Row) -> str:
+def true_ranks(row: Row) -> str:
     return f"{row.rank_low}–{row.rank_high}" if row.rank_high > row.rank_low else f"{row.rank_low}"
 
 
-def _ranks(result: Leaderboard, names: Sequence[str], scale: Scale) -> TextTable:
+def _ranks(result: Leaderboard, scale: Scale) -> TextTable:
     ranked = result.rows[0].mean_rank is not None
     rows = [
         (
             f"{row.rank}",
-            name,
-            scale.value(row.estimate.value),
-            scale.interval(row.estimate),
+            row.name,
+            *scale.both(row.estimate),
             *([f"{row.mean_rank:.2f}"] if ranked else []),
-            _span(row),
+            true_ranks(row),
             "*" if row.name in result.best_set else "",
         )
-        for row, name in zip(result.rows, names, strict=True)
+        for row in result.rows
     ]
     return TextTable(
-        title=f"True ranks hold together; * may be the {_top(result)}.",
+        title=f"True ranks hold together; * may be the {common.top(result.design)}.",
         header=("", "model", "score", "", *(["mean rank"] if ranked else []), "true rank", ""),
         rows=rows,
         align="rlrlrrl" if ranked else "rlrlrl",
-        intervals=[(r.estimate.low, r.estimate.value, r.estimate.high) for r in result.rows],
+        intervals=[common.bar(row.estimate) for row in result.rows],
     )
 
 
-def _against_baseline(result: Leaderboard, names: Sequence[str], scale: Scale) -> TextTable:
+def _against_baseline(result: Leaderboard, scale: Scale) -> TextTable:
+    def gap(pair: Comparison | None) -> tuple[str, ...]:
+        if pair is None:
+            return "", "baseline", "", ""
+        p = numbers.p_value(pair.p_value, result.level)
+        verdict = "" if pair.verdict == "inconclusive" else pair.verdict
+        return *replace(scale, signed=True).both(pair.difference), p, verdict
+
     pairs = {pair.new.name: pair for pair in result.against_baseline}
-    rows: list[Sequence[str]] = []
-    bars: list[tuple[float, float, float] | None] = []
-    for row, name in zip(result.rows, names, strict=True):
-        start = f"{row.rank}", name, scale.value(row.estimate.value)
-        if (pair := pairs.get(row.name)) is None:
-            rows.append((*start, "", "baseline", "", ""))
-            bars.append(None)
-            continue
-        gap, p = pair.difference, numbers.p_value(pair.p_value, result.level)
-        figures = scale.bare(gap.value, signed=True), scale.interval(gap, signed=True)
-        rows.append((*start, *figures, p, pair.verdict.replace("inconclusive", "")))
-        bars.append((gap.low, gap.value, gap.high))
-    header = ("", "model", "score", "gap", "", "", "")
+    rows = [(row, pairs.get(row.name)) for row in result.rows]
     return TextTable(
         title="All gaps hold together.",
-        header=header,
-        rows=rows,
+        header=("", "model", "score", "gap", "", "", ""),
+        rows=[(f"{r.rank}", r.name, scale.value(r.estimate.value), *gap(pair)) for r, pair in rows],
         align="rlrrlll",
-        intervals=bars,
+        intervals=[common.bar(pair.difference) if pair else None for _, pair in rows],
         reference=0.0,
     )
 
@@ -145,50 +123,26 @@ def _tasks(result: Leaderboard, scale: Scale) -> list[TextTable]:
         (task, *(scale.value(row.estimate.tasks[i].value) for row in result.rows))
         for i, task in enumerate(tasks)
     ]
-    header = ("task", *(f"#{i + 1}" for i in range(models)))
-    return [
-        TextTable(
-            title="By task, in the order above:",
-            header=header,
-            rows=rows,
-            align="l" + "r" * models,
-        )
-    ]
+    title, header = "By task, in the order above:", ("task", *(f"#{i + 1}" for i in range(models)))
+    return [TextTable(title=title, header=header, rows=rows, align="l" + "r" * models)]
 
 
-def _reading(result: Leaderboard) -> str:
-    if result.baseline is not None:
-        return f"May be the {_top(result)}: {listing(result.best_set, 3)}."
-    pairs = len(result.rows) * (len(result.rows) - 1) // 2
-    text = f"Pairs that differ by more than luck: {int(result.beats.sum()):,} of {pairs:,}."
-    if result.beats.sum() < pairs:
-        text += " The rest may differ too."
-    if sum(row.rank_low == 1 for row in result.rows) > len(result.best_set):
-        text += " The stars are sharper than the ranks, which must hold for all models at once."
-    return text
-
-
-def _winner(result: Leaderboard, scale: Scale) -> list[str]:
-    winner = result.winner
-    if len(result.best_set) == 1:
-        return []
-    return [
-        f"Coming first flatters a score. On new data, expect {quote(winner.name)} at "
-        f"{scale.value(winner.value)} {scale.interval(winner)}."
-    ]
-
-
-def _friedman(result: Leaderboard) -> list[str]:
-    test = result.friedman
-    if test is None:
-        return []
-    p = numbers.p_value(test.p_value, result.level)
-    return [f"Friedman's test that all rank alike: χ² = {test.statistic:.2f}, df {test.df}, {p}."]
-
-
-def _extent(result: Leaderboard) -> str:
-    design, sizes = result.design, sorted(row.estimate.n for row in result.rows)
-    count = plural(sizes[-1], design.unit)
-    if sizes[0] < sizes[-1]:
-        count = f"{sizes[0]:,} to {count}"
-    return common.extent(design, count) + ("." if design.paired else " each, not paired.")
+def _reading(result: Leaderboard, scale: Scale) -> Iterator[str]:
+    """What the order does and does not show."""
+    if result.baseline is None:
+        pairs, differ = math.comb(len(result.rows), 2), int(result.beats.sum())
+        text = f"Pairs that differ by more than luck: {differ:,} of {pairs:,}."
+        if differ < pairs:
+            text += " The rest may differ too."
+        if sum(row.rank_low == 1 for row in result.rows) > len(result.best_set):
+            text += " The stars are sharper than the ranks, which must hold for all models at once."
+        yield text
+    else:
+        yield f"May be the {common.top(result.design)}: {listing(result.best_set, 3)}."
+    if len(result.best_set) > 1:
+        name, expected = quote(result.winner.name), " ".join(scale.both(result.winner))
+        does = "inflates" if result.design.lower_is_better is None else "flatters"
+        yield f"Coming first {does} a score. On new data, expect {name} at {expected}."
+    if test := result.friedman:
+        p = numbers.p_value(test.p_value, result.level)
+        yield f"Friedman's test that all rank alike: χ² = {test.statistic:.2f}, df {test.df}, {p}."

@@ -1,6 +1,7 @@
 """All that was tried."""
 
-from nofluke.results.estimate import Estimate
+from collections import Counter
+
 from nofluke.results.ledger import Declaration, Entry, Ledger, TestSet
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
@@ -13,8 +14,10 @@ def view(result: Ledger) -> View:
     headline = "Nothing has been tried yet."
     if looks:
         used = plural(sum(bool(test_set.looks) for test_set in result.test_sets), "test set")
-        wins = sum(look.verdict == "better" for look in looks)
-        headline = f"{plural(len(looks), 'look')} at {used}; {wins:,} found the new model better."
+        verdicts = Counter(look.verdict for look in looks)
+        told = [v for v in ("better", "higher", "lower") if verdicts[v]] or ["better"]
+        found = ", ".join(f"{verdicts[v]:,} found the new model {v}" for v in told)
+        headline = f"{plural(len(looks), 'look')} at {used}; {found}."
     if departed := sum(bool(look.departures) for look in looks):
         headline += f" {departed:,} departed from the plan."
     return View(headline, [block for test_set in result.test_sets for block in _blocks(test_set)])
@@ -58,17 +61,6 @@ def models(look: Entry) -> str:
 
 
 def _row(look: Entry) -> tuple[str, ...]:
-    signed = look.verdict is not None
-    figures = {name: getattr(look, name) for name in ("value", "low", "high", "level", "se", "n")}
-    found = Estimate(**figures, method="")
-    scale = Scale.of(found, percent=look.percent)
-    return (
-        f"{look.number:,}",
-        look.time[:10],
-        models(look),
-        look.metric,
-        scale.bare(look.value, signed=True) if signed else scale.value(look.value),
-        scale.interval(found, signed=signed),
-        numbers.level(look.level),
-        look.verdict or "",
-    )
+    scale = Scale.of(look, percent=look.percent, signed=look.verdict is not None)
+    what = f"{look.number:,}", look.time[:10], models(look), look.metric
+    return *what, *scale.both(look), numbers.level(look.level), look.verdict or ""

@@ -2,18 +2,15 @@
 
 from nofluke.results.plan import Plan
 from nofluke.show import numbers
-from nofluke.show.numbers import number
+from nofluke.show.numbers import amount
 from nofluke.show.view import TextTable, View
 
 
 def view(plan: Plan) -> View:
-    def gap(x: float) -> str:
-        return f"{number(100 * x, 3)} points" if plan.percent else number(x, 3)
-
-    goal = f"a true difference of {gap(plan.effect)}"
+    goal = f"a true difference of {amount(plan.effect, plan.percent)}"
     if plan.requirement != "better" and plan.margin is not None:
         claim = "within" if plan.requirement == "equivalent" else "not worse by"
-        goal = f"that new is {claim} {gap(plan.margin)}, given {goal},"
+        goal = f"that new is {claim} {amount(plan.margin, plan.percent)}, given {goal},"
     chance = f"{plan.power:.1%} of the time"
     headline = f"{plan.n:,} items per model show {goal} {chance}."
     if plan.solved == "n":
@@ -28,4 +25,4 @@ def view(plan: Plan) -> View:
             f"A significant result averages {plan.exaggeration:.2f} times the true difference."
         )
     shared = f", shared by {plan.comparisons:,} comparisons" if plan.comparisons > 1 else ""
-    return View(headline, [*blocks, f"Method: {plan.method}, {numbers.level(plan.level)}{shared}."])
+    return View(headline, blocks, f"Method: {plan.method}, {numbers.level(plan.level)}{shared}.")

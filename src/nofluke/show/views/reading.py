@@ -1,8 +1,6 @@
 """How an input was understood."""
 
-from collections.abc import Sequence
-
-from nofluke.results.reading import ModelRows, Reading
+from nofluke.results.reading import Reading
 from nofluke.show.numbers import number, plural
 from nofluke.show.view import TextTable, View
 
@@ -12,15 +10,13 @@ _MOST = 12
 def view(result: Reading) -> View:
     models = result.models
     least, most = min(m.items for m in models), max(m.items for m in models)
-    items = (
-        plural(most, result.unit) if least == most else f"{least:,} to {plural(most, result.unit)}"
-    )
+    items = plural(most, result.unit)
+    if least < most:
+        items = f"{least:,} to {items}"
     rows = plural(sum(model.rows for model in models), "row")
     headline = f"{plural(len(models), 'model')} on {items}, in {rows} of {result.method}."
     roles = TextTable(header=("role", "taken from"), rows=[*result.roles.items()], align="ll")
-    blocks: list[TextTable | str] = [roles, _models(result, models[:_MOST])]
-    if len(models) > _MOST:
-        blocks.append(f"And {len(models) - _MOST:,} more models; --json lists them all.")
+    blocks: list[TextTable | str] = [roles, _models(result).first(_MOST, "models")]
     if result.metric:
         blocks.append(f"The metric is {result.metric}.")
     if result.lower_is_better is not None:
@@ -31,7 +27,8 @@ def view(result: Reading) -> View:
     return View(headline, blocks)
 
 
-def _models(result: Reading, shown: Sequence[ModelRows]) -> TextTable:
+def _models(result: Reading) -> TextTable:
+    shown = result.models
     columns = {"model": [m.name for m in shown], f"{result.unit}s": [f"{m.items:,}" for m in shown]}
     for role in dict.fromkeys(role for m in shown for role in m.groups if role != result.unit):
         columns[f"{role}s"] = [f"{m.groups.get(role, 1):,}" for m in shown]

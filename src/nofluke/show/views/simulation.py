@@ -22,18 +22,12 @@ def view(result: Simulation) -> View:
     truth = "" if result.truth is None else f" The true value is {number(result.truth)}."
     how = f"Method: {result.method}, {plural(result.resamples, 'sample')} of each size."
     if truth:
-        how += " ± is two standard errors of the simulation itself."
-    blocks: list[TextTable | str] = [
-        TextTable(rows=rows, header=header, align="rrrrrl"),
-        f"Population: {result.population}.{truth}",
-        how,
-    ]
+        truth += " ± is two standard errors of the simulation itself."
+    table = TextTable(rows=rows, header=header, align="rrrrrl")
     last = result.sizes[-1]
-    return View(
-        f"In samples of {last.n:,}, the {result.statistic} has a standard error of "
-        f"{number(last.se, 3)}{_bias(last)}.",
-        blocks,
-    )
+    error = f"a standard error of {number(last.se, 3)}{_bias(last)}"
+    headline = f"In samples of {last.n:,}, the {result.statistic} has {error}."
+    return View(headline, [table, f"Population: {result.population}.{truth}"], how)
 
 
 def _bias(row: Sampling) -> str:

@@ -1,0 +1,88 @@
+"""Pictures that estimates and comparisons share: peeking, judges, resamples and training runs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nofluke.results.comparison import Comparison
+from nofluke.results.estimate import Estimate
+from nofluke.show import numbers
+from nofluke.show.canvas import BLUE, INK, RED, SKY, Canvas, Pictures
+from nofluke.show.numbers import plural
+from nofluke.show.plots.histogram import binned, strays
+from nofluke.show.plots.intervals import Axis, Row, forest
+from nofluke.show.views.common import scale_of, subject
+
+
+def leading(result: Comparison | Estimate) -> Pictures:
+    """Those that tell more than the interval itself, where they apply."""
+    if result.sequential is not None and result.sequential.path is not None:
+        yield "sequence", _sequence
+    if result.judge is not None:
+        yield "judge", _judge
+
+
+def _sequence(result: Comparison | Estimate, canvas: Canvas) -> None:
+    assert result.sequential is not None
+    assert result.sequential.path is not None
+    canvas.title = "The interval as the items came in"
+    canvas.caption = "The band holds the true value at every size, so it is safe to stop anywhere."
+    ax, axis, (n, value, low, high) = canvas.ax, Axis.of(result), result.sequential.path()
+    band = ax.fill_between(n, low, high, color=SKY, alpha=0.35, linewidth=0)
+    canvas.key("estimate", ax.plot(n, value, color=BLUE, linewidth=1.6))
+    canvas.key(f"{numbers.level(subject(result).level)} interval", band)
+    if axis.null is not None:
+        ax.axhline(axis.null, color=INK, linewidth=0.9)
+    axis.shade_margin(canvas, ax.axhspan)
+    if (settled := result.sequential.settled_after) is not None:
+        canvas.mark(settled, f"settled after {plural(settled, 'item')}", RED, "--")
+    # The first intervals span every possible value, and would dwarf the last.
+    marks = [low[-1], high[-1], *axis.landmarks]
+    reach, (bottom, top) = 4 * (max(marks) - min(marks)), ax.get_ylim()
+    ax.set_ylim(max(bottom, min(marks) - reach), min(top, max(marks) + reach))
+    ax.set_xscale("log" if n[-1] >= 100 else "linear")
+    ax.margins(x=0.01)
+    canvas.x("items so far")
+    canvas.y(axis.label, percent=axis.percent, signed=axis.signed)
+
+
+def _judge(result: Comparison | Estimate, canvas: Canvas) -> None:
+    assert result.judge is not None
+    canvas.title = "The judge and the human labels, together and alone"
+    canvas.caption = "The judge alone is precise but may be biased. The human labels correct it."
+    labels = plural(result.judge.labels, "label")
+    alone = {labels: result.judge.labels_only, "judge": result.judge.judge_only}
+    parts = [Row(f"{name} alone", found, "inconclusive") for name, found in alone.items()]
+    both = Row("together", subject(result), getattr(result, "verdict", ""))
+    forest(canvas, Axis.of(result), parts, both)
+
+
+def bootstrap(result: Comparison | Estimate, canvas: Canvas) -> None:
+    ax, axis, found, scale = canvas.ax, Axis.of(result), subject(result), scale_of(result)
+    assert found.resamples is not None
+    canvas.title = f"The bootstrap distribution, from {plural(len(found.resamples), 'resample')}"
+    canvas.caption = "Each resample is the data as luck might have drawn them."
+    heights, edges = binned(found.resamples)
+    canvas.key("resamples", ax.stairs(heights, edges, fill=True, color=SKY, alpha=0.55))
+    low, high = np.nan_to_num([found.low, found.high], neginf=edges[0], posinf=edges[-1])
+    y, (value, interval) = 0.06 * heights.max(), scale.both(found)
+    bar = ax.plot([low, high], [y, y], color=BLUE, linewidth=3, solid_capstyle="butt")
+    canvas.key(f"estimate {value}", ax.plot(found.value, y, "o", color=BLUE, markersize=8))
+    canvas.key(f"{numbers.level(found.level)} interval {interval}", bar)
+    canvas.no_y()
+    replace(axis, label=axis.label + strays(found.resamples, edges)).draw(canvas)
+
+
+def runs(result: Comparison | Estimate, canvas: Canvas) -> None:
+    assert result.runs is not None
+    assert result.design is not None
+    canvas.title = "The score of each training run"
+    canvas.caption = "Runs of one model differ by their seed alone."
+    ax, models = canvas.ax, [result] if isinstance(result, Estimate) else [result.old, result.new]
+    canvas.rows([model.name for model in models], pitch=0.6)
+    for y, (scores, model) in enumerate(zip(result.runs.scores, models, strict=True)):
+        # Neighbours take different heights, so that equal scores do not hide each other.
+        heights = y + 0.11 * ((np.arange(len(scores)) + 2) % 5 - 2)
+        canvas.key("one run", ax.plot(sorted(scores), heights, "o", color=BLUE, alpha=0.65, mew=0))
+        canvas.key("all runs", ax.plot([model.value] * 2, [y - 0.36, y + 0.36], color=INK))
+    Axis.of_scores(result.design).draw(canvas)

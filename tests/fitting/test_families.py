@@ -125,7 +125,7 @@ def test_exact_intervals():
     assert (none.value, none.low, none.high) == pytest.approx((0, 0, -np.log(0.025) / 10))
 
 
-@pytest.mark.parametrize("shape", [0.02, 1, 29, 31, 1e4, 1e14])
+@pytest.mark.parametrize("shape", [0.02, 1, 29, 31, 1e4, 1e5])
 def test_gamma_keeps_its_digits(shape):
     x = np.random.default_rng(0).gamma(shape, size=40)
     fit = nf.fit(x, "gamma")
@@ -221,6 +221,7 @@ def test_files_columns_and_missing_values(tmp_path, cli):
         (np.array([1, np.nan]), "normal", {}, "position 1"),
         (np.array([np.inf, -np.inf]), "normal", {}, "position 0"),
         ([1e200, -1e200], "normal", {}, "Rescale"),
+        ([1e7, 1e7 + 1, 1e7 + 3], "gamma", {}, "differ too little"),
         ([1e200, -1e200], "normal", {"sigma": 1}, "Rescale"),
         (nf.Counts(6, 15), "gamma", {}, "values themselves"),
         ([1, 2], "gama", {}, 'Did you mean "gamma"'),

@@ -130,3 +130,9 @@ def test_priors_on_two_parameters(cli):
 def test_bad_priors(prior, message):
     with pytest.raises(nf.InputError, match=message):
         nf.fit(nf.Counts(6, 15), "bernoulli", prior=prior)
+
+
+def test_a_heavy_tailed_posterior_keeps_its_tails():
+    fit = nf.fit(X, lambda theta, x: 0 * x, start=[1], prior="cauchy(0,1)")
+    (found,) = fit.parameters.values()
+    assert (found.low, found.high) == pytest.approx(stats.cauchy.interval(0.95), rel=1e-3)

@@ -77,12 +77,4 @@ class Pinned(Evidence):
 
 
 def pinned(inner: Evidence, lower: float, upper: float) -> Evidence:
-    return Pinned(
-        value=inner.value,
-        se=inner.se,
-        method=inner.method,
-        limits=inner.limits,
-        df=inner.df,
-        inner=inner,
-        at_zero=(lower, upper),
-    )
+    return Pinned(**inner.traits(), inner=inner, at_zero=(lower, upper))

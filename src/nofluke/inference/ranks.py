@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints
-from nofluke.inference.laws import Discrete, tallied
+from nofluke.inference.laws import Discrete, T, tallied
 
 EPSILON = float(np.finfo(float).eps)
 # The most cell updates that an exact law may take: a few seconds.
 MOST_WORK = 1e9
+# R's limit for the exact law of the signed ranks.
+FEW_SIGNS = 50
 
 
 class Ranks(NamedTuple):
@@ -24,17 +26,12 @@ class Ranks(NamedTuple):
     @property
     def pairs(self) -> float:
         """The number of pairs that are not tied."""
-        n = len(self.values)
-        return (
-            n * (n - 1) if len(self.ties) == n else float(np.sum(self.ties * (n - self.ties)))
-        ) / 2
+        return float(np.sum(self.ties * (len(self.values) - self.ties))) / 2
 
     @property
     def squares(self) -> float:
         """The sum of squared deviations from the mean rank."""
         n = len(self.values)
-        if len(self.ties) == n:
-            return (n**3 - n) / 12
         return float(np.sum(self.ties * (n - self.ties) * (n + self.ties))) / 12
 
 
@@ -46,7 +43,7 @@ def rounding(*operands: Floats) -> Floats:
     parts = []
     for x in operands:
         with np.errstate(over="ignore"):
-            single = all(np.array_equal(v.astype(np.float32), v) for v in (x[:8], x))
+            single = np.array_equal(x.astype(np.float32), x)
         # Whole numbers and short binary fractions are exact in either precision.
         coarse = single and bool(np.any(x * 64 % 1))
         parts.append(np.abs(x) * (2.0**-24 if coarse else 2 * EPSILON))
@@ -57,26 +54,15 @@ def rank(x: Floats, noise: Floats | None = None) -> Ranks:
     """Ranks in which values that differ by no more than their `noise` are tied."""
     order = np.argsort(x)
     rising = x[order]
-    steps = rising[1:] - rising[:-1]
-    apart = steps > 0
-    widest = 4 * EPSILON * max(-rising[0], rising[-1]) if noise is None else 2 * noise.max()
-    near = np.flatnonzero(apart & (steps <= widest))
-    if len(near):
-        slack = np.abs(rising) * (2 * EPSILON) if noise is None else noise[order]
-        joined = apart.copy()
-        joined[near] = steps[near] > slack[near] + slack[near + 1]
-        # Close values that run on and on are fine-grained data, not rounding.
-        first = np.flatnonzero(np.concatenate(([True], joined)))
-        last = np.append(first[1:], len(x)) - 1
-        if np.all(rising[last] - rising[first] <= 2 * np.maximum.reduceat(slack, first)):
-            apart = joined
-    ranks = np.empty(len(x))
-    if apart.all():
-        ranks[order] = np.arange(1.0, len(x) + 1)
-        return Ranks(ranks, np.ones(len(x)))
-    edges = np.flatnonzero(np.concatenate(([True], apart, [True])))
-    ties = edges[1:] - edges[:-1]
-    ranks[order] = np.repeat((edges[1:] + edges[:-1] + 1) / 2, ties)
+    slack = np.abs(rising) * (2 * EPSILON) if noise is None else noise[order]
+    steps = np.diff(rising, prepend=-np.inf)
+    first = np.flatnonzero(steps > slack + np.roll(slack, 1))
+    # Close values that run on and on are fine-grained data, not rounding.
+    spans = np.maximum.reduceat(rising, first) - rising[first]
+    if np.any(spans > 2 * np.maximum.reduceat(slack, first)):
+        first = np.flatnonzero(steps)
+    ties, ranks = np.diff(first, append=len(x)), np.empty(len(x))
+    ranks[order] = np.repeat(first + (ties + 1) / 2, ties)
     return Ranks(ranks, ties.astype(float))
 
 
@@ -101,6 +87,10 @@ def signed_rank_law(ranks: Floats) -> Discrete | None:
         reached += score
     sums = np.flatnonzero(chances)
     return Discrete(sums * unit, chances[sums], total * unit / 2)
+
+
+def normal_signed_rank_law(ranks: Floats) -> T:
+    return T(centre=float(ranks.sum()) / 2, scale=math.sqrt(np.sum(ranks**2)) / 2, continuity=0.5)
 
 
 def rank_sum_law(ranks: Ranks, first: int, most_work: float = MOST_WORK) -> Discrete | None:

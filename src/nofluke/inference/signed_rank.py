@@ -8,18 +8,14 @@ import numpy as np
 from nofluke.arrays import Floats
 from nofluke.inference import laws, ranks
 from nofluke.inference.agreement import pinned
-from nofluke.inference.evidence import LOWER, UPPER, Evidence
+from nofluke.inference.evidence import UPPER, Evidence
 from nofluke.results.leaderboard import Friedman
 from nofluke.results.records import Method
 
-# R's limit for the exact law, which `rank_test` shares.
-_MOST_EXACT = 50
-
 
 def _law(ranked: Floats) -> laws.Law:
-    exact = ranks.signed_rank_law(ranked) if len(ranked) <= _MOST_EXACT else None
-    sd = math.sqrt(ranked @ ranked) / 2
-    return exact or laws.T(centre=float(ranked.sum()) / 2, scale=sd, continuity=0.5)
+    exact = ranks.signed_rank_law(ranked) if len(ranked) <= ranks.FEW_SIGNS else None
+    return exact or ranks.normal_signed_rank_law(ranked)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,11 +74,10 @@ def signed_rank(d: Floats, noise: Floats, limits: tuple[float, float]) -> Eviden
         ),
         limits=limits,
         averages=averages,
-        law=_law(np.arange(1.0, n + 1)) if n <= _MOST_EXACT else law,
+        law=_law(np.arange(1.0, n + 1)) if n <= ranks.FEW_SIGNS else law,
         grain=grain,
     )
-    tails = {LOWER: positive, UPPER: most - positive}
-    return pinned(inner, *(law.p_value(tails[side], "greater") for side in (LOWER, UPPER)))
+    return pinned(inner, law.p_value(positive, "greater"), law.p_value(most - positive, "greater"))
 
 
 def places(table: Floats) -> Floats:

@@ -9,48 +9,48 @@ import numpy as np
 
 from nofluke.arrays import Floats, Ints, dot
 from nofluke.data import values
-from nofluke.data.load import is_table, load
+from nofluke.data.load import load
 from nofluke.errors import InputError, check_count, quote
 from nofluke.inference.moments import item_means
 from nofluke.metrics.metric import Rows
 from nofluke.metrics.registry import resolve
-from nofluke.options import Missing
+from nofluke.options import Options, with_options
 from nofluke.results.description import Description
 from nofluke.results.inputs import Counts, Summary
 from nofluke.results.records import Method, Note
 from nofluke.saving import paths_among
 from nofluke.tables.roles import is_off
-from nofluke.toolbox.inputs import TIES, check_roles, link, refusal, role_among_rows
+from nofluke.toolbox.inputs import (
+    TIES,
+    check_roles,
+    check_table,
+    link,
+    refusal,
+    role_among_rows,
+    table_of,
+)
 from nofluke.toolbox.moments import spread_of
 
 
+@with_options("data", "missing")
 def describe(
-    x: Any = None,
-    *,
-    weights: Any = None,
-    by: Any = None,
-    ddof: int = 1,
-    data: Any = None,
-    score: str | None = None,
-    missing: Missing | None = None,
-    **roles: Any,
+    x: Any = None, *, weights: Any = None, by: Any = None, ddof: int = 1, **given: Any
 ) -> Description:
     """The centre, spread and shape of some values.
 
     Args:
         x: Values, a file, `Counts` or `Summary`. With `data`, the name of a column or a model.
         weights: How much each value matters, as a column or an array. Only their ratios count.
+            `weight=` is the same.
         by: A column or array of labels. Each group is then described too, in `groups`.
         ddof: The variance divides by n − `ddof`: 1 for a sample, 0 for a whole population.
-        data: A table or path.
-        score: The column to describe, where a file has several.
-        missing: What to do with a missing value.
-        **roles: `weight=` is the same as `weights`. Any other role can be set aside by "none".
     """
     if (ddof := check_count("ddof", ddof)) > 1:
         raise InputError(f"`ddof=` got {ddof}, but takes 1 (divide by n − 1) or 0 (by n).")
-    check_roles(roles, ["weight"])
-    if (weight := roles.get("weight")) is not None and not is_off(weight):
+    options = Options(**given)
+    data, score, missing = options.data, options.score, options.missing
+    check_roles(options.roles, ["score", "weight"])
+    if (weight := options.weight) is not None and not is_off(weight):
         if weights is not None:
             raise InputError("`weight=` and `weights=` are the same option. Give one of them.")
         weights = weight
@@ -64,27 +64,15 @@ def describe(
         return replace(found, mean=x.correct / x.total)
     if x is None and data is None:
         raise InputError("There is nothing to describe. Give some values or a file.")
-    table = x if data is None and is_table(x) else data
-    notes, shared, tie, drop = [], None, None, missing == "drop"
+    table, notes, drop = table_of(x, data), [], missing == "drop"
+    check_table(table, score=score, weights=weights, by=by)
     if table is None and len(getattr(x, "shape", ())) == 2:
         (sample,) = load({"x": x}, roles={}, missing=missing, fewest=1).samples
         x = item_means(sample.item, sample.values["score"])
         notes.append(Note("toolbox.averaged"))
     name, numbers = values.values(x, data=data, score=score, missing="keep" if drop else missing)
-    if table is not None:
-        given = {"score": score, **roles} | ({} if weights is None else {"weight": False})
-        if unused := role_among_rows(x, data, given, TIES):
-            error = refusal(*unused)
-            if unused[0] == "weight":
-                hints = {"weights": unused[1]}, {"weight": "none"}
-                error = InputError(f"Does the column {quote(unused[1])} weight the values?", hints)
-            raise error
-        tie = role_among_rows(x, data, given)
-        # A source of several tables has no one column to look in.
-        with suppress(InputError):
-            shared = None if "cluster" in roles else link(table, (x, by, score, name))
-    elif score is not None:
-        raise InputError("`score=` names a column, but there is no table.", [{"score": None}])
+    roles = options.roles if weights is None else options.roles | {"weight": False}
+    links, dependence = _dependence(x, data, roles, (by, score, name), len(numbers))
     kept, shares = ~np.isnan(numbers), None
     if weights is not None:
         shares = _weights(_beside(weights, "weights", table, len(numbers)), drop=drop)
@@ -93,20 +81,16 @@ def describe(
         raise InputError(f"{quote(name)} has no value that is present and has any weight.")
     if lost := np.count_nonzero(~kept):
         notes.append(Note("toolbox.weightless", lost=lost))
-    # Where `x` names one model of the table, the column has other models' rows too.
-    if shared and len(shared[1]) == len(numbers) and not (tie and tie[0] == "time"):
-        notes.append(Note("toolbox.linked", column=shared[0]))
-        tie = None
-    elif tie:
-        notes.append(Note("toolbox.dependent", groups=TIES[tie[0]]))
+    if dependence:
+        notes.append(dependence)
 
     def of(name: str, rows: Any) -> Description:
         own, order = None if shares is None else shares[rows], np.argsort(numbers[rows])
         weighted = None if own is None or not np.ptp(own) else own[order]
         found = _of_sorted(name, numbers[rows][order], weighted, ddof)
-        if shared and not tie and len(shared[1]) == len(numbers):
-            return replace(found, se=_linked_se(numbers[rows], own, shared[1][rows]))
-        return replace(found, se=None) if tie else found
+        if links is not None:
+            return replace(found, se=_linked_se(numbers[rows], own, links[rows]))
+        return replace(found, se=None) if dependence else found
 
     whole, groups = of(name, kept), {}
     if by is not None:
@@ -116,12 +100,29 @@ def describe(
     return replace(whole, groups=groups, notes=(*notes, *whole.notes), sources=paths_among(x, data))
 
 
+def _dependence(
+    x: Any, data: Any, roles: dict[str, Any], studied: tuple[Any, ...], n: int
+) -> tuple[Ints | None, Note | None]:
+    """Each row's cluster, if the standard error can allow for them, and a note if rows are tied."""
+    if unused := role_among_rows(x, data, roles, TIES):
+        role, column = unused
+        if role != "weight":
+            raise refusal(role, column)
+        hints = {"weights": column}, {"weight": "none"}
+        raise InputError(f"Does the column {quote(column)} weight the values?", hints)
+    tie, table, shared = role_among_rows(x, data, roles), table_of(x, data), None
+    if table is not None and "cluster" not in roles and not (tie and tie[0] == "time"):
+        # A source of several tables has no one column to look in.
+        with suppress(InputError):
+            shared = link(table, (x, *studied))
+    # Where `x` names one model of the table, the column has other models' rows too.
+    if shared and len(shared[1]) == n:
+        return shared[1], Note("toolbox.linked", column=shared[0])
+    return None, Note("toolbox.dependent", groups=TIES[tie[0]]) if tie else None
+
+
 def _beside(given: Any, option: str, table: Any, n: int) -> Any:
     """The array or column that goes with the values, row by row."""
-    if isinstance(given, str) and table is None:
-        raise InputError(
-            f"`{option}=` got {quote(given)}, but there is no table. Give it as `data=`."
-        )
     column = values.column(given, data=table if isinstance(given, str) else None)
     if column.shape != (n,):
         raise InputError(
@@ -158,21 +159,20 @@ def _of_sorted(
     """With `tally`, the weights are counts of values. Otherwise only their ratios matter."""
     spread = spread_of(x, weights)
     n = int(spread.n) if tally else len(x)
-    weighted = weights is not None and not tally
-    # Kish's effective sample size takes the place of n in the correction n / (n − 1).
-    size = spread.n**2 / float(np.sum(weights**2)) if weights is not None and weighted else n
     varies = x[0] < x[-1] and spread.squares > 0
     moment = spread.squares / spread.n if varies else 0.0
-    error = moment / n
-    if weights is not None and weighted and varies:
-        error = float(np.sum((weights * (x - spread.mean)) ** 2)) / spread.n**2
+    size, error, method = float(n), moment / n, Method("descriptive statistics")
+    if weights is not None and not tally:
+        # Kish's effective sample size takes the place of n in the correction n / (n − 1).
+        size, method = spread.n**2 / float(np.sum(weights**2)), Method(f"weighted {method}")
+        error = float(np.sum((weights * (x - spread.mean)) ** 2)) / spread.n**2 if varies else 0.0
     variance = moment * size / (size - ddof) if size > ddof else None
     q1, median, q3 = _quartiles(x, weights, tally=tally)
     notes = [] if size > 1 else [Note("toolbox.one_value")]
     if not varies:
         notes.append(Note("toolbox.no_skewness"))
     return Description(
-        method=Method("weighted descriptive statistics" if weighted else "descriptive statistics"),
+        method=method,
         notes=tuple(notes),
         name=name,
         n=n,
@@ -210,12 +210,11 @@ def _quartiles(x: Floats, weights: Floats | None, *, tally: bool) -> list[float]
 
 def _modes(x: Floats, weights: Floats | None) -> tuple[float, ...]:
     """The commonest of the sorted values; none if all differ."""
-    new = x[1:] != x[:-1]
-    if weights is None and len(x) > 1 and new.all():
+    distinct, place = np.unique(x, return_inverse=True)
+    if weights is None and len(distinct) == len(x) > 1:
         return ()
-    first = np.flatnonzero(np.concatenate(([True], new)))
-    heights = np.diff(first, append=len(x)) if weights is None else np.add.reduceat(weights, first)
-    return tuple(x[first[heights >= heights.max() * (1 - 1e-12)]].tolist())
+    heights = np.bincount(place, weights)
+    return tuple(distinct[heights >= heights.max() * (1 - 1e-12)].tolist())
 
 
 def _linked_se(x: Floats, weights: Floats | None, codes: Ints) -> float | None:

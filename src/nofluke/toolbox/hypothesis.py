@@ -12,6 +12,7 @@ from nofluke.inference.agreement import agreeing
 from nofluke.inference.evidence import Evidence
 from nofluke.inference.laws import F, Law
 from nofluke.options import Options
+from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Note
 
@@ -23,6 +24,8 @@ _SYNONYMS = {
     "normal": "asymptotic",
     "midp": "mid-p",
 }
+# The options of every test of samples.
+USUAL = ("paired", "alternative", "level", "data", "missing")
 # Gives the null hypothesis for `side="null"`, and else the alternative of that name.
 Claims = Callable[..., Note]
 
@@ -87,20 +90,28 @@ class Question:
         *,
         name: str,
         n: float,
-        null: float,
+        null: float | None,
         effect: tuple[str, Evidence, float] | None = None,
         **fields: Any,
     ) -> HypothesisTest:
         """The test of `null` for the quantity in `evidence`.
 
         `effect` is the name of an effect size, the evidence on it and its value under the null.
+        A `null` of None is not known, so the interval need not agree with the test.
         """
         level, alternative = self.options.level, self.options.alternative
         p = law.p_value(statistic, alternative)
-        for key, size in (("estimate", (name, evidence, null)), ("effect", effect)):
-            if size:
-                fields[key] = agreeing(*size[1:], p, level, alternative, name=size[0], n=int(n))
-        if p < 1 - level and alternative == "two-sided":
+
+        def estimate(name: str, evidence: Evidence, null: float | None) -> Estimate:
+            if null is None:
+                return evidence.estimate(level, name=name, n=int(n))
+            return agreeing(evidence, null, p, level, alternative, name=name, n=int(n))
+
+        fields |= {
+            "estimate": estimate(name, evidence, null),
+            "effect": effect and estimate(*effect),
+        }
+        if p < 1 - level and alternative == "two-sided" and null is not None:
             fields.setdefault(
                 "finding", claims(side="greater" if evidence.value > null else "less")
             )

@@ -11,7 +11,7 @@ from nofluke.data import values
 from nofluke.data.dataset import Dataset
 from nofluke.data.load import is_table, load
 from nofluke.errors import Hint, InputError, quote
-from nofluke.options import ROLES, Missing, check_names
+from nofluke.options import Options
 from nofluke.results.records import Note
 from nofluke.tables import roles
 
@@ -25,21 +25,23 @@ TIES = {
 }
 
 
-def refusal(role: str, column: str | None = None, way_out: Any = None) -> InputError:
-    """For a role that the input has, and that the method cannot use."""
+def refusal(role: str, column: str | None, *, has_independent: bool = False) -> InputError:
+    """For a role that the input has, and that the method cannot use.
+
+    The way out is `independent=True` where the verb has that option, or else to set the role aside.
+    """
     where = f" ({quote(column)})" if column else ""
     cause = f"The input has a {role} column{where}, which this method cannot use"
     case = "If it does not matter"
     if role in TIES:
         cause = f"The values come in {TIES[role]}{where}, so they are not independent"
         case = "If they are independent after all"
-    hint = Hint(way_out or {role: "none"}, case)
+    hint = Hint({"independent": True} if has_independent and role in TIES else {role: "none"}, case)
     return InputError(f"{cause}. The verbs estimate and compare allow for that.", [hint])
 
 
 def check_roles(given: Mapping[str, Any], usable: Collection[str] = ()) -> None:
     """Refuse the roles that are set but not `usable`. Any role can be switched off."""
-    check_names(given, ROLES)
     for role, value in given.items():
         if role not in usable and value is not None and not roles.is_off(value):
             raise InputError(
@@ -48,7 +50,20 @@ def check_roles(given: Mapping[str, Any], usable: Collection[str] = ()) -> None:
             )
 
 
-def unusable(dataset: Dataset, usable: Collection[str] = ()) -> str | None:
+def check_table(table: Any, **options: Any) -> None:
+    """Refuse options that name a column where there is no `table`."""
+    for option, given in options.items():
+        if table is None and isinstance(given, str):
+            raise InputError(
+                f"`{option}=` got {quote(given)}, but there is no table. Give it as `data=`."
+            )
+
+
+def table_of(x: Any, data: Any) -> Any:
+    return x if data is None and is_table(x) else data
+
+
+def _unusable(dataset: Dataset, usable: Collection[str] = ()) -> str | None:
     """The first role of the dataset that a method for plain, independent values would ignore."""
     for sample in dataset.samples:
         present = {
@@ -68,7 +83,7 @@ def unusable(dataset: Dataset, usable: Collection[str] = ()) -> str | None:
 
 
 def check_dataset(dataset: Dataset, usable: Collection[str] = ()) -> None:
-    if role := unusable(dataset, usable):
+    if role := _unusable(dataset, usable):
         raise refusal(role, dataset.roles.get(role))
 
 
@@ -76,18 +91,16 @@ def role_among_rows(
     x: Any, data: Any, given: Mapping[str, Any], usable: Collection[str] = ()
 ) -> tuple[str, str | None] | None:
     """The same for one input, with the role's column."""
-    if data is None and not is_table(x):
+    if (table := table_of(x, data)) is None:
         return None
     try:
         dataset = load({"x": x}, data=data, roles=given, missing="drop")
     except InputError:
         # Plain numbers need not make sense as a model's results, and may be in several tables.
         with suppress(InputError):
-            return role_by_name(
-                x if data is None else data, (x, given.get("score")), [*given, *usable]
-            )
+            return role_by_name(table, (x, given.get("score")), [*given, *usable])
         return None
-    role = unusable(dataset, usable)
+    role = _unusable(dataset, usable)
     return (role, dataset.roles.get(role)) if role else None
 
 
@@ -128,10 +141,9 @@ def link(source: Any, studied: Collection[Any]) -> tuple[str, Ints] | None:
     return None
 
 
-def read_values(
-    x: Any, data: Any, score: Any, missing: Missing | None
-) -> tuple[str, Floats, tuple[Note, ...]]:
+def read_values(x: Any, options: Options) -> tuple[str, Floats, tuple[Note, ...]]:
     """The input's name, or nothing if it has none; its numbers; and a note of missing ones."""
+    data, score, missing = options.data, options.score, options.missing
     lenient = missing in ("drop", "zero")
     name, found = values.values(x, data=data, score=score, missing="keep" if lenient else missing)
     notes: tuple[Note, ...] = ()
@@ -142,15 +154,13 @@ def read_values(
     return "" if name == "x" else name, found, notes
 
 
-def check_rows(x: Any, data: Any, given: Mapping[str, Any], independent: bool | None) -> None:
+def check_rows(x: Any, options: Options, independent: bool | None) -> None:
     """For a verb of one plain sample: refuse what its options or its table hold besides.
 
     `independent` is None if the verb has no such option.
     """
+    data, given = options.data, options.roles
     check_roles(given, ["score"])
-    if given.get("score") is not None and data is None and not is_table(x):
-        raise InputError("`score=` names a column, but there is no table.", [{"score": None}])
+    check_table(table_of(x, data), score=options.score)
     if found := role_among_rows(x, data, given, TIES if independent else ()):
-        raise refusal(
-            *found, {"independent": True} if found[0] in TIES and independent is False else None
-        )
+        raise refusal(*found, has_independent=independent is not None)

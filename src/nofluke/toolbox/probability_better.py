@@ -1,4 +1,4 @@
-"""nf.probability_better"""
+"""The posterior probability that one accuracy is better than another."""
 
 import math
 from dataclasses import replace
@@ -16,20 +16,15 @@ from nofluke.results.distribution import Distribution
 from nofluke.results.estimate import Estimate
 from nofluke.results.fit import Chance
 from nofluke.results.records import Method, Note
-from nofluke.toolbox.fitting import posterior as bayes
+from nofluke.toolbox.accuracy_gap import paired_gap, separate_gap
+from nofluke.toolbox.fitting.posterior import conjugate
 from nofluke.toolbox.inputs import check_dataset
 
 _METHOD = Method("credible interval")
 
 
 @with_options("data", "level", "paired", "margin", "lower_is_better", "missing")
-def probability_better(
-    old: Any,
-    new: Any,
-    *,
-    prior: Any = None,
-    **given: Any,
-) -> Chance:
+def probability_better(old: Any, new: Any, *, prior: Any = None, **given: Any) -> Chance:
     """The posterior probability that the new model's accuracy is better than the old one's.
 
     Separate test sets give each accuracy a beta posterior. Paired items give a Dirichlet posterior
@@ -62,20 +57,20 @@ def probability_better(
     betas = [(k + times * a, n - k + times * b) for k, n in zip(right, sizes, strict=True)]
     if study.data.paired:
         fixed, broken = (float(np.sum((x > y) * weights[0])) for x, y in (scores[::-1], scores))
-        gap = bayes.paired_gap(fixed + a, broken + a, sizes[0] - fixed - broken + 2 * a)
+        gap = paired_gap(fixed + a, broken + a, sizes[0] - fixed - broken + 2 * a)
         method = Method(
             f"Dirichlet posterior, with a prior of {a:g} in each of the four outcomes", "altham1971"
         )
         reason = Note("toolbox.same_items")
     else:
-        gap = bayes.separate_gap(*betas)
+        gap = separate_gap(*betas)
         method = Method(
             f"beta posteriors, with a beta({a:g},{b:g}) prior on each accuracy", "altham1969"
         )
         reason = Note("toolbox.other_items")
     models = []
     for sample, k, (first, second) in zip(study.samples, right, betas, strict=True):
-        belief = bayes.conjugate(Distribution("beta", {"a": first, "b": second}), tail)
+        belief = conjugate(Distribution("beta", {"a": first, "b": second}), tail)
         bounds = belief.low, belief.high
         models.append(_estimate(sample.name, k / sample.n, belief.sd, bounds, level, sample.n))
     observed = models[1].value - models[0].value

@@ -58,7 +58,7 @@ def chi_square_test(
     check_roles(options.roles)
     aside = [*options.roles, *TIES] if independent else options.roles
     if data is not None and (found := role_by_name(data, (*table, by), aside)):
-        raise refusal(*found, {"independent": True} if found[0] in TIES else None)
+        raise refusal(*found, has_independent=True)
     question.notes += counts.notes
     observed, shares = counts.observed, null if expected is None else expected
     if expected is not None and null is not None:

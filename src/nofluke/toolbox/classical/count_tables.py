@@ -12,6 +12,7 @@ from nofluke.errors import InputError, quote
 from nofluke.options import Missing
 from nofluke.results.inputs import Counts
 from nofluke.results.records import Note
+from nofluke.toolbox.inputs import check_table
 
 _MOST_CELLS = 10_000_000
 
@@ -25,8 +26,7 @@ class CountTable(NamedTuple):
 
 
 def read_counts(inputs: Sequence[Any], data: Any, by: Any, missing: Missing | None) -> CountTable:
-    if data is None and isinstance(by, str):
-        raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
+    check_table(data, by=by)
     if not inputs:
         raise InputError("There is nothing to test. Give a table of counts, or columns of `data=`.")
     if data is not None or by is not None or all(map(_is_text, inputs)):

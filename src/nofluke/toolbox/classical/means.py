@@ -19,7 +19,7 @@ from nofluke.results.records import Method
 from nofluke.toolbox.classical import anova
 from nofluke.toolbox.classical.effect_sizes import cohens_d, eta_squared, omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.hypothesis import Question, about_difference, claims
+from nofluke.toolbox.hypothesis import USUAL, Question, about_difference, claims
 from nofluke.toolbox.moments import Spread
 
 _FOR_SKEW = " with a skewness correction", "johnson1978"
@@ -28,7 +28,7 @@ _SIGN = Method("exact sign test")
 _WELCH = Method("Welch's analysis of variance", "welch1951")
 
 
-@with_options("paired", "alternative", "level", "data", "missing")
+@with_options(*USUAL)
 def mean_test(
     *samples: Any,
     null: float | None = None,

@@ -17,7 +17,7 @@ from nofluke.results.records import Method
 from nofluke.toolbox.classical.analysis_of_means import analysis_of_means
 from nofluke.toolbox.classical.chi_square import check_exact_size, independence
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.hypothesis import Question, about_difference, claims
+from nofluke.toolbox.hypothesis import USUAL, Question, about_difference, claims
 
 # The least expected count of successes or failures at which z is trusted.
 _ENOUGH = 5
@@ -30,7 +30,7 @@ _MCNEMAR = {
 }
 
 
-@with_options("paired", "alternative", "level", "data", "missing", "resamples", "rng")
+@with_options(*USUAL, "resamples", "rng")
 def proportion_test(
     *samples: Any,
     null: float | None = None,

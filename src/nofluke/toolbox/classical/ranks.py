@@ -18,7 +18,7 @@ from nofluke.results.records import Method
 from nofluke.toolbox.classical.anova import with_box
 from nofluke.toolbox.classical.effect_sizes import omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.hypothesis import Claims, Question, claims, exact_or_refuse
+from nofluke.toolbox.hypothesis import USUAL, Claims, Question, claims, exact_or_refuse
 from nofluke.toolbox.moments import spread_of
 
 _MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum", "brunner-munzel")
@@ -26,7 +26,7 @@ _KRUSKAL_WALLIS = ("kruskal-wallis", "kruskal")
 _BRUNNER_MUNZEL = Method("Brunner–Munzel test", "brunner2000")
 
 
-@with_options("paired", "alternative", "level", "data", "missing")
+@with_options(*USUAL)
 def rank_test(
     *samples: Any,
     null: float | None = None,
@@ -86,12 +86,12 @@ def _signed_rank(question: Question, groups: Sequence[Group], method: str) -> Hy
         differences, sizes, noise = differences[kept], sizes[kept], noise[kept]
     ranked: Floats = ranks.rank(sizes, noise).values if n else sizes
     positive, most = float(np.sum(ranked * (differences > 0))), n * (n + 1) / 2
-    sd = math.sqrt(np.sum(ranked * ranked)) / 2
-    law: laws.Law = laws.T(centre=most / 2, scale=sd, continuity=0.5)
-    if method == "exact" or (method == "auto" and n <= 50) or not n:
+    normal = ranks.normal_signed_rank_law(ranked)
+    law: laws.Law = normal
+    if method == "exact" or (method == "auto" and n <= ranks.FEW_SIGNS) or not n:
         law = exact_or_refuse(ranks.signed_rank_law(ranked), n)
     title = _titled("Wilcoxon signed-rank test", "wilcoxon1945", law)
-    share = _share(positive, most, sd)
+    share = _share(positive, most, normal.scale)
     effect = "share of ranks that are positive"
     return _answer(
         question, groups, law, positive, share, effect, n=len(kept), symbol="V", method=title

@@ -19,7 +19,7 @@ from nofluke.inference.ranks import EPSILON
 from nofluke.results.inputs import Counts, Summary
 from nofluke.tables.roles import find
 from nofluke.toolbox.hypothesis import Question
-from nofluke.toolbox.inputs import check_dataset, check_roles, check_rows
+from nofluke.toolbox.inputs import check_dataset, check_roles, check_rows, check_table, table_of
 from nofluke.toolbox.moments import Spread, spread_of
 
 _MOST_EXPANDED = 10_000_000
@@ -99,7 +99,7 @@ def read_samples(
         parts = values.split(whole, by, data=data, score=score, missing=missing)
         if lost := len(by) - sum(map(len, parts.values())):
             question.note("dropped", lost=lost, total=len(by))
-        check_rows(whole, data, roles, independent=None)
+        check_rows(whole, options, independent=None)
         samples, data, roles, by = [parts], None, {}, None
     read = _reader(samples, data, by, roles, question)
     dataset = read(paired=bool(paired))
@@ -148,12 +148,12 @@ def _reader(
     check_roles(roles, _USABLE)
     common: dict[str, Any] = {"needs": ("score",), "missing": question.options.missing, "fewest": 1}
     if by is not None:
-        if data is None and not (samples and is_table(samples[0])):
-            raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
+        table = table_of(samples[0] if samples else None, data)
+        check_table(table, by=by)
         roles = {**roles, "model": by}
         if samples and data is not None:
             roles["score"] = samples[0]
-        return partial(load_many, samples[0] if data is None else data, roles=roles, **common)
+        return partial(load_many, table, roles=roles, **common)
     if not samples and data is None:
         raise InputError("There is nothing to test. Give one or more samples.")
     if data is not None and samples and _are_columns(samples, data):

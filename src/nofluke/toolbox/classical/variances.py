@@ -17,7 +17,7 @@ from nofluke.toolbox.classical import variance_intervals as intervals
 from nofluke.toolbox.classical.anova import fisher_anova, with_box
 from nofluke.toolbox.classical.effect_sizes import eta_squared, omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
-from nofluke.toolbox.hypothesis import Claims, Question, claims
+from nofluke.toolbox.hypothesis import USUAL, Claims, Question, claims
 from nofluke.toolbox.moments import spread_of
 
 _BONETT = "Bonett's kurtosis-adjusted test"
@@ -29,7 +29,7 @@ _CASES = {
 }
 
 
-@with_options("paired", "alternative", "level", "data", "missing")
+@with_options(*USUAL)
 def variance_test(
     *samples: Any,
     null: float | None = None,

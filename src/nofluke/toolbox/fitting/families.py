@@ -8,15 +8,15 @@ import numpy as np
 from scipy.special import gammaln
 
 from nofluke.arrays import Array, Floats
-from nofluke.errors import InputError, check_choice, check_count, check_number, quote
-from nofluke.options import Missing
+from nofluke.errors import InputError, check_choice, check_count, quote
+from nofluke.options import Options
 from nofluke.results.distribution import SYNONYMS
 from nofluke.results.inputs import Counts, Summary
 from nofluke.toolbox.fitting import one_parameter, two_parameters
 from nofluke.toolbox.fitting.model import Model
 from nofluke.toolbox.inputs import read_values
 
-_SKEWED: dict[str, Callable[[Floats, float], Model]] = {
+_SKEWED: dict[str, Callable[[Floats], Model]] = {
     "lognormal": two_parameters.Lognormal,
     "gamma": two_parameters.Gamma,
     "beta": two_parameters.Beta,
@@ -34,45 +34,32 @@ class Setup(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def family_model(
-    x: Any,
-    family: Any,
-    trials: int | None,
-    sigma: float | None,
-    data: Any,
-    score: Any,
-    missing: Missing | None,
-) -> Setup:
+def family_model(x: Any, family: Any, trials: int | None, options: Options) -> Setup:
     if family not in FAMILIES:
         family = str(getattr(family, "name", family)).lower()
         check_choice("family", family := SYNONYMS.get(family, family), FAMILIES)
     if trials is not None and (family != "binomial" or isinstance(x, Counts)):
         raise InputError("`trials=` is only for a binomial fit to a list of counts. Leave it out.")
-    if sigma is not None:
-        sigma = check_number("sigma", sigma, above=0)
-        if family != "normal":
-            raise InputError("`sigma=` is only for a normal fit. Leave it out.")
+    if (sigma := options.sigma) is not None and family != "normal":
+        raise InputError("`sigma=` is only for a normal fit. Leave it out.")
     if isinstance(x, Counts | Summary):
-        return _from_brief(x, family, sigma)
-    name, x, notes = read_values(x, data, score, missing)
+        return Setup(_of_summary(x, family, sigma), None)
+    name, x, notes = read_values(x, options)
     place = f"The input {quote(name)}" if name else "The input"
     return Setup(_of_values(x, family, trials, sigma, place), x, name, notes)
 
 
-def _from_brief(x: Counts | Summary, family: str, sigma: float | None) -> Setup:
-    model: Model
+def _of_summary(x: Counts | Summary, family: str, sigma: float | None) -> Model:
     if isinstance(x, Summary) and family == "normal":
-        model = _normal(x.n, x.mean, x.sd * x.sd * (x.n - 1) / x.n, sigma)
-    elif isinstance(x, Counts) and family == "bernoulli":
-        model = one_parameter.Binomial(x.total, x.correct)
-    elif isinstance(x, Counts) and family == "binomial":
-        model = one_parameter.Binomial(1, x.correct, x.total, float(_log_ways(x.correct, x.total)))
-    else:
-        enough = "a normal fit" if isinstance(x, Summary) else "a Bernoulli or binomial fit"
-        raise InputError(
-            f"A {family} fit needs the values themselves. This input is enough only for {enough}."
-        )
-    return Setup(model, None)
+        return _normal(x.n, x.mean, x.sd * x.sd * (x.n - 1) / x.n, sigma)
+    if isinstance(x, Counts) and family == "bernoulli":
+        return one_parameter.Binomial(x.total, x.correct)
+    if isinstance(x, Counts) and family == "binomial":
+        return one_parameter.Binomial(1, x.correct, x.total, float(_log_ways(x.correct, x.total)))
+    enough = "a normal fit" if isinstance(x, Summary) else "a Bernoulli or binomial fit"
+    raise InputError(
+        f"A {family} fit needs the values themselves. This input is enough only for {enough}."
+    )
 
 
 def _normal(n: int, mean: float, variance: float, sigma: float | None) -> Model:
@@ -128,4 +115,4 @@ def _of_values(
         raise InputError(f"{place} {fault}. A {family} fit needs two or more that differ.")
     if family == "normal":
         return _normal(n, total / n, float(x.var()), sigma)
-    return _SKEWED[family](x, total / n)
+    return _SKEWED[family](x)

@@ -1,6 +1,4 @@
-"""nf.fit"""
-
-from __future__ import annotations
+"""Fit a distribution, or a likelihood of the user's, to data."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -16,7 +14,7 @@ from nofluke.saving import paths_among
 from nofluke.toolbox.fitting.curves import curves
 from nofluke.toolbox.fitting.families import family_model
 from nofluke.toolbox.fitting.priors import Priors
-from nofluke.toolbox.fitting.user_likelihood import function_model
+from nofluke.toolbox.fitting.user_likelihood import Function, function_model
 from nofluke.toolbox.inputs import check_rows
 
 _METHODS = {
@@ -26,14 +24,13 @@ _METHODS = {
 }
 
 
-@with_options("data", "missing")
+@with_options("level", "data", "missing")
 def fit(
     x: Any,
     family: str | Callable[..., Any],
     method: str = "auto",
     *,
     prior: Any = None,
-    level: float = 0.95,
     trials: int | None = None,
     sigma: float | None = None,
     start: Sequence[float] | Mapping[str, float] | None = None,
@@ -53,7 +50,6 @@ def fit(
         prior: A frozen SciPy distribution, or text such as "beta(2,5)"; or a dict of them by
             parameter. A single one is for the centre of a normal or lognormal, and otherwise for
             every parameter.
-        level: The confidence level, or the probability that a credible interval holds.
         trials: For "binomial", the number of trials behind each value.
         sigma: For "normal", the standard deviation, if it is known.
         start: For a function, a first guess at the parameters: a list, or a dict that names them.
@@ -62,8 +58,8 @@ def fit(
             The default is the profile one, adjusted for small samples.
         independent: Fit a table's rows even though it shows clusters, repeats or dates.
     """
-    options, tail = Options(level=level, **given), (1 - level) / 2
-    data, score, missing = options.data, options.score, options.missing
+    options = Options(sigma=sigma, **given)
+    level, tail = options.level, (1 - options.level) / 2
     check_choice("method", method, ("auto", *_METHODS))
     check_choice("interval", interval, ("auto", "profile", "wald"))
     if method == "map" and prior is None:
@@ -73,15 +69,15 @@ def fit(
     if callable(family) and not hasattr(family, "rvs"):
         if trials is not None or sigma is not None:
             raise InputError("`trials=` and `sigma=` are for named families. Leave them out.")
-        setup = function_model(x, family, start, interval, data, score, missing)
+        setup = function_model(x, family, start, interval, options)
         # A function that gets a table as it came can model whatever the table holds.
-        whole = data is score is None and not isinstance(x, str | PathLike)
-        check_rows(None if whole else x, data, options.roles, independent)
+        whole = options.data is options.score is None and not isinstance(x, str | PathLike)
+        check_rows(None if whole else x, options, independent)
     elif start is not None:
         raise InputError("`start=` is for a likelihood function. A named family needs none.")
     else:
-        setup = family_model(x, family, trials, sigma, data, score, missing)
-        check_rows(x, data, options.roles, independent)
+        setup = family_model(x, family, trials, options)
+        check_rows(x, options, independent)
     model = setup.model
     beliefs = posterior = None
     if prior is not None:
@@ -103,13 +99,13 @@ def fit(
         for name, parameter in zip(model.limits, solution.parameters, strict=True)
     }
     log_likelihood = model.log_likelihood(values)
-    distribution = model.distribution(values)
+    distribution = None if isinstance(model, Function) else model.distribution(values)
     path = solution.path or ((*values, log_likelihood),)
     return Fit(
         method=_METHODS[method],
         notes=setup.notes,
         name=setup.name,
-        sources=paths_among(x, data),
+        sources=paths_among(x, options.data),
         family=model.family,
         parameters=parameters,
         log_likelihood=log_likelihood,

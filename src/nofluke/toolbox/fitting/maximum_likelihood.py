@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from nofluke.arrays import Floats
 from nofluke.errors import InputError
-from nofluke.inference import student
 from nofluke.inference.roots import root_outward
 
 # A height is a log-likelihood or a log posterior. It is −∞ where the parameters are impossible.
@@ -69,7 +69,6 @@ def _first_axes(at: Floats) -> Floats:
 
 def _simplex(f: Height, at: Floats, axes: Floats) -> tuple[Floats, float]:
     """The highest point that Nelder and Mead's method finds along `axes`, and its height."""
-    from scipy.optimize import minimize
 
     def depth(shift: Floats) -> float:
         return -f(at + axes @ shift)
@@ -179,16 +178,6 @@ def _is_round(f: Height, at: Floats, height: float, axes: Floats) -> bool:
     return all(0.25 < 2 * fall / reach**2 < 4 or fall == math.inf for fall in falls)
 
 
-def small_sample_critical(tail: float, n: int, parameters: int) -> float:
-    """The root of n·log(1 + t²/df), with df = n − parameters, which tends to z as n grows.
-
-    For a normal linear model, this cut on the likelihood ratio gives about the t interval, where
-    z² covers too seldom.
-    """
-    df = n - parameters
-    return math.sqrt(n * math.log1p(student.critical(tail, df) ** 2 / df))
-
-
 @np.errstate(all="ignore")
 def profile(f: Height, peak: Peak, index: int, critical: float) -> tuple[float, float]:
     """Where the best height for a given value of one parameter is critical²/2 below the peak.
@@ -196,8 +185,6 @@ def profile(f: Height, peak: Peak, index: int, critical: float) -> tuple[float, 
     Unlike estimate ± z·se, this does not depend on how the model is parametrised, and it stays
     among the possible values.
     """
-    from scipy.optimize import minimize
-
     se = peak.se[index]
     unit = peak.axes[index] / se
     ridge = peak.axes @ unit

@@ -9,13 +9,7 @@ from nofluke.arrays import Floats
 from nofluke.inference import student
 from nofluke.results.distribution import Distribution
 from nofluke.results.records import Method
-from nofluke.toolbox.fitting.maximum_likelihood import (
-    Height,
-    Path,
-    Peak,
-    profile,
-    small_sample_critical,
-)
+from nofluke.toolbox.fitting.maximum_likelihood import Height, Path, Peak, profile
 
 POSITIVE = (0.0, math.inf)
 
@@ -81,24 +75,26 @@ class Model(ABC):
         """Parameters to start a search from."""
         return [parameter.value for parameter in self.mle(0.025).parameters]
 
-    def distribution(self, values: Sequence[float]) -> Distribution | None:
+    def distribution(self, values: Sequence[float]) -> Distribution:
         return Distribution(self.family, dict(zip(self.limits, values, strict=False)))
 
 
 def from_peak(f: Height, peak: Peak, tail: float, n: int, interval: str) -> Solution:
-    """The parameters at a peak of `f`, with "wald", "profile" or adjusted profile intervals."""
+    """The parameters at a peak of `f`, with "wald", "profile" or adjusted profile intervals.
+
+    The adjusted cut on the likelihood ratio is n·log(1 + t²/df), which tends to z² as n grows. For
+    a normal linear model it gives about the t interval, where z² covers too seldom.
+    """
     z, method = student.critical(tail), Method("profile interval", "venzon1988")
-    if interval == "auto" and n > len(peak.at):
-        z, method = (
-            small_sample_critical(tail, n, len(peak.at)),
-            Method("adjusted profile interval", "venzon1988", "bates1988"),
-        )
+    if interval == "auto" and (df := n - len(peak.at)) > 0:
+        z = math.sqrt(n * math.log1p(student.critical(tail, df) ** 2 / df))
+        method = Method("adjusted profile interval", "venzon1988", "bates1988")
+    elif interval == "wald":
+        method = Method("Wald interval")
     found = []
     for i, (value, se) in enumerate(zip(peak.at.tolist(), peak.se, strict=True)):
-        if interval == "wald":
-            found.append(
-                Parameter(value, se, value - z * se, value + z * se, Method("Wald interval"))
-            )
-        else:
-            found.append(Parameter(value, se, *profile(f, peak, i, z), method))
+        low, high = (
+            (value - z * se, value + z * se) if interval == "wald" else profile(f, peak, i, z)
+        )
+        found.append(Parameter(value, se, low, high, method))
     return Solution(found, peak.path, climbed=True)

@@ -13,8 +13,6 @@ from nofluke.results.distribution import Distribution
 from nofluke.results.records import Method
 from nofluke.toolbox.fitting.model import POSITIVE, Model, Parameter, Solution
 
-LOG_ROOT_2PI = math.log(2 * math.pi) / 2
-
 
 def gamma_quantiles(shape: float, tail: float) -> tuple[float, float]:
     """The values that leave `tail` below and above, in a gamma distribution of rate 1."""
@@ -31,7 +29,7 @@ class Binomial(Model):
         self.n, self.trials, self.ways = n, trials, ways
         self.successes, self.failures = successes, n * trials - successes
 
-    def distribution(self, values: Sequence[float]) -> Distribution | None:
+    def distribution(self, values: Sequence[float]) -> Distribution:
         known = {"trials": self.trials} if self.trials > 1 else {}
         return Distribution(self.family, {**known, "p": values[0]})
 
@@ -104,7 +102,7 @@ class NormalMean(Model):
     def __init__(self, n: int, mean: float, variance: float, sigma: float) -> None:
         self.n, self.mean, self.variance, self.sigma = n, mean, variance, sigma
 
-    def distribution(self, values: Sequence[float]) -> Distribution | None:
+    def distribution(self, values: Sequence[float]) -> Distribution:
         return Distribution(self.family, {"mean": values[0], "sd": self.sigma})
 
     def log_likelihood(self, theta: Sequence[float]) -> float:
@@ -126,4 +124,4 @@ class NormalMean(Model):
 
 def normal_log_likelihood(n: int, gap: float, variance: float, sd: float) -> float:
     """For n values with this variance (over n), whose mean is `gap` from the distribution's."""
-    return -n * (LOG_ROOT_2PI + math.log(sd) + (variance + gap * gap) / sd / sd / 2)
+    return -n * (math.log(2 * math.pi) / 2 + math.log(sd) + (variance + gap * gap) / sd / sd / 2)

@@ -14,11 +14,7 @@ from nofluke.inference import student
 from nofluke.inference.evidence import UNBOUNDED
 from nofluke.results.records import Method
 from nofluke.toolbox.fitting.model import POSITIVE, Model, Parameter, Solution
-from nofluke.toolbox.fitting.one_parameter import (
-    LOG_ROOT_2PI,
-    gamma_quantiles,
-    normal_log_likelihood,
-)
+from nofluke.toolbox.fitting.one_parameter import gamma_quantiles, normal_log_likelihood
 
 _T = Method("t interval", "student1908")
 _CUBE_ROOT = Method("cube-root t interval", "wilson1931")
@@ -58,16 +54,12 @@ class Normal(Model):
 class Skewed(Model):
     """A family whose moment estimates are not its MLE."""
 
-    x: Floats
-    mean: float
+    def __init__(self, x: Floats) -> None:
+        self.x, self.n, self.mean = x, len(x), float(x.mean())
 
     @abstractmethod
     def match(self, mean: float, variance: float) -> tuple[float, float]:
         """The parameters of the distribution with this mean and variance."""
-
-    @abstractmethod
-    def shape(self, first: float, second: float) -> tuple[float, float]:
-        """The skewness and excess kurtosis at these parameters."""
 
     def moments(self, tail: float) -> Solution:
         """Standard errors are by the delta method, with the fitted distribution's own moments."""
@@ -75,7 +67,7 @@ class Skewed(Model):
         values = self.match(mean, _checked(variance, mean))
         if not values[1] > 0:
             raise InputError(TOO_ALIKE)
-        skew, kurtosis = self.shape(*values)
+        skew, kurtosis = self.distribution(values).frozen().stats("sk")
         h, sd = 1e-7, math.sqrt(variance)
         moved = self.match(mean + h * sd, variance), self.match(mean, variance * (1 + h))
         errors = []
@@ -109,8 +101,9 @@ class Lognormal(Skewed):
     family = "lognormal"
     limits = MappingProxyType({"mu": UNBOUNDED, "sigma": POSITIVE})
 
-    def __init__(self, x: Floats, mean: float) -> None:
-        self.x, self.n, self.mean, logs = x, len(x), mean, np.log(x)
+    def __init__(self, x: Floats) -> None:
+        super().__init__(x)
+        logs = np.log(x)
         self.logs = Normal(len(x), float(logs.mean()), float(logs.var()))
 
     def log_likelihood(self, theta: Sequence[float]) -> float:
@@ -123,112 +116,93 @@ class Lognormal(Skewed):
         square = math.log1p(variance / mean / mean)
         return math.log(mean) - square / 2, math.sqrt(square)
 
-    def shape(self, first: float, second: float) -> tuple[float, float]:
-        w = math.exp(second**2)
-        return (w + 2) * math.sqrt(w - 1), w**4 + 2 * w**3 + 3 * w**2 - 6
+
+class _Iterated(Skewed):
+    """A family of positive parameters whose MLE has no closed form."""
+
+    @abstractmethod
+    def guess(self) -> list[float]: ...
+
+    @abstractmethod
+    def derivatives(self, theta: Floats) -> tuple[Floats, Floats]:
+        """One value's score and information, for each parameter in units of its own size."""
+
+    def mle(self, tail: float) -> Solution:
+        """By Newton's method. Each step squares the error, so the last one leaves none to see."""
+        theta, path, gain = np.array(self.guess()), [], math.inf
+        for _ in range(200):
+            path.append((*theta.tolist(), self.log_likelihood(theta.tolist())))
+            score, information = self.derivatives(theta)
+            if not np.linalg.det(information) > 0:
+                break
+            covariance = np.linalg.inv(information)
+            if gain < 1e-9:
+                errors = theta * np.sqrt(np.diag(covariance) / self.n)
+                return Solution(self._intervals(theta.tolist(), errors.tolist(), tail), tuple(path))
+            step = covariance @ score
+            # A step is cut short before it takes three quarters off a parameter.
+            theta, gain = theta * (1 + step * 0.75 / max(*-step, 0.75)), float(step @ score)
+        raise InputError(TOO_ALIKE)
 
 
-def _log_less_digamma(k: float) -> tuple[float, float]:
-    """log k − ψ(k), and minus its slope. From k = 30 the terms cancel, and series do better."""
-    if k < 30:
-        return math.log(k) - float(psi(k)), float(zeta(2.0, k)) - 1 / k
-    u = 1 / (k * k)
-    gap = 0.5 / k + u * (1 / 12 - u * (1 / 120 - u * (1 / 252 - u / 240)))
-    return gap, u * (0.5 + (1 / 6 - u * (1 / 30 - u * (1 / 42 - u / 30))) / k)
-
-
-class Gamma(Skewed):
+class Gamma(_Iterated):
     """`spread` is the log of the mean less the mean of the logs, which settles the shape."""
 
     family = "gamma"
     limits = MappingProxyType({"shape": POSITIVE, "rate": POSITIVE})
 
-    def __init__(self, x: Floats, mean: float) -> None:
-        self.x, self.n, self.mean = x, len(x), mean
-        self.spread = math.log(mean) - float(np.log(x).mean()) if mean > 0 else math.nan
-        if self.spread < 1e-4:
-            relative = (x - self.mean) / self.mean
-            self.spread = float(np.mean(relative - np.log1p(relative)))
-        if not 1e-24 < self.spread < math.inf:
+    def __init__(self, x: Floats) -> None:
+        super().__init__(x)
+        self.spread = -float(np.log(x / self.mean).mean())
+        if not 1e-10 < self.spread < math.inf:
             raise InputError(TOO_ALIKE)
 
     def log_likelihood(self, theta: Sequence[float]) -> float:
-        k, ratio = theta[0], theta[1] * self.mean / theta[0]
-        if k < 1000:
-            front = k * math.log(k) - k - math.lgamma(k)
-        else:
-            front = math.log(k) / 2 - LOG_ROOT_2PI - (1 - 1 / (30 * k * k)) / (12 * k)
-        rest = k * (math.log(ratio) + (1 - ratio)) - (k - 1) * self.spread - math.log(self.mean)
-        return self.n * (front + rest)
+        k, scaled = theta[0], theta[1] * self.mean
+        shaped = k * math.log(scaled) - scaled - math.lgamma(k) - (k - 1) * self.spread
+        return self.n * (shaped - math.log(self.mean))
 
-    def mle(self, tail: float) -> Solution:
-        """Solves log k − ψ(k) = spread by Newton's method in 1/k, in which it is nearly linear."""
-        s, path, change = self.spread, [], 1.0
+    def guess(self) -> list[float]:
+        s = self.spread
         k = (3 - s + math.sqrt((s - 3) ** 2 + 24 * s)) / (12 * s)
-        for _ in range(50):
-            values = k, k / self.mean
-            path.append((*values, self.log_likelihood(values)))
-            gap, information = _log_less_digamma(k)
-            # Each step squares the error, so the one after a step this small is not needed.
-            if abs(change) < 1e-5:
-                variance = 1 / (self.n * information)
-                errors = math.sqrt(variance), math.sqrt(variance + k / self.n) / self.mean
-                return Solution(self._intervals(values, errors, tail), tuple(path))
-            change = (s - gap) / (k * information)
-            k /= 1 + change
-        raise InputError(TOO_ALIKE)
+        return [k, k / self.mean]
+
+    def derivatives(self, theta: Floats) -> tuple[Floats, Floats]:
+        k, scaled = theta[0], theta[1] * self.mean
+        score = k * (math.log(scaled) - psi(k) - self.spread), k - scaled
+        return np.array(score), k * np.array([[k * zeta(2, k), -1], [-1, 1]])
 
     def match(self, mean: float, variance: float) -> tuple[float, float]:
         return mean * mean / variance, mean / variance
 
-    def shape(self, first: float, second: float) -> tuple[float, float]:
-        return 2 / math.sqrt(first), 6 / first
 
-
-class Beta(Skewed):
+class Beta(_Iterated):
     """On [0, 1]. `logs` holds the means of log x and log(1 − x)."""
 
     family = "beta"
     limits = MappingProxyType({"a": POSITIVE, "b": POSITIVE})
 
-    def __init__(self, x: Floats, mean: float) -> None:
-        self.x, self.n, self.mean = x, len(x), mean
+    def __init__(self, x: Floats) -> None:
+        super().__init__(x)
         self.logs = float(np.log(x).mean()), float(np.log1p(-x).mean())
         # What the geometric means of x and 1 − x leave of 1. It is 0 for constant data.
         self.room = -math.expm1(max(self.logs)) - math.exp(min(self.logs))
-        if not (math.isfinite(sum(self.logs)) and self.room > 1e-10 * min(mean, 1 - mean)):
+        if not self.room > 1e-11:
             raise InputError(TOO_ALIKE)
 
     def log_likelihood(self, theta: Sequence[float]) -> float:
         a, b = theta
         return self.n * ((a - 1) * self.logs[0] + (b - 1) * self.logs[1] - float(betaln(a, b)))
 
-    def mle(self, tail: float) -> Solution:
-        """Newton's method, from the solution that ψ(k) ≈ log(k − ½) gives."""
-        a, b = (0.5 + math.exp(log) / (2 * self.room) for log in self.logs)
-        path = []
-        for _ in range(200):
-            path.append((a, b, self.log_likelihood((a, b))))
-            both = np.array([a, b, a + b])
-            (psi_a, psi_b, psi_ab), (aa, bb, ab) = psi(both).tolist(), zeta(2, both).tolist()
-            slope_a, slope_b = self.logs[0] - psi_a + psi_ab, self.logs[1] - psi_b + psi_ab
-            determinant = aa * bb - ab * (aa + bb)
-            if not determinant > 0 or a + b > 1e11:
-                break
-            step_a = ((bb - ab) * slope_a + ab * slope_b) / determinant
-            step_b = (ab * slope_a + (aa - ab) * slope_b) / determinant
-            if abs(step_a) / a + abs(step_b) / b < 1e-10 + 1e-13 * (a + b):
-                errors = [math.sqrt((other - ab) / determinant / self.n) for other in (bb, aa)]
-                return Solution(self._intervals((a, b), errors, tail), tuple(path))
-            share = 0.75 / max(-step_a / a, -step_b / b, 0.75)
-            a, b = a + share * step_a, b + share * step_b
-        raise InputError(TOO_ALIKE)
+    def guess(self) -> list[float]:
+        """The solution that ψ(k) ≈ log(k − ½) gives."""
+        return [0.5 + math.exp(log) / (2 * self.room) for log in self.logs]
+
+    def derivatives(self, theta: Floats) -> tuple[Floats, Floats]:
+        score = self.logs - psi(theta) + psi(theta.sum())
+        information = np.diag(zeta(2, theta)) - zeta(2, theta.sum())
+        return score * theta, information * np.outer(theta, theta)
 
     def match(self, mean: float, variance: float) -> tuple[float, float]:
         total = mean * (1 - mean) / variance - 1
         return mean * total, (1 - mean) * total
-
-    def shape(self, first: float, second: float) -> tuple[float, float]:
-        total = first + second
-        skew = 2 * (second - first) * math.sqrt((total + 1) / (first * second)) / (total + 2)
-        return skew, (1.5 * skew * skew * (total + 2) - 6) / (total + 3)

@@ -12,8 +12,7 @@ import numpy as np
 from nofluke.arrays import Floats
 from nofluke.errors import InputError, check_number, quote
 from nofluke.inference.evidence import UNBOUNDED
-from nofluke.options import Missing
-from nofluke.results.distribution import Distribution
+from nofluke.options import Options
 from nofluke.toolbox.fitting.families import Setup
 from nofluke.toolbox.fitting.maximum_likelihood import climb
 from nofluke.toolbox.fitting.model import Model, Solution, from_peak
@@ -109,18 +108,9 @@ class Function(Model):
     def moments(self, tail: float) -> Solution:
         raise InputError('A likelihood function has no moments to match. Use `method="mle"`.')
 
-    def distribution(self, values: Sequence[float]) -> Distribution | None:
-        return None
-
 
 def function_model(
-    x: Any,
-    function: Callable[..., Any],
-    start: Any,
-    interval: str,
-    data: Any,
-    score: Any,
-    missing: Missing | None,
+    x: Any, function: Callable[..., Any], start: Any, interval: str, options: Options
 ) -> Setup:
     """The data reach the function as they came, unless an option or a path asks for a reading."""
     if start is None or not np.size(guess := list(start) if np.iterable(start) else [start]):
@@ -134,8 +124,10 @@ def function_model(
         raise InputError(f"`start=` has {len(start):,} parameters. The limit is {MOST_PARAMETERS}.")
     name = ""
     notes: tuple[str, ...] = ()
-    if isinstance(x, str | PathLike) or not (data is score is missing is None):
-        name, x, notes = read_values(x, data, score, missing)
+    if isinstance(x, str | PathLike) or not (
+        options.data is options.score is options.missing is None
+    ):
+        name, x, notes = read_values(x, options)
     elif isinstance(x, list) and all(isinstance(value, int | float) for value in x):
         x = np.array(x)
     first = {str(name): check_number("start", value) for name, value in start.items()}

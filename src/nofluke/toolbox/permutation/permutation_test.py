@@ -1,6 +1,4 @@
-"""nf.permutation_test"""
-
-from __future__ import annotations
+"""The permutation test, of any statistic of two samples."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +9,6 @@ import numpy as np
 
 from nofluke.errors import check_choice
 from nofluke.inference import resampled
-from nofluke.inference.agreement import agreeing
 from nofluke.inference.bootstrap import Replicates, percentile
 from nofluke.inference.evidence import UNBOUNDED, Evidence
 from nofluke.inference.small_samples import constant
@@ -23,7 +20,7 @@ from nofluke.resampling.function import Function, call, call_each
 from nofluke.resampling.permutation import Outcomes
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.toolbox.hypothesis import Question, claims
+from nofluke.toolbox.hypothesis import USUAL, Question, claims
 from nofluke.toolbox.inputs import check_dataset, check_roles
 from nofluke.toolbox.permutation import exchange
 from nofluke.toolbox.permutation.null_distribution import permutation_law
@@ -33,18 +30,7 @@ _INTERVAL_RESAMPLES = 2000
 _USABLE = {*ROLES} - {"weight", "time", "human"}
 
 
-@with_options(
-    "paired",
-    "alternative",
-    "level",
-    "data",
-    "missing",
-    "metric",
-    "positive",
-    "resamples",
-    "rng",
-    "executor",
-)
+@with_options(*USUAL, "metric", "positive", "resamples", "rng", "executor")
 def permutation_test(
     a: Any,
     b: Any,
@@ -69,7 +55,7 @@ def permutation_test(
     """
     check_choice("method", method, ("auto", "plain"))
     options = Options(**given)
-    roles, level, alternative = options.roles, options.level, options.alternative
+    roles = options.roles
     check_roles(roles, _USABLE)
     statistic, answers = either(statistic, options.metric), "truth" in roles
     joint = statistic if callable(statistic) and is_of_two(statistic) and not answers else None
@@ -93,8 +79,12 @@ def permutation_test(
         title = title.plus(" by cluster")
     null: float | None = 0.0
     if joint is None:
-        evidence = resampled.Usual(study.with_samples(second, first)).evidence[-1]
-        found, title = _of_difference(study, evidence.value, evidence.se, title, method == "auto")
+        swapped = study.with_samples(second, first)
+        evidence = resampled.Usual(swapped).evidence[-1]
+        # The larger score always goes first, so that swapping the samples mirrors the draws.
+        ordered = swapped if evidence.value < 0 else study
+        found, title = _of_difference(ordered, evidence.se, title, method == "auto")
+        found = found.mirrored() if ordered is swapped else found
         about = claims("same", quantity=study.metric.name, names=(first.name, second.name))
     else:
         x, y = map(np.repeat, item_scores(study), map(exchange.counts, study.samples))
@@ -108,46 +98,33 @@ def permutation_test(
         question.note("undefined", undefined=int(np.sum(~defined)), total=len(values))
         values, chances = values[defined], None if chances is None else chances[defined]
     law = permutation_law(found._replace(outcomes=Outcomes(values, chances)))
-    p, seed = law.p_value(found.observed, alternative), study.options.rng
-    fields: dict[str, Any] = {
-        "name": "statistic" if joint else f"{first.name} − {second.name}",
-        "n": first.n if paired else first.n + second.n,
-    }
-    pointed = p < 1 - level and alternative == "two-sided" and not joint
-    return question.result(
+    if chances is None:
+        title = title.plus(f" with {len(values):,} resamples", "phipson2010")
+    else:
+        title = Method(f"exact {title}", *title.sources)
+    test = question.answer(
         lambda side: (exchangeable if side == "null" else about)(side=side),
         law,
         found.observed,
-        alternative,
-        method=title.plus(f" with {len(values):,} resamples", "phipson2010")
-        if chances is None
-        else Method(f"exact {title}", *title.sources),
-        finding=about(side="greater" if found.observed > 0 else "less") if pointed else None,
+        evidence,
+        name="statistic" if joint else f"{first.name} − {second.name}",
+        n=first.n if paired else first.n + second.n,
         null=null,
+        method=title,
         symbol="statistic" if joint else "difference",
-        estimate=evidence.estimate(level, **fields)
-        if null is None
-        else agreeing(evidence, null, p, level, alternative, **fields),
-        rng=seed if chances is None and isinstance(seed, int) else None,
+        rng=options.rng if chances is None and isinstance(options.rng, int) else None,
     )
+    return replace(test, finding=None) if joint else test
 
 
 def _of_difference(
-    study: Study, difference: float, se: float, title: Method, studentize: bool
+    study: Study, se: float, title: Method, studentize: bool
 ) -> tuple[exchange.Exchange, Method]:
-    """The larger score always goes first, so that swapping the samples mirrors the draws."""
     first, second = study.samples
-    if difference < 0:
-        found, title = _of_difference(
-            study.with_samples(second, first), -difference, se, title, studentize
-        )
-        return found.mirrored(), title
     if study.data.paired:
-        return (exchange.of_paired_means if study.metric.scores else exchange.of_metric)(
-            study
-        ), title
-    loose = first.cluster is None and second.cluster is None
-    if study.metric.scores and loose:
+        exchanged = exchange.of_paired_means if study.metric.scores else exchange.of_metric
+        return exchanged(study), title
+    if study.metric.scores and first.cluster is None and second.cluster is None:
         found = exchange.of_separate_means(study, studentize=studentize)
         if found.studentized:
             title = Method(f"studentized {title}", *title.sources, "janssen1997")

@@ -1,10 +1,8 @@
-"""nf.demonstrate"""
-
-from __future__ import annotations
+"""Ideas of statistics, shown by simulation."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +24,6 @@ from nofluke.results.simulation import (
     Intervals,
     RunningMeans,
 )
-from nofluke.toolbox.inputs import check_rows
 from nofluke.toolbox.simulation.populations import Population
 from nofluke.toolbox.simulation.simulate import METHOD, check_work, find_population, repeat
 
@@ -56,10 +53,8 @@ def demonstrate(
     run, usual_population, usual_n = _READY[DEMONSTRATIONS[name]]
     if effect is not None and run is not _errors:
         raise InputError('`effect=` is for the demonstration "errors".', [{"effect": None}])
-    source, notes = find_population(
-        usual_population if population is None else population, score=options.score
-    )
-    check_rows(population if source.read else None, None, options.roles, independent=True)
+    population = usual_population if population is None else population
+    source, notes = find_population(population, options, independent=True)
     if not 0 < source.variance < math.inf:
         raise InputError(
             f"This demonstration needs a finite variance above 0, which {source.name} lacks. "
@@ -68,7 +63,7 @@ def demonstrate(
     size = check_count("n", usual_n if n is None else n, 2)
     check_work([size * (_TRIES if run is _p_hacking else 1)], options.draws)
     effect = 0.5 if effect is None else check_number("effect", effect)
-    lab = _Lab(source, size, effect, options, fixed_seed(options.rng))
+    lab = _Lab(source, size, effect, replace(options, rng=fixed_seed(options.rng)))
     facts, figures, picture = run(lab)
     topic = DEMONSTRATIONS[name].replace("-", "_")
     return Demonstration(
@@ -100,7 +95,6 @@ class _Lab:
     n: int
     effect: float
     options: Options
-    seed: int
 
     @property
     def alpha(self) -> float:
@@ -111,8 +105,7 @@ class _Lab:
         return math.sqrt(self.population.variance)
 
     def repeat(self, compute: Callable[[Floats], Floats], n: int | None = None) -> Floats:
-        resamples, executor = self.options.draws, self.options.executor
-        return repeat(self.population, n or self.n, compute, resamples, self.seed, executor)
+        return repeat(self.population, n or self.n, compute, self.options)
 
     def means(self, tries: int = 1) -> tuple[Floats, Floats]:
         """Each sample's error of the mean and its standard error, for `tries` samples a study."""
@@ -142,7 +135,7 @@ def _large_numbers(lab: _Lab) -> _Shown:
     shown = sorted({min(int(10**power), lab.n) for power in range(8)})
     errors = lab.repeat(lambda x: x.cumsum(axis=1)[:, np.subtract(shown, 1)] / shown - truth)
     typical = np.sqrt(np.mean(errors**2, axis=0)).tolist()
-    runs = lab.population.draw((5, lab.n), np.random.default_rng(lab.seed)).cumsum(axis=1)
+    runs = lab.population.draw((5, lab.n), np.random.default_rng(lab.options.rng)).cumsum(axis=1)
     reach = student.critical(lab.alpha / 2) * lab.sd / np.sqrt(marks)
     least, most = lab.population.quantile(0), lab.population.quantile(1)
     low, high = np.maximum(truth - reach, least), np.minimum(truth + reach, most)

@@ -1,11 +1,10 @@
-"""nf.simulate"""
-
-from __future__ import annotations
+"""The sampling distribution of a statistic, by simulation."""
 
 import math
 import re
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from nofluke.arrays import Floats
 from nofluke.errors import InputError, check_count, check_number, quote
 from nofluke.metrics.metric import Metric, Rows
 from nofluke.metrics.registry import resolve
-from nofluke.options import Missing, Options, with_options
+from nofluke.options import Options, with_options
 from nofluke.readers.files import exists
 from nofluke.resampling.chunks import fixed_seed, run_chunks
 from nofluke.resampling.function import call, call_each
@@ -26,10 +25,6 @@ from nofluke.saving import paths_among
 from nofluke.toolbox.inputs import check_rows, read_values
 from nofluke.toolbox.simulation import populations
 from nofluke.toolbox.simulation.populations import Population
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 
 MOST_N = MOST_RESAMPLES = 10_000_000
 MOST_DRAWS = 10**10
@@ -65,10 +60,8 @@ def simulate(
         independent: Draw a table's rows one by one, though it shows clusters, repeats or dates.
     """
     options = Options(level=level, **given)
-    data, roles, executor = options.data, options.roles, options.executor
-    source, notes = find_population(population, data, options.score, options.missing)
-    check_rows(population if source.read else None, data, roles, independent)
-    if not source.read and (options.missing or independent or roles or data is not None):
+    source, notes = find_population(population, options, independent=independent)
+    if not source.read and (options.missing or independent or options.roles):
         raise InputError(f"{source.name} has no rows. Leave out the options for reading them.")
     function: Any = statistic
     metric = _metric(statistic)
@@ -78,7 +71,10 @@ def simulate(
     sizes = [check_count("n", size, 2 if metric and metric.limits[0] == 0 else 1) for size in asked]
     check_work(sizes, options.draws)
     name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "function")
-    name, seed = name.replace("<lambda>", "function"), fixed_seed(options.rng)
+    name, seeded = (
+        name.replace("<lambda>", "function"),
+        replace(options, rng=fixed_seed(options.rng)),
+    )
 
     def compute(x: Floats) -> Floats:
         return _of_rows(metric, x) if metric else call_each(function, zip(x))
@@ -97,7 +93,7 @@ def simulate(
         notes += (Note("toolbox.no_variance"),)
     found = []
     for size in sizes:
-        values = repeat(source, size, compute, options.draws, seed, executor, threads=bool(metric))
+        values = repeat(source, size, compute, seeded, threads=bool(metric))
         if failed := np.count_nonzero(~np.isfinite(values)):
             raise InputError(
                 f"The statistic {quote(name)} is not a finite number on {failed:,} of "
@@ -112,7 +108,7 @@ def simulate(
         method=METHOD,
         notes=notes,
         population=source.name,
-        sources=paths_among(population, data),
+        sources=paths_among(population, options.data),
         statistic=name,
         truth=truth if math.isfinite(truth) else None,
         sizes=tuple(found),
@@ -149,7 +145,7 @@ def _of_rows(metric: Metric, samples: Floats) -> Floats:
 
 
 def find_population(
-    given: Any, data: Any = None, score: Any = None, missing: Missing | None = None
+    given: Any, options: Options, *, independent: bool
 ) -> tuple[Population, tuple[str, ...]]:
     """The population, and any notes on how it was read."""
     if isinstance(given, Counts):
@@ -162,7 +158,9 @@ def find_population(
     if isinstance(given, str):
         # A bare word that names no file is a misspelt population.
         word = re.fullmatch(r"[\w-]{1,40}(\(.*)?", given)
-        is_law = data is None and (distribution.is_named(given) or bool(word and not exists(given)))
+        is_law = options.data is None and (
+            distribution.is_named(given) or bool(word and not exists(given))
+        )
     else:
         is_law = isinstance(given, Distribution) or hasattr(type(given), "support")
     notes: tuple[str, ...] = ()
@@ -170,13 +168,14 @@ def find_population(
         name, law = distribution.resolve(given, "population")
         found = populations.from_law(str(name), law)
     else:
-        title, x, notes = read_values(given, data, score, missing)
+        title, x, notes = read_values(given, options)
         found = populations.from_values(f"the {len(x):,} values of {title or 'the input'}", x)
     if found.variance == 0 or found.quantile(0) == found.quantile(1):
         raise InputError(
             f"The population is constant: every value is {found.mean:g}, and so every sample "
             "would be the same. Give one whose values differ."
         )
+    check_rows(given if found.read else None, options, independent)
     return found, notes
 
 
@@ -195,9 +194,7 @@ def repeat(
     population: Population,
     n: int,
     compute: Callable[[Floats], Floats],
-    resamples: int,
-    seed: int,
-    executor: Executor | None,
+    options: Options,
     *,
     threads: bool = True,
 ) -> Floats:
@@ -210,7 +207,13 @@ def repeat(
 
     size = min(max(_DRAWS_PER_CHUNK // n, 1), _DRAWS_PER_CHUNK if threads else 250)
     parts = run_chunks(
-        job, resamples, size, rng=seed, executor=executor, threads=threads, label="Simulating"
+        job,
+        options.draws,
+        size,
+        rng=options.rng,
+        executor=options.executor,
+        threads=threads,
+        label="Simulating",
     )
     return np.concatenate(parts)
 

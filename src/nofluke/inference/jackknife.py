@@ -47,10 +47,12 @@ def ladder_of(values: Floats, sample: Sample) -> Ladder:
 
 def per_item(sample: Sample, terms: Floats) -> Floats:
     """Scores whose mean over items errs as the mean of `terms` over all rows does."""
-    count = frequencies(sample)
-    weights = sample.per_row(np.ones(sample.size) if count is None else count.astype(float))
     centred = terms - terms.min()
-    centred = centred - total(centred * weights) / total(weights)
+    if (count := frequencies(sample)) is None:
+        centred -= total(centred) / len(centred)
+    else:
+        weights = sample.per_row(count.astype(float))
+        centred -= total(centred * weights) / total(weights)
     if sample.item is None:
         return np.asarray(centred)
     return group_sums(sample.item, centred) * (sample.size / sample.rows)

@@ -24,7 +24,7 @@ from nofluke.metrics.binding import unpooled
 from nofluke.resampling.chunks import fixed_seed, run_chunks
 from nofluke.resampling.function import Function, call_each
 from nofluke.resampling.statistic import Statistic
-from nofluke.resampling.tally import cell_codes, tally
+from nofluke.resampling.tally import cell_codes, cells_of, tally
 
 # The jackknife leaves out at most so many groups, and the bootstrap draws so many by default.
 MOST_GROUPS, RESAMPLES = 500, 500
@@ -189,7 +189,7 @@ def _probed(function: Function, sample: Sample, items: int) -> Floats:
     order = np.argsort(cell_codes(function.keys, function.size))
     rows = np.repeat(order, count[order])
     data = [array[rows] for array in function.arrays]
-    one, sizes = tally(cell_codes([function.keys[0][rows]], len(rows)))
+    one, sizes = cells_of([function.keys[0][rows]])
     labels = data[0][one[np.argsort(sizes, kind="stable")]]
     if is_of_labels(function):
         labels = np.concatenate([np.setdiff1d(others[0], labels), labels])

@@ -25,7 +25,7 @@ from nofluke.resampling.bootstrap import resample
 from nofluke.resampling.chunks import fixed_seed
 from nofluke.resampling.function import Function
 from nofluke.resampling.statistic import Statistic
-from nofluke.resampling.tally import cell_codes, tally
+from nofluke.resampling.tally import cells_of, tally
 from nofluke.results.records import Note
 
 
@@ -144,7 +144,7 @@ def _bound_once(study: Study) -> Study:
     (statistic,), (sample,) = study.statistics(), study.samples
     if isinstance(statistic, Confusion) and sample.cluster is None:
         keys = statistic.keys if sample.task is None else (sample.task.codes, *statistic.keys)
-        members, count = tally(cell_codes(keys, sample.size), sample.count)
+        members, count = cells_of(keys, sample.count)
         statistic, sample = statistic.take(members), replace(sample.take(members), count=count)
     metric = replace(study.metric, bind=lambda _: [statistic])
     return replace(study.with_samples(sample), metric=metric)

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from nofluke.inference.evidence import UNBOUNDED
 from nofluke.inference.student import upper_tail
 from nofluke.inference.study import Study
 from nofluke.ledgers.identity import mix
-from nofluke.ledgers.store import Book, Model, Page, address
+from nofluke.ledgers.pages import Page
+from nofluke.ledgers.store import Book, Model, address
 from nofluke.metrics.registry import resolve
 from nofluke.options import Alternative, Options
 from nofluke.results.comparison import Comparison
@@ -147,17 +148,12 @@ class Ladder:
 
     def _rung(self, heir: int, base: int, gain: int) -> Rung | None:
         """What the heir's ancestors were shown to gain, unless it beats its parent or has none."""
-
-        def compared(old: Floats, new: Floats, level: float) -> Comparison:
-            found: Comparison = answer(self._plain((old, new), level, gain))
-            return found
-
         rung = None
         for child, scores, parent, inherited in self._lineage(heir, self._scores[base]):
-            step = compared(inherited, scores, child.level)
+            step = self._compared(inherited, scores, child.level, gain)
             if _least(step, gain) > 0:
                 break
-            bound = _least(compared(self._scores[base], inherited, parent.level), gain)
+            bound = _least(self._compared(self._scores[base], inherited, parent.level, gain), gain)
             rung = rung or Rung(bound, parent, step, gain)
             rung = rung._replace(bound=min(rung.bound, bound))
         return rung
@@ -179,21 +175,23 @@ class Ladder:
     def _on(self, items: Array, model: Model) -> Floats:
         return _aligned(items, *self._book.scores(model))
 
-    def _plain(self, scores: tuple[Floats, Floats], level: float, gain: int) -> Study:
+    def _compared(self, old: Floats, new: Floats, level: float, gain: int) -> Comparison:
         """A comparison of these item scores, under the study's design."""
         study, options, first = self._study, self._study.options, self._study.samples[0]
         task = first.task if study.design.task_weights != "size" else None
-        design: dict[str, Any] = {
-            "weight": first.weight,
-            "time": first.time,
-            "cluster": first.cluster,
-            "task": task,
-        }
-        samples = (Sample(name="", values={"score": x}, **design) for x in scores)
+        design = Sample(
+            name="",
+            values={},
+            weight=first.weight,
+            time=first.time,
+            cluster=first.cluster,
+            task=task,
+        )
+        samples = (replace(design, values={"score": x}) for x in (old, new))
         # Pseudo-values do not keep to their metric's range.
         limits = study.metric.limits if study.metric.scores else UNBOUNDED
         one_side: Alternative = "greater" if gain > 0 else "less"
-        return Study(
+        plain = Study(
             replace(study.data, samples=tuple(samples), unscored=()),
             replace(resolve("mean"), limits=limits),
             Options(
@@ -205,6 +203,8 @@ class Ladder:
                 sequential=options.sequential,
             ),
         )
+        found: Comparison = answer(plain)
+        return found
 
 
 def _least(found: Comparison, side: int) -> float:

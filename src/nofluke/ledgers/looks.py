@@ -13,10 +13,10 @@ from nofluke.inference.study import Study
 from nofluke.ledgers import pending, spending
 from nofluke.ledgers.identity import item_keys
 from nofluke.ledgers.ladder import Ladder
-from nofluke.ledgers.pages import page_for, seen
+from nofluke.ledgers.pages import Page, Record, page_for
 from nofluke.ledgers.repeats import Fingerprint
 from nofluke.ledgers.sketch import Sketch
-from nofluke.ledgers.store import Book, Page, Record, opened
+from nofluke.ledgers.store import Book, opened
 from nofluke.results.comparison import Comparison
 from nofluke.results.estimate import Estimate
 from nofluke.results.leaderboard import Leaderboard
@@ -58,16 +58,16 @@ class _Look:
             self.ladder.place(page, entry.number, entry.level)
             result = self._held(result)
             if grown:
-                self._keep(seen(page, self.sketch), result, kept)
+                now = _entry(result, entry.number, entry.departures)
+                self._keep(page.seen(self.sketch), kept._replace(entry=now))
             return self._placed(result, page, kept, repeated=True)
         return None
 
     def new(self, shown: str) -> Any:
         page = page_for(self.pages, self.sketch, self.ladder.knows_a_model)
         spending.check_budget(page, shown)
-        number, overall = spending.taken(page) + 1, self.study.options.level
-        overall = max(overall, spending.page_level(page) or 0)
-        level = spending.look_level(overall, number, page.plan.looks if page.plan else None)
+        number, overall = page.taken + 1, max(self.study.options.level, page.level or 0)
+        level = spending.look_level(overall, number, page.budget)
         result = self._at(level)
         self.ladder.place(page, number, level)
         if isinstance(result, Leaderboard) and self.ladder.holds_back_any(result.baseline):
@@ -78,7 +78,7 @@ class _Look:
         entry = _entry(result, number, spending.departures(self.study, page, result, shown))
         settings = json.dumps(self.fingerprint.settings | {"baseline": _baseline(result)})
         kept = Record(settings, self.fingerprint.contents, overall, entry)
-        self._keep(page, result, kept)
+        self._keep(page, kept)
         return self._placed(result, page, kept, repeated=False)
 
     def _at(self, level: float) -> Any:
@@ -87,12 +87,11 @@ class _Look:
     def _held(self, result: Any) -> Any:
         return self.ladder.held(result) if isinstance(result, Comparison) else result
 
-    def _keep(self, page: Page, result: Any, kept: Record) -> None:
-        entry = _entry(result, kept.entry.number, kept.entry.departures)
+    def _keep(self, page: Page, kept: Record) -> None:
         self.book.keep(page)
-        self.book.add(page, kept._replace(contents=self.fingerprint.contents, entry=entry))
+        self.book.add(page, kept._replace(contents=self.fingerprint.contents))
         if self.study.options.sequential:
-            self.book.keep_streams(page.number, entry.number, self.fingerprint.rows)
+            self.book.keep_streams(page.number, kept.entry.number, self.fingerprint.rows)
 
     def _placed(self, result: Any, page: Page, kept: Record, *, repeated: bool) -> Any:
         look = Look(

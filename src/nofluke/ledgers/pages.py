@@ -1,9 +1,54 @@
-"""Which of the ledger's test sets some items belong to."""
+"""What the ledger holds on each test set, and which of them some items belong to."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from nofluke.ledgers.sketch import UNKNOWN, Sketch
-from nofluke.ledgers.store import Page
+from nofluke.results.ledger import Declaration, Entry
+
+
+class Record(NamedTuple):
+    """A look, and what tells whether a later one is the same.
+
+    Attributes:
+        settings: The options that it used.
+        contents: For each model, its number of rows and the sum of their hashes.
+        overall_level: The level that it took a share of.
+        entry: What it found.
+    """
+
+    settings: str
+    contents: list[list[int]]
+    overall_level: float
+    entry: Entry
+
+
+class Page(NamedTuple):
+    """All that the ledger holds on one test set. A plan without a sketch waits for its items."""
+
+    number: int
+    sketch: Sketch | None
+    plan: Declaration | None
+    records: list[Record]
+
+    @property
+    def taken(self) -> int:
+        """How many looks there have been. A growing file has several records of one look."""
+        return max((kept.entry.number for kept in self.records), default=0)
+
+    @property
+    def budget(self) -> int | None:
+        return self.plan.looks if self.plan else None
+
+    @property
+    def level(self) -> float | None:
+        """The level that the plan or the first look set. A later look may not loosen it."""
+        first = next((kept.overall_level for kept in self.records), None)
+        return (self.plan and self.plan.level) or first
+
+    def seen(self, sketch: Sketch) -> "Page":
+        """The page with these items among its own."""
+        return self._replace(sketch=sketch if self.sketch is None else self.sketch.joined(sketch))
 
 
 def page_for(
@@ -40,13 +85,8 @@ def page_for(
         return (rank, share) if same else (0, 0)
 
     if pages and likeness(best := max(pages, key=likeness))[0]:
-        return seen(best, sketch)
-    return seen(unclaimed(pages), sketch)
-
-
-def seen(page: Page, sketch: Sketch) -> Page:
-    """The page with these items among its own."""
-    return page._replace(sketch=sketch if page.sketch is None else page.sketch.joined(sketch))
+        return best.seen(sketch)
+    return unclaimed(pages).seen(sketch)
 
 
 def unclaimed(pages: Sequence[Page]) -> Page:

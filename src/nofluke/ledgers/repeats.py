@@ -11,8 +11,9 @@ import numpy as np
 from nofluke.arrays import Array
 from nofluke.inference.study import Study
 from nofluke.ledgers.identity import digest, row_hashes
+from nofluke.ledgers.pages import Page, Record
 from nofluke.ledgers.spending import same_margin
-from nofluke.ledgers.store import Book, Page, Record
+from nofluke.ledgers.store import Book
 from nofluke.results.ledger import Entry
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from nofluke.errors import InputError
 from nofluke.inference.margin import parse
 from nofluke.inference.study import Study
-from nofluke.ledgers.store import Page
+from nofluke.ledgers.pages import Page
 from nofluke.results.records import Note
 
 
@@ -23,19 +23,9 @@ def look_level(level: float, number: int, budget: int | None) -> float:
     return level if parts == 1 else 1 - (1 - level) / parts
 
 
-def taken(page: Page) -> int:
-    """How many looks there have been. A growing file has several records of one look."""
-    return max((kept.entry.number for kept in page.records), default=0)
-
-
-def page_level(page: Page) -> float | None:
-    """The level that the plan or the first look set. A later look may not loosen it."""
-    return (page.plan and page.plan.level) or next((r.overall_level for r in page.records), None)
-
-
 def check_budget(page: Page, shown: str) -> None:
     plan = page.plan
-    if plan and plan.looks is not None and taken(page) >= plan.looks:
+    if plan and plan.looks is not None and page.taken >= plan.looks:
         limit = f"has had all {plan.looks:,} of the looks in its budget"
         raise InputError(
             f"Test set {page.number} in {shown} "

@@ -18,6 +18,7 @@ import numpy as np
 from nofluke.arrays import Array, Floats
 from nofluke.errors import InputError, quote
 from nofluke.ledgers.identity import keys
+from nofluke.ledgers.pages import Page, Record
 from nofluke.ledgers.sketch import Sketch
 from nofluke.results.ledger import Declaration, Entry
 
@@ -52,31 +53,6 @@ _FORMAT_2 = (
         place INTEGER NOT NULL, hashes TEXT NOT NULL REFERENCES arrays,
         PRIMARY KEY (test_set, look, place))""",
 )
-
-
-class Record(NamedTuple):
-    """A look, and what tells whether a later one is the same.
-
-    Attributes:
-        settings: The options that it used.
-        contents: For each model, its number of rows and the sum of their hashes.
-        overall_level: The level that it took a share of.
-        entry: What it found.
-    """
-
-    settings: str
-    contents: list[list[int]]
-    overall_level: float
-    entry: Entry
-
-
-class Page(NamedTuple):
-    """All that the ledger holds on one test set. A plan without a sketch waits for its items."""
-
-    number: int
-    sketch: Sketch | None
-    plan: Declaration | None
-    records: list[Record]
 
 
 class Model(NamedTuple):

@@ -37,7 +37,7 @@ def of_callable(function: Callable[..., Any], named: Lookup, columns: Collection
     if module.startswith("jiwer.") and bare is function and (same := named(str(name))):
         return same  # jiwer's own takes no arrays.
     if not module.startswith("sklearn.metrics"):
-        return _without_fixed_columns(of_function(function, (), columns), function)
+        return of_function(function, (), columns)
     if name is None:
         raise InputError(
             "`metric=` got a scikit-learn scorer, which needs a fitted model. Give the metric's "
@@ -91,25 +91,3 @@ def _like_built_in(function: Callable[..., Any], same: Metric, named: Lookup) ->
     if same.with_positive is None or own is not None:
         return for_label(own)
     return replace(for_label(None), with_positive=for_label)
-
-
-def _without_fixed_columns(metric: Metric, function: Callable[..., Any]) -> Metric:
-    """The metric, which refuses a partial that holds a value for each row."""
-    if not isinstance(function, partial):
-        return metric
-    held = {f"argument {i + 1}": x for i, x in enumerate(function.args)} | function.keywords
-
-    def adapt(models: Sequence[Rows]) -> Metric:
-        sizes = {len(rows.values[metric.needs[0]]) for rows in models}
-        for name, x in held.items():
-            listed = isinstance(x, list | tuple) or len(getattr(x, "shape", ())) > 0
-            if listed and len(x) in sizes:
-                key = name if name in function.keywords else "name"
-                raise InputError(
-                    f"The `{name}` that is fixed in {metric.name} has a value for each row, but "
-                    "would not follow the rows when they are resampled. Leave it out, and give it "
-                    f'as `columns={{"{key}": ...}}`, or weights as `weight=`.'
-                )
-        return metric.suited_to(models)
-
-    return replace(metric, adapt=adapt)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,16 +47,20 @@ def run_chunks(
             the GIL or is not thread-safe.
         label: What the progress bar says.
     """
-    work = partial(_run, job, total, size, fixed_seed(rng))
-    starts = range(0, total, size)
-    if executor is not None:
-        batches = _submitted(_checked(executor), work, starts, -(-len(starts) // _MOST_TASKS))
-    elif threads and min(len(starts), _cores()) > 1:
-        batches = _threaded(work, starts)
-    else:
-        batches = (work([start]) for start in starts)
-    with closing(batches):
-        return list(tracked((part for batch in batches for part in batch), len(starts), label))
+    seed, starts = fixed_seed(rng), range(0, total, size)
+
+    def work(batch: range) -> list[T]:
+        return [job(range(i, min(i + size, total)), _generator(seed, i)) for i in batch]
+
+    step = 1 if executor is None else -(-len(starts) // _MOST_TASKS)
+    batches = [starts[first : first + step] for first in range(0, len(starts), step)]
+    with ExitStack() as cleanup:
+        if executor is None and threads and min(len(starts), _cores()) > 1:
+            # A pool of its own for each run: one that was kept would have no threads after a fork.
+            executor = ThreadPoolExecutor(_cores())
+            cleanup.callback(executor.shutdown, wait=False)
+        done = map(work, batches) if executor is None else _sent(executor, work, batches, cleanup)
+        return list(tracked(chain.from_iterable(done), len(starts), label))
 
 
 def fixed_seed(rng: int | np.random.Generator | None) -> int:
@@ -63,24 +68,8 @@ def fixed_seed(rng: int | np.random.Generator | None) -> int:
     return int(rng.integers(2**63)) if isinstance(rng, np.random.Generator) else int(rng or 0)
 
 
-def _run(
-    job: Callable[[range, np.random.Generator], T],
-    total: int,
-    size: int,
-    seed: int,
-    starts: Sequence[int],
-) -> list[T]:
-    return [
-        job(
-            range(start, min(start + size, total)),
-            np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[start]))),
-        )
-        for start in starts
-    ]
-
-
-def _run_pickled(work: bytes, starts: range) -> Any:
-    return pickle.loads(work)(starts)
+def _generator(seed: int, start: int) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[start])))
 
 
 def _cores() -> int:
@@ -90,28 +79,16 @@ def _cores() -> int:
     return int(wanted) if wanted.isdigit() else usable or 1
 
 
-def _checked(executor: Any) -> Executor:
-    found: Executor = executor.get_executor() if hasattr(executor, "get_executor") else executor
-    if isinstance(found, type) or not hasattr(found, "submit"):
+def _sent(
+    executor: Any, work: Callable[[range], list[T]], batches: list[range], cleanup: ExitStack
+) -> Iterator[list[T]]:
+    """The results of the batches, in order. `cleanup` cancels those that have not begun."""
+    executor = executor.get_executor() if hasattr(executor, "get_executor") else executor
+    if isinstance(executor, type) or not hasattr(executor, "submit"):
         raise InputError(
             f"`executor=` got {quote(repr(executor))}, but takes a concurrent.futures.Executor, "
             "such as ProcessPoolExecutor(), or a Dask client."
         )
-    return found
-
-
-def _threaded(work: Callable[[Sequence[int]], list[T]], starts: range) -> Generator[list[T]]:
-    # A pool of its own for each run: one that was kept would have no threads after a fork.
-    pool = ThreadPoolExecutor(_cores())
-    try:
-        yield from _submitted(pool, work, starts, 1)
-    finally:
-        pool.shutdown(wait=False)
-
-
-def _submitted(
-    executor: Executor, work: Callable[[range], list[T]], starts: range, batch: int
-) -> Generator[list[T]]:
     if not isinstance(executor, ThreadPoolExecutor):
         import cloudpickle
 
@@ -123,11 +100,11 @@ def _submitted(
                 "Give `executor=` a ThreadPoolExecutor, or leave it out."
             ) from error
     futures = []
-    try:
-        for first in range(0, len(starts), batch):
-            futures.append(executor.submit(work, starts[first : first + batch]))
-        for future in futures:
-            yield future.result()
-    finally:
-        for future in reversed(futures):
-            future.cancel()
+    for batch in batches:
+        futures.append(executor.submit(work, batch))
+        cleanup.callback(futures[-1].cancel)
+    return (future.result() for future in futures)
+
+
+def _run_pickled(work: bytes, batch: range) -> Any:
+    return pickle.loads(work)(batch)

@@ -62,7 +62,8 @@ class Function(Statistic):
             raise InputError(
                 f"The function {quote(self.__name__)} depends on the order or the number of the "
                 "rows, so it cannot be resampled. If it uses an array of its own, that would not "
-                'follow the rows: make it an argument, and give it as `columns={"name": array}`.'
+                'follow the rows: make it an argument, and give it as `columns={"name": array}`, '
+                "or weights as `weight=`."
             )
 
     def take(self, items: Ints) -> Function:

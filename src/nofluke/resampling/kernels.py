@@ -41,16 +41,15 @@ def _randomize(words: Array, state: np.uint64) -> np.uint64:
 
 
 @kernel
-def count_draws(counts: Ints, cell: Ints, edges: Ints, draws: Ints, state: np.uint64) -> None:
-    """For row r, draw `draws[r, b]` of the items `edges[b]:edges[b + 1]`, and count their cells."""
+def count_draws(counts: Ints, cell: Ints, edges: Ints, state: np.uint64) -> None:
+    """For each row, resample the items of each stratum `edges[s]:edges[s + 1]`, and count cells."""
     words = np.empty(_AT_ONCE // 2, dtype=np.uint64)
     picks = words.view(np.uint32)
-    for row in range(len(counts)):
-        own = counts[row]
-        for block in range(len(edges) - 1):
-            cells, wanted = cell[edges[block] : edges[block + 1]], draws[row, block]
-            for done in range(0, wanted, _AT_ONCE):
-                number = min(_AT_ONCE, wanted - done)
+    for own in counts:
+        for stratum in range(len(edges) - 1):
+            cells = cell[edges[stratum] : edges[stratum + 1]]
+            for done in range(0, len(cells), _AT_ONCE):
+                number = min(_AT_ONCE, len(cells) - done)
                 state = _randomize(words[: (number + 1) // 2], state)
                 # 32 random bits times the size, shifted, pick an item.
                 for i in range(number):

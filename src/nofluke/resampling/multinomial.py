@@ -10,8 +10,6 @@ from nofluke.arrays import Ints
 ITEMS_PER_BINOMIAL = 32
 # Fewer draws than this take NumPy less time than it takes to load Numba.
 WORTH_A_KERNEL = 30_000_000
-# The kernel draws within blocks of items that fit the fastest cache.
-_BLOCK = 4096
 
 
 class Multinomial:
@@ -42,27 +40,16 @@ class Multinomial:
             strata = np.split(self._count, self._firsts[1:])
             return np.hstack([rng.multinomial(c.sum(), c / c.sum(), resamples) for c in strata])
         if self._compiled:
-            return self._in_kernel(resamples, rng)
+            from nofluke.resampling.kernels import count_draws
+
+            counts = np.zeros((resamples, len(self._count)), dtype=np.int32)
+            count_draws(counts, self._cell, self._edges, random_state(rng))
+            return counts
         cells, sizes = len(self._count), np.diff(self._edges)
         items = (rng.random((resamples, len(self._cell))) * sizes.repeat(sizes)).astype(np.intp)
         items += self._edges[:-1].repeat(sizes)
         taken = self._cell.take(items) + cells * np.arange(resamples)[:, None]
         return np.bincount(taken.ravel(), minlength=resamples * cells).reshape(resamples, cells)
-
-    def _in_kernel(self, resamples: int, rng: np.random.Generator) -> Ints:
-        """A large stratum first shares its draws out among its blocks."""
-        from nofluke.resampling.kernels import count_draws
-
-        edges = np.union1d(self._edges, np.arange(0, len(self._cell), _BLOCK))
-        sizes, firsts = np.diff(edges), edges.searchsorted(self._edges)
-        draws = np.tile(sizes, (resamples, 1))
-        for stratum in np.flatnonzero(np.diff(firsts) > 1):
-            blocks = slice(firsts[stratum], firsts[stratum + 1])
-            n = sizes[blocks].sum()
-            draws[:, blocks] = rng.multinomial(n, sizes[blocks] / n, resamples)
-        counts = np.zeros((resamples, len(self._count)), dtype=np.int32)
-        count_draws(counts, self._cell, edges, draws, random_state(rng))
-        return counts
 
 
 def random_state(rng: np.random.Generator) -> np.uint64:

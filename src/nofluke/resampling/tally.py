@@ -1,6 +1,6 @@
 """Sorting items into cells of equal ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,15 @@ def cell_codes(keys: Iterable[Array], size: int) -> Ints:
 
     Only the order of the values counts, so a shift or a change of scale gives the same codes.
     """
+    return _narrow_codes(keys, size).astype(np.intp, copy=False)
+
+
+def cells_of(keys: Sequence[Array], count: Ints | None = None) -> tuple[Ints, Ints]:
+    """The `tally` of the distinct rows of the key arrays, in rising order."""
+    return tally(_narrow_codes(keys, len(keys[0])), count)
+
+
+def _narrow_codes(keys: Iterable[Array], size: int) -> Ints:
     codes: Ints = np.zeros(size, dtype=np.uint8)
     cells = 1
     for column in (column for key in keys for column in key.reshape(size, -1).T):
@@ -26,14 +35,13 @@ def cell_codes(keys: Iterable[Array], size: int) -> Ints:
             kind: Any = np.uint8 if cells * levels < 256 else np.intp
             ranks, levels = _ranks(codes.astype(kind, copy=False) * levels + ranks)
         codes, cells = ranks, levels
-    return codes.astype(np.intp, copy=False)
+    return codes
 
 
 def tally(codes: Ints, count: Ints | None = None) -> tuple[Ints, Ints]:
     """One item of each cell, and how many items the cell holds."""
     if count is None and len(codes) > 2000 and (top := int(codes.max())) < _FEW:
-        narrow = codes.astype(np.uint8)
-        cells = [narrow == code for code in range(top + 1)]
+        cells = [codes == code for code in range(top + 1)]
         found = [(cell.argmax(), np.count_nonzero(cell)) for cell in cells]
         return tuple(np.array(found).T.copy())
     counts = np.bincount(codes, count).astype(np.int64, copy=False)

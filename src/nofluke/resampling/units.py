@@ -10,7 +10,7 @@ import numpy as np
 from nofluke.arrays import Array, Ints
 from nofluke.errors import InputError
 from nofluke.resampling.statistic import Statistic
-from nofluke.resampling.tally import cell_codes, tally
+from nofluke.resampling.tally import cell_codes, cells_of
 
 # A class that so many clusters hold is lost from fewer than one resample in 10⁸.
 _SAFE_CLUSTERS = 20
@@ -54,7 +54,7 @@ def arrange(
     codes = [cell_codes(statistic.keys, size) for statistic in statistics]
 
     def cells(codes: list[Ints]) -> tuple[Ints, Ints]:
-        members, copies = tally(cell_codes([*fixed, *codes], size), count)
+        members, copies = cells_of([*fixed, *codes], count)
         return members[copies > 0], copies[copies > 0]
 
     members, copies = cells(codes)
@@ -111,7 +111,7 @@ def _cluster_strata(cluster: Ints, strata: Ints | None, classes: Ints | None) ->
             )
     if classes is not None:
         label = cell_codes([classes], len(classes))
-        members, _ = tally(cell_codes([label, cluster], len(label)))
+        members, _ = cells_of([label, cluster])
         holders = np.bincount(label[members])
         if holders.min() < min(_SAFE_CLUSTERS, clusters / 2):
             keys.append(np.isin(np.arange(clusters), cluster[label == holders.argmin()]))

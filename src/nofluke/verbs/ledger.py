@@ -9,10 +9,10 @@ from nofluke.data.load import is_table
 from nofluke.errors import InputError, check_count, check_number, quote
 from nofluke.inference.margin import parse
 from nofluke.ledgers.identity import keys
-from nofluke.ledgers.pages import page_for, unclaimed
+from nofluke.ledgers.pages import Page, page_for, unclaimed
 from nofluke.ledgers.sketch import UNKNOWN, Sketch
-from nofluke.ledgers.spending import look_level, page_level, taken
-from nofluke.ledgers.store import Book, Page, opened
+from nofluke.ledgers.spending import look_level
+from nofluke.ledgers.store import Book, opened
 from nofluke.metrics.registry import resolve
 from nofluke.results.ledger import Declaration, Ledger, TestSet
 
@@ -126,12 +126,12 @@ def _declare(book: Book, plan: Declaration, sketch: Sketch | None, shown: str) -
 
 
 def _test_set(page: Page) -> TestSet:
-    budget, number = page.plan.looks if page.plan else None, taken(page) + 1
+    budget, number = page.budget, page.taken + 1
     left = budget is None or number <= budget
     return TestSet(
         number=page.number,
         items=page.sketch.items if page.sketch and page.sketch.items != UNKNOWN else None,
         plan=page.plan,
         looks=tuple({kept.entry.number: kept.entry for kept in page.records}.values()),
-        next_level=look_level(page_level(page) or 0.95, number, budget) if left else None,
+        next_level=look_level(page.level or 0.95, number, budget) if left else None,
     )

@@ -140,6 +140,13 @@ def test_a_workbook_keeps_every_digit_and_finds_its_header(read):
         ("sep=;\nid;score\na;1\nb;0\n", [1, 0]),
         ("id  score\na   1\nb   0\n", [1, 0]),
         (",0\n0,0.5\n1,0.25\n", [0.5, 0.25]),
+        ('"a"\t"1"\n"b"\t"0"\n"c"\t"1"\n', [1, 0, 1]),
+        ('id\ttext\tscore\na\t"x\ny"\t1\nb\tz\t0\n', [1, 0]),
+        ('id,text,score\ra,"x\ny",1\rb,z,0\r', [1, 0]),
+        (",id,correct,remark\n0,a,1,x\n1,b,0,y\n2,c,1,\n3,d,0,z\n", [1, 0, 1, 0]),
+        (",outcome\na,pass\nb,\nc,fail\n", [1, None, 0]),
+        (",outcome\na,pass\nb,fail\n\nc,pass\n", [1, 0, 1]),
+        ("id,score\n" + "".join(f"{i},1\n" for i in range(99)) + "x,0,,\n", [1] * 99 + [0]),
     ],
 )
 def test_scores_as_people_write_them(read, text, expected):
@@ -152,6 +159,11 @@ def test_an_index_that_pandas_wrote_pairs_when_it_is_meaningful(tmp_path):
     frame[::-1].to_csv(tmp_path / "b.csv")
     changes = nf.compare(tmp_path / "a.csv", tmp_path / "b.csv").changes
     assert (changes.fixed, changes.broken) == (0, 0)
+
+
+def test_a_quoted_cell_that_holds_rows_is_named(tmp_path):
+    (tmp_path / "t.csv").write_text('id,text,score\na,x,1\nb,",0\nc,x,1\nd,",0\ne,x,1\n')
+    assert any("line 3: a quoted cell" in note for note in nf.estimate(tmp_path / "t.csv").notes)
 
 
 def test_standard_input(monkeypatch):
@@ -173,6 +185,9 @@ def test_standard_input(monkeypatch):
         ("id,score,n\na,1,30\nb,0,20\nc,0.", "line 4 has 2 cells.*cut short"),
         ("0.5x\n1\n0\n", 'line 1: "score" is "0.5x"'),
         ('id,score\na,1\n"b,0\nc,1\n', "line 3: a quotation mark"),
+        ('id,text,score\na,"x\ny",1\nb,"say "hi" now",0\n', "line 4: a quotation mark"),
+        ('id,text,score\na,"x",1\nb,say "y,0,z" now,0\n', "line 3: a quotation mark"),
+        ("id,score\n" + "a,1\n" * 99 + "b,0,,,,,5\n", "line 101 has 7 cells"),
         ('id,score\na,"1,234"\nb,5\n', "decimal mark or a thousands mark"),
         ("id;score\na;0,5\nb;0.25\n", "another decimal mark"),
         ("id,score\na,85%\nb,90\n", "other cells are percentages"),

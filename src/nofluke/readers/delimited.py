@@ -1,20 +1,17 @@
-"""CSV, TSV and their kin. Every cell is read as text."""
+"""CSV, TSV and their kin. Polars splits the text, and every cell is read as text."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from nofluke.errors import InputError
 from nofluke.readers import grid
-from nofluke.readers.files import MOST_RECORD, File
+from nofluke.readers.files import File
 from nofluke.results.records import Note
 from nofluke.tables import roles
 from nofluke.tables.request import Request
@@ -24,39 +21,6 @@ from nofluke.tables.table import Table
 _NONE = "\x1f"
 _FORMS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _FORMS |= {" ": "columns with spaces between", _NONE: "one value a line"}
-# Rows are Python objects only so many at a time, which is also quickest.
-_BATCH = 500
-
-
-@dataclass(frozen=True)
-class _Text:
-    """A file's lines, and how they are split."""
-
-    file: File
-    separator: str = _NONE
-    quoted: bool = True
-    escaped: bool = False
-
-    def lines(self) -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(self.file.utf8), "utf-8", newline="")
-
-    def split(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
-        return csv.reader(
-            map(str.strip, lines) if self.separator == " " else lines,
-            delimiter=self.separator,
-            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-            escapechar="\\" if self.escaped else None,
-            skipinitialspace=True,
-            strict=strict,
-        )
-
-    def top(self) -> list[list[str]]:
-        """The first rows, from the first that is not blank."""
-        lines = islice(self.lines(), self.lead(), None)
-        return [*islice(self.split(lines, strict=False), grid.TOP)]
-
-    def lead(self) -> int:
-        return next((number for number, line in enumerate(self.lines()) if line.strip()), 0)
 
 
 def detect(file: File, request: Request) -> bool:
@@ -68,28 +32,35 @@ def read(files: Sequence[File], request: Request, place: str) -> list[Table]:
 
 
 def _table(file: File) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_RECORD))
-    text = _Text(file)
-    lead = text.lead()
-    separator = separator_of([*islice(text.lines(), lead, lead + grid.TOP)])
-    quoted = not (separator == "\t" and _is_plain_tsv(text))
-    # R writes \" for a quotation mark, which standard CSV has only at the end of a cell.
-    escaped = quoted and bool(re.search(rb'\\"[^",;|\t\r\n]', file.utf8))
-    text = _Text(file, separator, quoted, escaped)
-    rows = text.top()
-    if _has_row_names(text, rows):
+    text, lead = _lines(file.utf8.decode())
+    separator = separator_of([line + "\n" for line in text.split("\n", grid.TOP)[:-1]])
+    cells, sizes = _split(text, separator, lambda line: f"{file.place}, line {lead + line:,}")
+    rows = [[*row[:n]] for row, n in zip(grid.first_rows(cells), sizes, strict=False)]
+    if _has_row_names(rows, is_ambiguous=separator == "," and not re.match('".*\n"', text)):
         rows[0].insert(0, "")
     top = grid.find_top(rows, file.place)
-    line = lead + 1 + sum(map(_height, rows[: top.start]))
-    frame = _cells(text, rows[top.start], line)
 
     def at(row: int) -> str:
-        breaks = sum(int(column.str.count_matches("\n").sum()) for column in frame[:row])
-        return f"line {line + row + breaks:,}"
+        above = cells[: top.start + row]
+        breaks = sum(int(column.str.count_matches("\n").sum()) for column in above)
+        return f"line {lead + len(above) + breaks + 1:,}"
 
-    if b'"' in file.utf8 and (row := _swallowing(frame, separator)) is not None:
+    header, body = rows[top.start], cells[top.start :]
+    _check_sizes(body, sizes[top.start :], header, file.place, at)
+    body = body[:, : len(header)]
+    if len(cells) < text.count("\n") and (row := _swallowing(body, separator)) is not None:
         file.notes.append(Note("files.stray_quote", place=f"{file.place}, {at(row)}"))
-    return grid.table(frame, top, file, _FORMS[separator], at, comma=separator == ";")
+    return grid.table(body, top, file, _FORMS[separator], at, comma=separator == ";")
+
+
+def _lines(text: str) -> tuple[str, int]:
+    """The lines from the first that is not blank, each with a line feed; and how many are above."""
+    if "\r" in text:
+        # Only where the first line ends in a bare carriage return do those end lines.
+        ending = "\r\n?" if re.match("[^\r\n]*\r(?!\n)", text) else "\r\n"
+        text = re.sub(ending, "\n", text)
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    return text[start:].removesuffix("\n") + "\n", text.count("\n", 0, start)
 
 
 def separator_of(lines: Sequence[str]) -> str:
@@ -98,12 +69,12 @@ def separator_of(lines: Sequence[str]) -> str:
         return declared[1]
     sample = "".join(line if len(line) < 2000 else line[:2000] + "\n" for line in lines)
     bare = re.sub(r'(?<![^\s,;|])"(?:[^"\\]|""|\\.)*"(?![^\s,;|])', '""', sample)
-    used = [line.strip(" \r") for line in bare.splitlines() if line.strip()]
+    first, *rest = [line.strip(" \r") for line in bare.splitlines() if line.strip()] or [""]
     present = [separator for separator in ",\t;|" if separator in bare]
-    if used and re.fullmatch(r'""( "")+', used[0]):
+    if re.fullmatch(r'""( "")+', first):
         return " "
-    decimals = all(re.fullmatch(r"[+-]?\d+(,\d+)?%?", line) for line in used[1:])
-    if present == [","] and "," not in used[0] and decimals:
+    decimals = all(re.fullmatch(r"[+-]?\d+(,\d+)?%?", line) for line in rest)
+    if present == [","] and "," not in first and decimals:
         return _NONE
     if len(present) > 1:
         from clevercsv import Sniffer
@@ -112,28 +83,77 @@ def separator_of(lines: Sequence[str]) -> str:
         return dialect.delimiter if dialect and dialect.delimiter else present[0]
     if present:
         return present[0]
-    tabular = all(re.search(r'\S +([+-]?\.?\d\S*|""|NA|TRUE|FALSE)( |$)', one) for one in used[1:])
-    size = len(used[0].split()) + 1 if used else 0
-    numbered = all(one.split()[0].isdecimal() and len(one.split()) == size for one in used[1:])
-    return " " if len(used) > 1 and (tabular or numbered) else _NONE
+    tabular = all(re.search(r'\S +([+-]?\.?\d\S*|""|NA|TRUE|FALSE)( |$)', line) for line in rest)
+    size = len(first.split()) + 1
+    numbered = all(line.split()[0].isdecimal() and len(line.split()) == size for line in rest)
+    return " " if rest and (tabular or numbered) else _NONE
 
 
-def _is_plain_tsv(text: _Text) -> bool:
-    """Whether every line is one row, so that a stray quotation mark must not join lines."""
-    if b'"' not in text.file.utf8:
-        return True
-    return len({line.count("\t") for line in text.lines() if line.strip()}) == 1
+def _split(
+    text: str, separator: str, locate: Callable[[int], str]
+) -> tuple[pl.DataFrame, NDArray[np.intp]]:
+    """The cells, and how many each row has: Polars pads a short row without a word."""
+    if separator == " " or ('"' in text and f'{separator} "' in text):
+        # Spaces that pad a cell, which would hide its opening quotation mark.
+        text = re.sub(f'("[^"]*")|(?<![^{separator}\n]) +| +(?=\n)', r"\1", text)
+    quoted = _quoted(text, separator, locate)
+    text, bare = quoted or (text, text)
+    sizes = _sizes(bare, separator)
+    # A row far longer than those at the top is refused, and must not widen all the others first.
+    names = map(str, range(min(sizes.max(), 2 * sizes[: grid.TOP].max())))
+    cells = pl.read_csv(
+        f"{separator.join(names)}\n{text}".encode(),
+        separator=separator,
+        quote_char='"' if quoted else None,
+        infer_schema=False,
+        null_values="",
+        truncate_ragged_lines=True,
+    )
+    if "'" in text:  # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
+        cells = cells.select(pl.all().str.replace(r"^'([=+@\t\r-])", "${1}"))
+    return cells.rechunk(), sizes
 
 
-def _has_row_names(text: _Text, top: Sequence[Sequence[str]]) -> bool:
-    """Whether each row starts with a name that has no place in the header, as R writes them."""
-    header, *rows = [row for row in top if row] or [[]]
-    if not rows or any(len(row) != len(header) + 1 for row in rows):
-        return False
-    # An unquoted decimal comma also gives every row one more cell, and a title one fewer.
-    quoted = text.file.utf8.startswith(b'"') and b'\n"' in text.file.utf8
+def _quoted(text: str, separator: str, locate: Callable[[int], str]) -> tuple[str, str] | None:
+    """If cells are quoted: the text in standard quoting, and the same with those cells emptied."""
+    opening = f'"(?<![^{separator}\n]")'
+    if '"' not in text or not re.search(opening, text):
+        return None
+    # R writes \" for a quotation mark, which standard CSV has only at the end of a cell.
+    standard = text.replace('\\"', '""') if re.search(r'\\"[^",;|\t\n]', text) else text
+    cell = f'{opening}[^"]*(?:""[^"]*)*"(?=[{separator}\n])'
+    bare = re.sub(cell, "", standard)
+    # A TSV file need not quote, so there a stray quotation mark must not join regular lines.
+    is_doubtful = separator == "\t" and ('"' in bare or bare.count("\n") < text.count("\n"))
+    if is_doubtful and len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1:
+        return None
+    if '"' in bare:
+        stray = next(mark for mark in re.finditer(f'{cell}|"', standard) if mark[0] == '"')
+        line = standard.count("\n", 0, stray.start()) + 1
+        raise InputError(
+            f"{locate(line)}: a quotation mark is unmatched, or the file is cut short or damaged. "
+            "Put a cell that holds a quotation mark in quotes, and double it."
+        )
+    return standard, bare
+
+
+def _sizes(text: str, separator: str) -> NDArray[np.intp]:
+    """The number of cells on each line of a text without quoted cells."""
+    others = bytes({*range(256)} - {ord(separator), ord("\n")})
+    marks = np.frombuffer(text.encode().translate(None, others), np.uint8)
+    return np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1)
+
+
+def _has_row_names(top: Sequence[Sequence[str]], *, is_ambiguous: bool) -> bool:
+    """Whether each row starts with a name that has no place in the header, as R writes them.
+
+    A title also has one cell fewer than the rows. So has the header if decimal commas are not
+    quoted, which makes a file with commas ambiguous unless its names are in quotes.
+    """
+    header, *rows = [row for row in top if any(row)] or [[]]
     return (
-        (quoted or text.separator != ",")
+        {len(row) for row in rows} == {len(header) + 1}
+        and not is_ambiguous
         and not any(map(grid.is_figure, header))
         and not grid.is_header(rows[0], rows[1:])
         and len({row[0] for row in rows}) == len(rows)
@@ -141,78 +161,34 @@ def _has_row_names(text: _Text, top: Sequence[Sequence[str]]) -> bool:
     )
 
 
-def _height(row: Sequence[str]) -> int:
-    return 1 + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in row)
-
-
-def _cells(text: _Text, first: list[str], line: int) -> pl.DataFrame:
-    """The rows from `first`, which starts on this line, in as many columns as it has."""
-    width = len(first)
-    rows = text.split(islice(text.lines(), line - 1 + _height(first), None))
-    parts = [pl.Series(first, dtype=pl.String)]
-    try:
-        while batch := [*islice(rows, max(1, _BATCH // (1 + width // 100)))]:
-            if {*map(len, batch)} != {width}:
-                if not all(_fits(row, first) for row in batch):
-                    raise _fault(text, first, line)
-                batch = [[*row, *[""] * width][:width] for row in batch]
-            parts.append(pl.Series([*chain.from_iterable(batch)], dtype=pl.String))
-    except csv.Error:
-        raise _fault(text, first, line) from None
-    cells = pl.concat(parts, rechunk=True)
-    if not text.quoted and b'"' in text.file.utf8:
-        cells = cells.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"').fill_null(cells)
-    if b"'" in text.file.utf8:
-        # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
-        cells = cells.str.replace(r"^'([=+@\t\r-])", "${1}")
-    cells = cells.set(cells == "", None)
-    height = len(cells) // width
-    cells = cells.gather(np.arange(len(cells)).reshape(height, width).T.ravel())
-    return pl.DataFrame({str(n): cells.slice(n * height, height) for n in range(width)})
-
-
-def _fits(row: Sequence[str], header: Sequence[str]) -> bool:
-    """Whether the row's cells are sure to be under the right names."""
-    if len(row) >= len(header):
-        return not "".join(row[len(header) :]).strip()
-    unnamed = not "".join(header[len(row) :]).strip()
-    return unnamed or not "".join(row).strip() or bool(roles.called(row, roles.TOTALS))
-
-
-def _fault(text: _Text, header: Sequence[str], line: int) -> InputError:
-    """The first row that is wrong. Lines are counted only now, since that is slow."""
-    number = line + _height(header)
-    try:
-        for row in text.split(islice(text.lines(), number - 1, None)):
-            if not _fits(row, header):
-                break
-            number += _height(row)
-    except csv.Error as error:
-        return InputError(
-            f"{text.file.place}, line {number:,}: a quotation mark is unmatched, or the file is "
-            f"cut short or damaged ({error}). Put a cell that holds a quotation mark in quotes, "
-            "and double it."
-        )
-    advice = "Put a cell that holds the separator, or a decimal comma, in quotes."
-    if len(row) < len(header):
-        advice = "A cell is missing, or the file is cut short. Give every row all its cells."
-    elif len(header) == 1:
-        advice += " For a line of text per item, give the references as `truth=`."
-    size = "1 cell" if len(row) == 1 else f"{len(row):,} cells"
-    return InputError(
-        f"{text.file.place}, line {number:,} has {size}, but line {line:,} has {len(header):,}. "
-        + advice
-    )
+def _check_sizes(
+    body: pl.DataFrame,
+    sizes: NDArray[np.intp],
+    header: Sequence[str],
+    place: str,
+    at: Callable[[int], str],
+) -> None:
+    """Refuse the first row whose cells may be under the wrong names."""
+    width = len(header)
+    named = max((number for number, name in enumerate(header, 1) if name), default=0)
+    odd = np.flatnonzero((sizes[1:] < named) | (sizes[1:] > width)) + 1
+    for row, cells in zip(odd.tolist(), body[odd].fill_null("").iter_rows(), strict=True):
+        if sizes[row] > width:
+            if sizes[row] <= body.width and not "".join(cells[width:]).strip():
+                continue
+            advice = "Put a cell that holds the separator, or a decimal comma, in quotes."
+            if width == 1:
+                advice += " For a line of text per item, give the references as `truth=`."
+        elif "".join(cells).strip() and not roles.called(cells, roles.TOTALS):
+            advice = "A cell is missing, or the file is cut short. Give every row all its cells."
+        else:
+            continue
+        size = "1 cell" if sizes[row] == 1 else f"{sizes[row]:,} cells"
+        raise InputError(f"{place}, {at(row)} has {size}, but {at(0)} has {width:,}. {advice}")
 
 
 def _swallowing(frame: pl.DataFrame, separator: str) -> int | None:
-    """The first row with a quoted cell whose further lines all look like rows of the table."""
-    mark = re.escape(separator)
-    pattern = rf"^[^\n]*(\n([^\n{mark}]*{mark}){{{frame.width - 1}}}[^\n{mark}]*){{2,}}$"
-    for column in frame if 2 < frame.width < 100 else ():
-        if (
-            column.str.contains("\n", literal=True).any()
-            and (odd := column.str.contains(pattern)).any()
-        ):
-            return int(odd.arg_true()[0])
-    return None
+    """The first row with a quoted cell that has the lines and the separators of several rows."""
+    breaks, marks = (pl.all().str.count_matches(mark, literal=True) for mark in ("\n", separator))
+    holds_rows = pl.any_horizontal((breaks > 1) & (marks == breaks * (frame.width - 1)))
+    return frame.select(holds_rows).to_series().index_of(True) if frame.width > 2 else None

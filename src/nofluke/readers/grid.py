@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import polars as pl
 
@@ -45,17 +46,36 @@ class Top:
     names: tuple[str, ...] = ()
     title: bool = False
 
-    @property
-    def named(self) -> bool:
-        return bool(self.names)
+
+def first_rows(grid: pl.DataFrame) -> list[list[str]]:
+    """The rows that are searched for the header."""
+    return [[(cell or "").strip() for cell in row] for row in grid[:TOP].rows()]
 
 
 def find_top(rows: Sequence[Sequence[str]], place: str) -> Top:
+    """The header is the first row with a usual name, else the first that spans the table."""
     if levels := _levels(rows):
         return levels
-    start, named = _start(rows, place)
-    names = tuple(cell.strip().lstrip("\ufeff") for cell in rows[start]) if named else ()
-    return Top(start, names, title=start > 0)
+    filled = [[*filter(None, row)] for row in rows]
+    sizes = Counter(len(row) for row in filled if row)
+    if not sizes:
+        raise InputError(f"{place} is empty. Give it a row for each item.")
+    width = max(sizes, key=lambda size: (sizes[size], size))
+    spanning = [
+        number
+        for number, row in enumerate(filled)
+        if (len(row) >= min(width, 2) or _indexed(rows[number])) and not _is_comment(row, width)
+    ] or [next(number for number, row in enumerate(filled) if row)]
+    start = _first_usual(filled, spanning, width)
+    if start is None:
+        wide = [number for number in spanning if len(rows[number]) >= width] or spanning
+        start, *lower = _below_captions(rows, wide)
+        if not _names_columns(rows[start], [rows[number] for number in lower]):
+            # Without a header, a row just above that is as long is data with a blank, not a title.
+            while start and filled[start - 1] and len(rows[start - 1]) == len(rows[start]):
+                start -= 1
+            return Top(start, title=start > 0)
+    return Top(start, tuple(name.lstrip("\ufeff") for name in rows[start]), title=start > 0)
 
 
 def _levels(rows: Sequence[Sequence[str]]) -> Top | None:
@@ -65,28 +85,32 @@ def _levels(rows: Sequence[Sequence[str]]) -> Top | None:
     """
     for start, row in enumerate(rows[2:5], 2):
         size = max([1, *(number + 1 for number, cell in enumerate(row) if cell)])
+        corners = [[*filter(None, above[:size])] for above in rows[:start]]
         levels = [above[size:] for above in rows[:start]]
-        if not (levels[-1] and all(levels[-1]) and all(level and level[0] for level in levels)):
+        is_shaped = (
+            all(len(above) == len(row) > size and above[size] for above in rows[:start])
+            and all(levels[-1])
+            and all(len(corner) < 2 for corner in corners)
+        )
+        if not is_shaped or (rows[0][0] and not roles.called(row, roles.SYNONYMS["item"])):
             continue
-        corner = rows[start - 1][:size]
-        is_index = not rows[0][0] or roles.called(row, roles.SYNONYMS["item"])
-        if not is_index or roles.called(corner, _USUAL) or len({*map(len, levels)}) > 1:
+        # Rows of data above one without scores have that shape too.
+        is_data = corners[-1] and all(any(map(_is_score, level)) for level in levels[1:])
+        if is_data or any(map(is_figure, row)) or roles.called(corners[-1], _USUAL):
             continue
-        if all(any(map(is_figure, level)) for level in levels[1:]) and all(corner):
-            continue  # Rows of data, above one without scores.
-        spread = [_spread(level) for level in levels]
+        # A name that spans several columns is written only in the first.
+        spread = [[*accumulate(level, _or_previous)] for level in levels]
         telling = [level for level in spread if len({*level}) > 1] or spread[-1:]
-        index = row[:size] if any(row) else [""]
-        return Top(start, (*index, *map(".".join, zip(*telling, strict=True))))
+        return Top(start, (*row[:size], *map(".".join, zip(*telling, strict=True))))
     return None
 
 
-def _spread(level: Sequence[str]) -> list[str]:
-    """A name that spans several columns is written only in the first."""
-    names = [*level]
-    for number in range(1, len(names)):
-        names[number] = names[number] or names[number - 1]
-    return names
+def _or_previous(previous: str, name: str) -> str:
+    return name or previous
+
+
+def _is_score(cell: str) -> bool:
+    return bool(is_figure(cell)) or cell.lower() in cells.WORDS
 
 
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -96,45 +120,34 @@ def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return bool(roles.called(row, _USUAL)) or any(is_figure(c) for one in below for c in one[1:])
 
 
-def _start(rows: Sequence[Sequence[str]], place: str) -> tuple[int, bool]:
-    """The header is the first row with a usual name, else the first that spans the table."""
-    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    sizes = Counter(len(row) for row in filled if row)
-    if not sizes:
-        raise InputError(f"{place} is empty. Give it a row for each item.")
-    width = max(sizes, key=lambda size: (sizes[size], size))
+def _first_usual(filled: Sequence[Sequence[str]], spanning: list[int], width: int) -> int | None:
+    """The first row with a usual name, if it comes before the data."""
     seen = Counter(cell.lower() for row in filled for cell in row)
     # "correct" and "pass" can also be scores, and then recur or have an opposite.
     marks = {w for w in cells.WORDS if seen[w] > 1 or seen.keys() & _OPPOSITES.get(w, ())}
-    spanning = [
-        i
-        for i, row in enumerate(filled)
-        if (len(row) >= min(width, 2) or (row and _indexed(rows[i])))
-        and not _is_comment(row, width)
-    ] or [next(i for i, row in enumerate(filled) if row)]
-    for i in spanning:
-        names = [cell for cell in filled[i] if cell.lower() not in marks]
-        figures = any(map(is_figure, filled[i]))
-        if roles.called(names, _USUAL) and not (figures and len(filled[i]) < width):
-            return i, True
-        if figures and len(filled[i]) >= width and any(filled[i + 1 : i + 2]):
+    for number in spanning:
+        row = filled[number]
+        is_usual = roles.called([cell for cell in row if cell.lower() not in marks], _USUAL)
+        has_figures, is_full = any(map(is_figure, row)), len(row) >= width
+        if is_usual and (is_full or not has_figures):
+            return number
+        if has_figures and is_full and any(filled[number + 1 : number + 2]):
             break
-    wide = [i for i in spanning if len(rows[i]) >= width] or spanning
-    # A caption as wide as the table is told from a header by the blank row and the header below.
-    first = wide[0]
-    if len(wide) > 2 and wide[1] > first + 1 and not any(map(is_figure, filled[wide[1]])):
-        first = wide[1] if any(map(is_figure, filled[wide[2]])) else first
-    # A row of group names has gaps, where the row of column names below it has none.
-    lower = [rows[i] for i in wide if i > first]
-    spans = lower and len(filled[first]) < len(lower[0]) and not _indexed(rows[first])
-    if spans and all(lower[0]) and _names_columns(lower[0], lower[1:]):
-        first = wide[wide.index(first) + 1] if is_header(lower[0], lower[1:]) else first
-    if _names_columns(rows[first], [rows[i] for i in wide if i > first]):
-        return first, True
-    # Without a header, a row just above that is as long is data with a blank, not a title.
-    while first and filled[first - 1] and len(rows[first - 1]) == len(rows[first]):
-        first -= 1
-    return first, False
+    return None
+
+
+def _below_captions(rows: Sequence[Sequence[str]], wide: list[int]) -> list[int]:
+    """The wide rows without a caption or group names, which a header follows."""
+    while len(wide) > 2:
+        upper, lower, *rest = (rows[number] for number in wide)
+        # A caption is set apart by a blank row. Group names have gaps, where the header has none.
+        is_caption = wide[1] > wide[0] + 1 and any(map(is_figure, rest[0]))
+        is_groups = all(lower) and sum(map(bool, upper)) < len(lower) and not _indexed(upper)
+        is_groups = is_groups and is_header(lower, rest) and _names_columns(lower, rest)
+        if any(map(is_figure, lower)) or not (is_caption or is_groups):
+            break
+        wide = wide[1:]
+    return wide
 
 
 def _is_comment(row: Sequence[str], width: int) -> bool:
@@ -143,18 +156,18 @@ def _is_comment(row: Sequence[str], width: int) -> bool:
 
 
 def _indexed(row: Sequence[str]) -> bool:
-    return len(row) > 1 and not row[0].strip() and bool(row[1].strip())
+    return len(row) > 1 and not row[0] and bool(row[1])
 
 
 def _names_columns(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     if len(row) > 1 and roles.called(row[:1], "name model") and row[0] not in (o[0] for o in below):
         return True
-    if _indexed(row) and all(other[0].strip() for other in below):
+    if _indexed(row) and all(other[0] for other in below):
         return True
     if list(row) == ["0"] and len(below) > 2 and all("." in other[0] for other in below):
         return True  # As pandas heads a Series without a name.
-    for number, cell in enumerate(cell.strip() for cell in row):
-        column = [other[number].strip() for other in below if len(other) > number]
+    for number, cell in enumerate(row):
+        column = [other[number] for other in below if len(other) > number]
         if cell.lower() in cells.WORDS:
             # Above other such words it is a score. Above numbers it names a count.
             if any(other.lower() in cells.WORDS for other in column):
@@ -179,18 +192,18 @@ def table(
     """The table in `grid`, whose first row is `top.start`. `at` places a row of the grid."""
     place = place or file.place
     notes: list[str] = [Note("files.title", place=place, row=at(0))] if top.title else []
-    header = top.names
-    if not top.named:
+    header, first = top.names, 1 if top.names else 0
+    if not header:
         header = tuple(str(i + 1) for i in range(grid.width)) if grid.width > 1 else ("score",)
         numbered = grid.row(0) == tuple(map(str, range(grid.width)))
         notes.append(Note("files.numbered" if numbered else "files.no_header", place=place))
-    body = grid[int(top.named) :]
+    body = grid[first:]
     blank = _rows_where(body, _is_blank)
     if body.width == 1 and (used := (~blank).arg_true()).len():
         # In a lone column, a blank line between values is an item without a score.
         blank = blank.scatter(pl.int_range(used[0], used[-1], eager=True), False)
     again = blank & False
-    if top.named and body.width > 1:  # Files that were joined end to end repeat the header.
+    if top.names and body.width > 1:  # Files that were joined end to end repeat the header.
         again = _rows_where(body, lambda column: _is_like(column, grid[column.name][0])) & ~blank
     skipped = blank | again
     for kind, count in (("blank_rows", blank.sum()), ("repeated_header", again.sum())):
@@ -204,7 +217,7 @@ def table(
     return Table(
         frame=frame,
         origin=Origin(place=place, sources=(f"{place} ({form})",), notes=(*file.notes, *notes)),
-        at=lambda row: at((int(row) if kept is None else kept[int(row)]) + top.named),
+        at=lambda row: at((int(row) if kept is None else kept[int(row)]) + first),
         alias=file.alias,
         index=index,
         comma=comma,

@@ -164,3 +164,9 @@ def test_rounding_follows_the_uncertainty(n, shown):
 def test_a_bound_beside_zero_shows_its_side():
     shown = [Scale(1, percent=True, signed=True).bare(x) for x in (-0.0003, 0.0, 0.00002)]
     assert shown == ["−0.03", "0.0", "+0.002"]
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e18])
+def test_a_narrow_interval_keeps_its_width_in_any_unit(unit):
+    found = nf.estimate([unit * (1 + i / 1e5) for i in range(10)])
+    assert len({Scale.of(found).value(x) for x in (found.low, found.value, found.high)}) == 3

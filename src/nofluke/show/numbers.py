@@ -42,7 +42,10 @@ class Scale:
         places = min(self.places, 9)
         # Which side of zero a figure is on decides a verdict, so it does not round to zero.
         places = next((p for p in range(places, places + 4) if round(x, p)), places)
-        style = ".3g" if x and (self.places > 9 or abs(x) >= 1e15) else f",.{places}f"
+        style = f",.{places}f"
+        if x and (self.places > 9 or abs(x) >= 1e15):
+            digits = self.places + 1 + math.floor(math.log10(abs(x)))
+            style = f".{min(max(digits, 3), 12)}g"
         return format(x + 0.0, ("+" if self.signed and x else "") + style).replace("-", "−")
 
     def value(self, x: float) -> str:

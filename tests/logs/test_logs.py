@@ -412,3 +412,42 @@ def test_brier_probabilities_as_numpy_prints_them(tmp_path):
     lines = [json.dumps({"doc_id": i, "doc": {}, "brier_score": pair}) for i, pair in pairs]
     (path := tmp_path / "samples.jsonl").write_text("\n".join(lines))
     assert scores(one(path)) == [0.125, 0.5]
+
+
+def test_a_rerun_of_some_tasks_is_pooled_with_the_whole_run(tmp_path):
+    configs = {task: {"task": task, "description": f"About {task}"} for task in "ab"}
+    lmeval(tmp_path, {"a": rows("acc", [1, 1]), "b": rows("acc", [1, 0])})
+    lmeval(tmp_path, {"a": rows("acc", [0, 1])}, time="2025-06-02T03-04-05")
+    for path in tmp_path.glob("results*"):
+        whole = json.loads(path.read_text())
+        path.write_text(json.dumps(whole | {"configs": {t: configs[t] for t in whole["results"]}}))
+    found = nf.estimate(tmp_path, repeat="rows")
+    assert (found.n, found.value) == (4, pytest.approx((0.5 + 1 + 1 + 0) / 4))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_pooled_reruns_take_their_weights_from_the_run_that_shows_them(tmp_path, order):
+    runs = [([1, 0], [1, 0] * 3), ([1, 1], [0, 0] * 3)][::order]
+    for month, (a, b) in enumerate(runs, 1):
+        means = {"a": np.mean(a), "b": np.mean(b), "both": 0.5}
+        lmeval(
+            tmp_path,
+            {"a": rows("acc", a), "b": rows("acc", b)},
+            time=f"2025-0{month}-02T03-04-05",
+            results={name: {"alias": name, "acc,none": mean} for name, mean in means.items()},
+            group_subtasks={"both": ["a", "b"]},
+        )
+    assert nf.estimate(tmp_path, repeat="rows").value == pytest.approx(0.5)
+
+
+def test_tasks_that_disagree_on_a_scores_direction_are_not_averaged(tmp_path):
+    higher = {"a": {"hit": True}, "b": {"hit": False}}
+    tasks = {task: rows("hit", [1, 0]) for task in higher}
+    with pytest.raises(nf.InputError, match="cannot be averaged together"):
+        one(lmeval(tmp_path, tasks, higher_is_better=higher))
+
+
+def test_lmeval_sizes_of_the_wrong_form_are_refused(tmp_path):
+    sizes = {"n-samples": {"quiz": {"effective": "two"}}}
+    with pytest.raises(nf.InputError, match="n-samples"):
+        one(lmeval(tmp_path, {"quiz": rows("acc", [1, 0])}, **sizes))

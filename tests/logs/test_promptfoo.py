@@ -102,3 +102,23 @@ def test_the_stated_passes_are_checked(output):
 
     assert not any("The log states" in note for note in notes(1, 1))
     assert any("2 of the run's 5 items" in note for note in notes(4, 1))
+
+
+def test_a_credential_in_a_list_is_no_part_of_a_name(output):
+    def provider(column):
+        server = {"headers": {"Authorization": f"sk-{column}"}, "url": f"http://s{column}"}
+        return {"id": "p", "config": {"mcp": {"servers": [server]}}}
+
+    rows = [row(i, column=column, provider=provider(column)) for column in (0, 1) for i in (0, 1)]
+    assert {*nf.read(output(rows))["model"]} == {"url=http://s0", "url=http://s1"}
+
+
+def test_a_tests_own_provider_does_not_name_the_model(output):
+    assert {*nf.read(output([row(0, provider={"id": "odd"}), row(1), row(2)]))["model"]} == {"p0"}
+
+
+def test_metadata_is_told_from_a_variable_of_the_same_name(output):
+    rows = [row(i, variables={"q": i, "topic": "a"}) for i in range(4)]
+    for i, own in enumerate(rows):
+        own["testCase"]["metadata"] = {"topic": "bc"[i % 2]}
+    assert nf.read(output(rows), task="metadata.topic")["task"].to_list() == [*"bcbc"]

@@ -93,3 +93,26 @@ def test_a_saved_search_keeps_its_test_share(tmp_path, cv):
     nf.read(fitted := search(cv)).write_csv(saved := tmp_path / "saved.csv")
     ours, theirs = (load_many(source, roles={}) for source in (saved, fitted))
     assert (ours.test_share, ours.tested) == (theirs.test_share, theirs.tested)
+
+
+@pytest.mark.parametrize("role", ["cluster", "task", "weight", "item", "time"])
+def test_a_role_that_folds_cannot_have_is_refused(role):
+    with pytest.raises(nf.InputError, match=f"`{role}=` does not apply"):
+        nf.estimate(selection.cross_validate(TREES[0], X, Y), **{role: "patient"})
+    with pytest.raises(nf.InputError, match=f"`{role}=` does not apply"):
+        nf.leaderboard(search(3), **{role: "patient"})
+
+
+@pytest.mark.parametrize(("suffix", "save"), [("csv", "to_csv"), ("json", "to_json")])
+def test_cross_validate_as_pandas_saves_it(tmp_path, suffix, save):
+    found = selection.cross_validate(TREES[0], X, Y)
+    getattr(pd.DataFrame(found), save)(path := tmp_path / f"folds.{suffix}")
+    assert nf.estimate(path).value == pytest.approx(found["test_score"].mean())
+
+
+def test_a_candidate_whose_parameter_is_none_is_named_for_it(tmp_path):
+    found = selection.GridSearchCV(TREES[0], {"max_depth": [1, None]}).fit(X, Y)
+    pd.DataFrame(found.cv_results_).to_csv(path := tmp_path / "search.csv")
+    for source in (found, path):
+        new = nf.compare("max_depth=1", "max_depth=None", data=source).new
+        assert new.value == pytest.approx(found.cv_results_["mean_test_score"][1])

@@ -232,7 +232,7 @@ def _task(samples: _Samples, request: Request, group: str | None) -> Table:
     setup = Setup.of(model, results.settings(task), task, folder=folder, run=samples.path)
     return run.table(
         results.model,
-        setup if results.model else replace(setup, settings={}),
+        setup if results.model else replace(setup, tasks={task: {}}),
         metric=metric,
         stated=stated if metric else None,
         lower_is_better=not higher if isinstance(higher, bool) else None,
@@ -248,7 +248,7 @@ def _score(
     listed = opening[0]["metrics"] if isinstance(opening[0].get("metrics"), list) else []
     own = {name: value for name, value in own.items() if not _NO_METRIC.fullmatch(name)}
     configured = samples.results.listed(samples.task, "metric_list", "metric")
-    order = (headline, *configured, *listed, *own, *stated)
+    order = (headline, *configured, *map(str, listed), *own, *stated)
     known = [*dict.fromkeys(name for name in order if name and (name in own or name in stated))]
     if not own or known == ["bypass"]:
         raise InputError(

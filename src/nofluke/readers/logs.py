@@ -1,12 +1,14 @@
-"""What the readers of logs share. A reader fills in a `Run`, and gives its table to `runs.models`.
+"""What the readers of logs share.
 
-run = Run("Tool", file, request, {"item": "id"})
-score = run.choose("score", names)
-run.add("item", "id", [case["id"] for case in cases])
-scores = run.add("score", score, [case[score] for case in cases])
-run.add_fields(cases)
-run.check(score, stated, scores.mean())
-table = run.table(model, Setup.of(arguments, {}, task), lower_is_better=False)
+A reader fills in a `Run` for each model and task, and gives their tables to `runs.models`:
+
+    run = Run("Tool", file, request, {"item": "id"})
+    score = run.choose("score", names)
+    run.add("item", "id", [case["id"] for case in cases])
+    scores = run.add("score", score, [case[score] for case in cases])
+    run.add_fields(cases)
+    run.check(score, stated, scores.mean())
+    table = run.table(model, Setup.of(arguments, {}, task), lower_is_better=False)
 """
 
 from __future__ import annotations

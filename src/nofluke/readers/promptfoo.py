@@ -141,7 +141,8 @@ def _tables(file: File, request: Request) -> Iterator[Table]:
     every = sorted(summary.results, key=lambda row: (row.prompt_idx or 0, row.test_idx))
     # A test can bring a provider of its own, so the column's number decides where there is one.
     columns = runs.grouped(every, lambda r: r.system if r.prompt_idx is None else r.prompt_idx)
-    systems = [rows[0].system for rows in columns]
+    usual = [max(runs.grouped(rows, lambda row: row.system), key=len)[0] for rows in columns]
+    systems = [row.system for row in usual]
     providers = Counter(provider for provider, _ in systems)
     named = dict.fromkeys(name for row in summary.results for name in row.named_scores or ())
     known = ["success", "score", *named, *_COSTS]
@@ -149,19 +150,20 @@ def _tables(file: File, request: Request) -> Iterator[Table]:
     # A named score belongs only to the tests that have an assertion of that name.
     tests = {_identity(row) for row in every if score in (row.named_scores or ())}
     stated = {number: prompt.get("metrics") for number, prompt in enumerate(summary.prompts)}
-    for number, (rows, (provider, prompt)) in enumerate(zip(columns, systems, strict=True), 1):
+    for number, (rows, first) in enumerate(zip(columns, usual, strict=True), 1):
+        provider, prompt = first.system
         labelled = providers[provider] > 1 and re.fullmatch(r"[^\n{]{1,40}", prompt)
         name = f"{provider} ({prompt})" if labelled else provider
         # Two columns are two models, even if the file does not show how they differ.
-        twin = number if systems.count((provider, prompt)) > 1 else None
-        model = {"prompt": prompt, "config": rows[0].provider.config, "column": twin}
+        twin = number if systems.count(first.system) > 1 else None
+        model = {"prompt": prompt, "config": first.provider.config, "column": twin}
         run = Run("promptfoo", file, request, {"item": "test"})
         run.notes += notes
-        _check(run, rows, name, stated.get(rows[0].prompt_idx or 0), score)
+        _check(run, rows, name, stated.get(first.prompt_idx or 0), score)
         own = [row for row in rows if not tests or _identity(row) in tests or row.asserts(score)]
         if 0 < len(own) < len(rows):
             run.notes.append(Note("logs.asserted", score=score))
-        yield _table(run, own or rows, name, score, Setup.of(model, {}, None))
+        yield _table(run, own or rows, name, score, Setup.of(model, {}, ""))
 
 
 def _check(run: Run, rows: Sequence[Row], name: str, stated: Any, score: str) -> None:

@@ -5,7 +5,7 @@ A reader is a module of this package, with one line below and two functions:
 - `detect(file, request)`: whether the file is one of its own.
 - `read(files, request, place)`: the tables in all those files. `place` is what the user gave.
 
-It is imported only when a file of its kind is met.
+It is imported only when a file of its kind is met. `logs` has what a harness's reader builds on.
 """
 
 from __future__ import annotations

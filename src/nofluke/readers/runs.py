@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -26,11 +26,13 @@ def models(runs: Sequence[Table], request: Request, place: str) -> list[Table]:
     found = []
     for own in grouped(runs, lambda run: (run.name, frozenset(run.setup.model.items()))):
         if roles.is_rows(request.given.get("repeat")):
-            found += [_pooled(alike, place) for alike in _parted(own, lambda s: s.settings)]
+            found += [_pooled(alike, place) for alike in _parted(own, lambda setup: {})]
             continue
-        parts = _parted(own, lambda setup: {**setup.launch, **setup.settings, **setup.seeds})
+        parts = _parted(own, lambda setup: {**setup.launch, **setup.seeds})
         whole = [table for part in parts for table in joined(part, place)]
-        for same in grouped(whole, lambda t: (t.setup.tasks, frozenset(t.setup.settings.items()))):
+        for same in grouped(
+            whole, lambda t: frozenset([*t.setup.tasks, *t.setup.settings.items()])
+        ):
             name, count = same[0].name, len(same)
             notes = [Note("logs.reruns", model=name, count=count)] if name and count > 1 else []
             found += [
@@ -56,29 +58,35 @@ def score_of(table: Table) -> str:
     return table.columns.get("score") or table.columns["prediction"]
 
 
-def _parted(runs: list[Table], facts: Callable[[Setup], Settings]) -> list[list[Table]]:
+def _parted(runs: list[Table], more: Callable[[Setup], Settings]) -> list[list[Table]]:
     """The runs in as few groups as keep apart those that ran one task in different ways.
 
-    A setting that only differs from task to task, such as the prompt, parts nothing.
+    These are its settings and `more`. One that only differs from task to task, such as the prompt,
+    parts nothing.
     """
-    known = [facts(run.setup) for run in runs]
-    tasks = [(task, own) for run, own in zip(runs, known, strict=True) for task in run.setup.tasks]
+    setups = [run.setup for run in runs]
+    tasks = [(task, {**more(s), **own}) for s in setups for task, own in s.tasks.items()]
     keys = [
         key
-        for key in dict.fromkeys(key for own in known for key in own)
+        for key in dict.fromkeys(key for _, own in tasks for key in own)
         if len({(task, own.get(key)) for task, own in tasks}) > len(dict(tasks))
     ]
     if not keys:
         return [runs]
-    key = min(keys, key=lambda key: len({own.get(key) for own in known}))
-    parts = grouped(runs, lambda run: facts(run.setup).get(key))
-    return [inner for part in parts for inner in _parted(part, facts)]
+
+    def parts(key: str) -> list[list[Table]]:
+        return grouped(runs, lambda run: more(run.setup).get(key) or run.setup.settings.get(key))
+
+    # Two runs may have a setting's values on different tasks, which that setting cannot part.
+    options = [own for own in map(parts, keys) if len(own) > 1]
+    fewest = min(options, key=len, default=[[run] for run in runs])
+    return [inner for part in fewest for inner in _parted(part, more)]
 
 
 def _pooled(runs: list[Table], place: str) -> Table:
     """Runs with the same settings as one table, in which those of one task are its repeats."""
     first, numbered = runs[0], []
-    turns: dict[str | None, int] = {}
+    turns: dict[str, int] = {}
     for run in runs:
         turn = 1 + max(turns.get(task, 0) for task in run.setup.tasks)
         turns |= dict.fromkeys(run.setup.tasks, turn)
@@ -87,7 +95,7 @@ def _pooled(runs: list[Table], place: str) -> Table:
         numbered.append(replace(run, frame=run.frame.with_columns(rerun=label)))
     if (count := max(turns.values())) == 1:
         return _stacked(runs, place)
-    for same in grouped(runs, lambda run: run.setup.tasks):
+    for same in grouped(runs, lambda run: frozenset(run.setup.tasks)):
         if len(scores := dict.fromkeys(map(score_of, same))) > 1:
             raise InputError(
                 f"The runs in {place} have different scores: {listing(scores)}. Choose one that "
@@ -128,26 +136,25 @@ def _stacked(tables: Sequence[Table], place: str) -> Table:
     if mixed:
         notes.append(Note("logs.mixed", scores=scores))
         tables = [replace(t, frame=t.frame.rename({score_of(t): scores[0]})) for t in tables]
-    whole, weights = Table.stack(tables, place), None
-    if any(origin.task_weights for origin in origins):
-        weights = {task: weight for table in tables for task, weight in _weights(table).items()}
+    whole = Table.stack(tables, place)
+    weights = {task: w for origin in origins for task, w in (origin.task_weights or {}).items()}
+    if weights:  # Tasks that no log weights count by their items.
+        items = pl.col(first.columns.get("item", "task")).n_unique().alias("items")
+        weights = dict(whole.frame.group_by("task").agg(items).sort("task").rows()) | weights
+    tasks = {task: own for table in tables for task, own in table.setup.tasks.items()}
     bounds = first.origin.bounds if len({origin.bounds for origin in origins}) == 1 else None
     return replace(
         whole,
-        origin=replace(whole.origin, notes=tuple(notes), task_weights=weights, bounds=bounds),
+        origin=replace(
+            whole.origin, notes=tuple(notes), task_weights=weights or None, bounds=bounds
+        ),
         contents=tuple(name for name in first.contents if all(name in t.contents for t in tables)),
-        setup=Setup.merged([table.setup for table in tables]),
+        setup=replace(first.setup, tasks=tasks),
     )
 
 
 def _is_share(table: Table) -> bool:
     return not table.origin.metric and table.frame[score_of(table)].is_between(0, 1).all()
-
-
-def _weights(table: Table) -> Mapping[str, float]:
-    """Each task's weight, in items."""
-    sizes = table.frame.group_by("task").agg(pl.col(table.columns.get("item", "task")).n_unique())
-    return table.origin.task_weights or dict(sizes.rows())
 
 
 def _once(notes: Sequence[Any]) -> list[str]:

@@ -85,13 +85,19 @@ def _is_validation(names: Sequence[str]) -> bool:
     return {*_TIMES} <= {*names} and all(own) and any(n.startswith("test_") for n in names)
 
 
+def _refuse_roles(request: Request, place: str) -> None:
+    """A fold's score has no items behind it, so there is no field that a role could name."""
+    fields = request.fields({}, place).items()
+    if odd := [role for role, name in fields if role != "fold" or name not in ("rows", "split")]:
+        raise InputError(f"{place} has only a score per fold, so `{odd[0]}=` does not apply to it.")
+
+
 def _validation(table: Table, request: Request) -> Table:
     place, names = table.origin.place, table.frame.columns
     known, wanted = [name for name in names if name.startswith("test_")], request.name("score")
     wanted = roles.find(f"test_{wanted}", known) or wanted if wanted else None
     score, notes = logs.choose("score", wanted, known, place, [n for n in names if n not in known])
-    if not roles.is_rows(request.given.get("fold")):
-        request.fields({}, place)
+    _refuse_roles(request, place)
     # scikit-learn negates losses, so higher is always better.
     table = logs.amended(table, *notes, lower_is_better=score in _TIMES)
     frame, columns = table.frame.with_row_index("split"), {"fold": "split", "score": score}
@@ -104,7 +110,7 @@ def _search(table: Table, request: Request) -> Table:
     splits = [match for name in frame.columns if (match := _SPLIT.fullmatch(name))]
     known = [*dict.fromkeys(match[2] for match in splits)]
     score, notes = logs.choose("score", request.name("score"), known, place)
-    request.fields({}, place)
+    _refuse_roles(request, place)
     splits = [match for match in splits if match[2] == score]
     scores = np.column_stack([table.numbers(match[0]) for match in splits])
     kept = np.ones(len(frame), dtype=bool)
@@ -141,14 +147,16 @@ def _search(table: Table, request: Request) -> Table:
 
 def _candidates(frame: pl.DataFrame) -> Any:
     """Each candidate's name: the parameters that tell it from the others."""
-    columns = [cells.text(c) for c in frame if c.name.startswith("param_")]
-    columns = [c for c in columns if c.n_unique() > 1] or columns
-    names = [
-        ", ".join(f"{c.name[6:]}={c[row]}" for c in columns if c[row] not in (None, "", "--"))
-        for row in range(len(frame))
-    ]
-    spare = cells.text(frame["params"]).to_list() if "params" in frame else [None] * len(frame)
-    return np.array([name or spare[i] or f"candidate {i}" for i, name in enumerate(names)], object)
+    columns = {c.name[6:]: cells.text(c) for c in frame if c.name.startswith("param_")}
+    columns = {key: c for key, c in columns.items() if c.n_unique() > 1} or columns
+    names = []
+    params = cells.text(frame["params"]) if "params" in frame else [None] * len(frame)
+    for row, whole in enumerate(params):
+        own = [f"{key}={c[row]}" for key, c in columns.items() if c[row] not in (None, "", "--")]
+        # A blank is a parameter that it lacks, or one that is None, which only `params` shows.
+        own = own or [f"{key}=None" for key in columns if f"'{key}': None" in str(whole)]
+        names.append(", ".join(own) or whole or f"candidate {row}")
+    return np.array(names, object)
 
 
 def _distinct(names: list[str]) -> list[str]:

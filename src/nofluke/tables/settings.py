@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -27,42 +28,37 @@ class Setup:
 
     Attributes:
         model: The settings that make it another model, whatever the task.
-        settings: All its settings but the seeds, the most telling first.
+        tasks: For each task that it ran, all the settings but the seeds, the most telling first.
         seeds: Its random seeds, in which reruns may differ.
-        tasks: The tasks that it ran.
         launch: What it shares with the runs that were started with it, such as their folder.
         reruns: How many runs `repeat="rows"` would pool with it, itself included.
     """
 
     model: Settings = field(default_factory=dict)
-    settings: Settings = field(default_factory=dict)
+    tasks: Mapping[str, Settings] = field(default_factory=dict)
     seeds: Settings = field(default_factory=dict)
-    tasks: frozenset[str | None] = frozenset()
     launch: Settings = field(default_factory=dict)
     reruns: int = 1
 
     @classmethod
-    def of(cls, model: Any, other: Any, task: str | None, **launch: object) -> Setup:
+    def of(cls, model: Any, other: Any, task: str, **launch: object) -> Setup:
         """From nested dicts, as a log holds them."""
         own, every = _flat(model), _flat(model) | _flat(other)
         seeds = {key: value for key, value in every.items() if key.endswith("seed")}
         return cls(
             model={key: value for key, value in own.items() if key not in seeds},
-            settings={key: value for key, value in every.items() if key not in seeds},
+            tasks={task: {key: value for key, value in every.items() if key not in seeds}},
             seeds=seeds,
-            tasks=frozenset([task]),
             launch={key: str(value) for key, value in launch.items()},
         )
 
-    @staticmethod
-    def merged(setups: Sequence[Setup]) -> Setup:
-        """That of one model's tasks together. A setting lists its values, if those differ."""
+    @cached_property
+    def settings(self) -> Settings:
+        """Those of all its tasks. One that differs between them lists its values."""
         values: dict[str, set[str]] = {}
-        for key, value in (pair for setup in setups for pair in setup.settings.items()):
+        for key, value in (pair for own in self.tasks.values() for pair in own.items()):
             values.setdefault(key, set()).add(value)
-        settings = {key: "; ".join(sorted(own)) for key, own in values.items()}
-        tasks = frozenset(task for setup in setups for task in setup.tasks)
-        return replace(setups[0], settings=settings, tasks=tasks)
+        return {key: "; ".join(sorted(own)) for key, own in values.items()}
 
 
 def _flat(value: Any, path: str = "") -> dict[str, str]:

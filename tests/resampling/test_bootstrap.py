@@ -252,6 +252,7 @@ def test_the_seed_decides_the_draws():
         ((X,), {"cluster": np.zeros(60)}, "one cluster"),
         ((X,), {"cluster": np.arange(60) // 6, "strata": np.arange(60) % 2}, "spans several"),
         ((X,), {"strata": [1, 2]}, "strata"),
+        ((X,), {"strata": np.arange(60)}, "Every stratum has one item"),
     ],
 )
 def test_bad_input_is_refused(arguments, options, message):

@@ -136,7 +136,7 @@ class Options(Roles):
         return cls(**{name: arguments[name] for name in arguments.keys() & NAMES}, **roles)
 
     def __post_init__(self) -> None:
-        check_number("level", self.level, 0, 1)
+        object.__setattr__(self, "level", check_number("level", self.level, 0, 1))
         check_choice("alternative", self.alternative, ("two-sided", "greater", "less"))
         if self.task_weights is not None:
             check_choice("task_weights", self.task_weights, ("size", "equal"))

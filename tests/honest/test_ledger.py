@@ -429,3 +429,27 @@ def test_a_gate_without_a_direction_spends_nothing(cli, path, tmp_path):
     assert cli(*command).status == 2
     assert nf.ledger(path).test_sets[0].looks == ()
     assert cli(*command, "--higher-is-better").status == 0
+
+
+@pytest.mark.parametrize(
+    "ids", [np.arange(60.0), np.arange(60).astype("datetime64[D]"), np.arange(60, dtype=np.uint8)]
+)
+def test_a_seal_knows_its_ids_in_any_type(ids, tmp_path):
+    path, x = tmp_path / "ledger.db", np.linspace(0, 1, 60)
+    nf.ledger(path, seal=True, items=ids)
+    assert nf.compare(x, x * x, item=ids, ledger=path).ledger.plan.sealed
+
+
+def test_a_level_from_numpy_leaves_the_ledger_readable(tmp_path):
+    path = tmp_path / "ledger.db"
+    nf.estimate([0, 1, 1, 1], level=np.float32(0.75), ledger=path)
+    assert nf.ledger(path).test_sets[0].next_level == pytest.approx(1 - 0.25 / 6)
+
+
+def test_a_metric_that_the_data_rename_follows_its_plan(tmp_path):
+    from sklearn.metrics import f1_score
+
+    path, truth = tmp_path / "ledger.db", np.arange(40) % 2
+    nf.ledger(path, seal=True, metric=f1_score)
+    found = nf.estimate(np.arange(40) % 4 > 0, truth=truth, metric=f1_score, ledger=path)
+    assert (found.design.metric, found.ledger.departures) == ("f1", ())

@@ -9,6 +9,7 @@ from nofluke.errors import InputError
 from nofluke.inference.margin import parse
 from nofluke.inference.study import Study
 from nofluke.ledgers.pages import Page
+from nofluke.metrics.registry import resolve
 from nofluke.results.records import Note
 
 
@@ -66,7 +67,8 @@ def same_margin(one: float | str | None, other: float | str | None) -> bool:
 
 def _metric_names(study: Study) -> set[str]:
     """Scores that arrive ready-made go by their column's name, or by accuracy if they are 0/1."""
-    names = {study.metric.name}
+    # A metric may take another name once it sees the data, as BLEU does for Chinese.
+    names = {study.metric.name, resolve(study.options.metric or study.metric).name}
     if study.metric.name == "mean":
         names.add(study.data.roles.get("score", "mean"))
         if all(np.isin(s.values.get("score", 2), (0, 1)).all() for s in study.samples):

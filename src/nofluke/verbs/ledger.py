@@ -5,7 +5,8 @@ from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
-from nofluke.data.load import is_table
+from nofluke.arrays import as_array
+from nofluke.data.arrays import as_ids, is_table
 from nofluke.errors import InputError, check_count, check_number, quote
 from nofluke.inference.margin import parse
 from nofluke.ledgers.identity import keys
@@ -100,10 +101,12 @@ def _sketch(items: Any, item: str | None) -> Sketch:
                 "items in `items=` if the results will have no ids."
             )
         items = found.ids
-    ids = [str(name).strip() for name in items] if hasattr(items, "__iter__") else []
-    if len(set(ids)) < 2:
+    given = [*items] if hasattr(items, "__iter__") else []
+    if len({*map(str, given)}) < 2:
         raise InputError("`items=` takes a file, a table or a list with at least two distinct ids.")
-    return Sketch.of(keys(ids), len(ids))
+    # They are spelt as the ids of the results will be, where 7.0 is "7".
+    ids = as_ids(as_array(given, "`items=`"), lambda row: f"`items=`, position {row + 1:,}")
+    return Sketch.of(keys([*map(str, ids.names)]), len(ids.names))
 
 
 def _declare(book: Book, plan: Declaration, sketch: Sketch | None, shown: str) -> None:

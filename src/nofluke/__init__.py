@@ -5,9 +5,7 @@
 'inconclusive'
 """
 
-import ast
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nofluke.version import __version__ as __version__
@@ -55,21 +53,57 @@ if TYPE_CHECKING:
     from nofluke.verbs.plan import plan as plan
     from nofluke.verbs.read import read as read
 
-# Each name is imported on first use, so that a command pays only for what it runs. The indented
-# imports above, which only type checkers follow, are the one list of where each name is.
+# Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
-    alias.name: str(node.module)
-    for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
-    if isinstance(node, ast.ImportFrom) and node.col_offset > 0
-    for alias in node.names
+    "Adjustment": "results.adjustment",
+    "Chance": "results.fit",
+    "Comparison": "results.comparison",
+    "Counts": "results.inputs",
+    "Demonstration": "results.simulation",
+    "Description": "results.description",
+    "Distribution": "results.distribution",
+    "Estimate": "results.estimate",
+    "Fit": "results.fit",
+    "HypothesisTest": "results.hypothesis",
+    "InputError": "errors",
+    "Leaderboard": "results.leaderboard",
+    "Ledger": "results.ledger",
+    "Metric": "metrics.metric",
+    "Plan": "results.plan",
+    "Simulation": "results.simulation",
+    "Summary": "results.inputs",
+    "adjust": "verbs.adjust",
+    "bootstrap": "verbs.bootstrap",
+    "chi_square_test": "toolbox.classical.chi_square",
+    "compare": "verbs.compare",
+    "correlation": "toolbox.classical.correlation",
+    "cross_compare": "verbs.cross_compare",
+    "define_metric": "metrics.custom",
+    "demonstrate": "toolbox.simulation.demonstrate",
+    "describe": "toolbox.describe",
+    "draw": "verbs.draw",
+    "estimate": "verbs.estimate",
+    "fit": "toolbox.fitting.fit",
+    "leaderboard": "verbs.leaderboard",
+    "ledger": "verbs.ledger",
+    "mean_test": "toolbox.classical.means",
+    "multiplicity": "verbs.adjust",
+    "permutation_test": "toolbox.permutation.permutation_test",
+    "plan": "verbs.plan",
+    "probability_better": "toolbox.probability_better",
+    "proportion_test": "toolbox.classical.proportions",
+    "rank_test": "toolbox.classical.ranks",
+    "read": "verbs.read",
+    "simulate": "toolbox.simulation.simulate",
+    "variance_test": "toolbox.classical.variances",
 }
-__all__ = sorted(_HOMES)
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'nofluke' has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(_HOMES[name]), name)
+    globals()[name] = value = getattr(import_module(f"nofluke.{_HOMES[name]}"), name)
     return value
 
 

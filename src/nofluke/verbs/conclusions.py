@@ -146,7 +146,7 @@ def describe(study: Study, finding: Finding, shown: list[Estimate]) -> Design:
     percent = study.metric.percent
     if study.metric.scores is not None and not study.lower_is_better and not percent:
         inside = all(0 <= x <= 1 for e in shown for x in (e.low, e.high) if math.isfinite(x))
-        percent = limits == (0, 1) or (inside and _look_like_shares(study))
+        percent = limits == (0, 1) or (inside and _look_like_shares(study) and shown[0].high > 1e-3)
     return replace(
         study.design,
         percent=percent,

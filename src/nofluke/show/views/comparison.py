@@ -97,7 +97,7 @@ def _advice(result: Comparison, scale: Scale) -> list[str]:
         lines = ["These data are too few to show any difference reliably."]
     else:
         smallest = scale.gap(found.detectable)
-        lines = [f"These data have {found.power:.0%} power to detect a true gap of {smallest}."]
+        lines = [f"These data can reliably detect only a true gap of {smallest} or more."]
     gap = scale.gap(result.difference.value)
     if found.needed is not None:
         each = "" if result.design.paired else " each"

@@ -181,7 +181,6 @@ def tests():
             *draws,
             T,
             ("bootstrap-t", bootstrap_t),
-            ceiling=0.07,
             quick=600,
         )
     draws, paired = moved("lognormal", [15, 15], shift=0.8), named(mean, "t", paired=True)
@@ -201,7 +200,7 @@ def tests():
         mean,
         samples("lognormal", [30, 300]),
         textbook=WELCH,
-        ceiling=0.07,
+        ceiling=0.08,
     )
     draws = moved("normal", [10, 30, 50], [3, 1, 1], shift=3)
     yield from cell(

@@ -75,9 +75,30 @@ def test_unequal_spreads_get_brunner_and_munzels_test():
 def test_heavy_tails_get_the_jackknifes_interval():
     x, y = HEAVY
     z = [np.arctanh(np.corrcoef(np.delete(x, i), np.delete(y, i))[0, 1]) for i in range(len(x))]
-    reach = stats.norm.isf(0.025) * math.sqrt((len(x) - 1) * np.var(z))
+    variance = min(np.var(z), np.var(np.tanh(z)) / (1 - np.corrcoef(x, y)[0, 1] ** 2) ** 2)
+    reach = stats.norm.isf(0.025) * math.sqrt((len(x) - 1) * variance)
     centre, found = np.arctanh(np.corrcoef(x, y)[0, 1]), nf.correlation(x, y).estimate
     assert (found.low, found.high) == approx(np.tanh([centre - reach, centre + reach]), rel=1e-3)
+
+
+@pytest.mark.parametrize("n", [5, 12, 200])
+def test_one_pair_off_a_line_is_still_a_clear_correlation(n):
+    test = nf.correlation(range(n), [*range(n - 1), n - 0.5])
+    assert test.reject
+    assert test.estimate.low > 0.9
+
+
+def test_samples_that_barely_overlap_claim_no_more_than_those_that_do_not():
+    apart = nf.rank_test(range(60), range(100, 160))
+    touching = nf.rank_test([*range(59), 100.5], range(100, 160))
+    assert touching.p_value >= apart.p_value
+    assert touching.estimate.high >= apart.estimate.high
+    with pytest.raises(nf.InputError, match="overlap"):
+        nf.rank_test([1, 2, 3], [4, 5, 6], method="brunner-munzel")
+
+
+def test_a_known_sigma_needs_only_one_value_a_sample():
+    assert nf.mean_test([1], [4], sigma=1).p_value == approx(2 * stats.norm.sf(3 / math.sqrt(2)))
 
 
 def test_the_lower_bound_of_a_variance_is_bonetts():

@@ -77,3 +77,8 @@ def test_a_column_of_data_and_a_bare_number_of_tests(tmp_path, cli):
     path.write_text("first,second\n0.5,0.01\n0.6,0.04\n")
     assert cli("adjust", "second", "--data", path, "--json").json["adjusted"] == [0.02, 0.04]
     assert nf.multiplicity(20).threshold == 0.0025
+
+
+def test_a_series_names_its_tests():
+    pd = pytest.importorskip("pandas")
+    assert nf.multiplicity(pd.Series({"a": 0.01, "b": 0.2})).names == ("a", "b")

@@ -1,4 +1,4 @@
-"""nf.adjust and nf.multiplicity"""
+"""Adjust p-values for their number."""
 
 import re
 from collections.abc import Mapping
@@ -131,6 +131,8 @@ def _read(source: Any, column: str | None) -> tuple[list[str], Floats]:
     else:
         if isinstance(source, Mapping):
             names, source = [str(name) for name in source], [*source.values()]
+        elif arrays.has_ids(source):
+            names = [str(name) for name in source.index]
 
         def locate(row: int) -> str:
             return f"P-value number {row + 1:,}"

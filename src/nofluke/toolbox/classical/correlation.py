@@ -18,6 +18,8 @@ from nofluke.toolbox.hypothesis import Question, claims, exact_or_refuse
 
 # The nearest that rounding lets a coefficient be told from ±1.
 _ROUNDING = 1e-15
+# Fewer pairs than this show nothing of their tails.
+_ENOUGH = 10
 
 
 @with_options("alternative", "level", "data", "missing")
@@ -133,15 +135,19 @@ def _pearson(r: float, n: int, inflation: float) -> _Coefficient:
 
 
 def _inflation(u: Floats, v: Floats, r: float) -> float:
-    """The jackknife variance of atanh(r) over the normal one, or 1 if that is less."""
-    # Two pairs are always in line, so three have no jackknife.
-    if (n := len(u)) < 4 or 1 - abs(r) < 1e-12:
+    """The jackknife variance of atanh(r) over the normal one, or 1 if that is less.
+
+    Where all pairs but one are in line, atanh is infinite without that one. The delta method on
+    the jackknife of r itself is not, so the smaller of the two counts.
+    """
+    if (n := len(u)) < _ENOUGH or 1 - abs(r) < 1e-12:
         return 1.0
     left_u, left_v = (np.maximum(n - 1 - w * w, 0) for w in (u, v))
     # Without its one unusual value, a variable is constant and has no correlation.
     scale = np.where(np.minimum(left_u, left_v) > 1e-9 * n, np.sqrt(left_u * left_v), np.inf)
     without = np.clip(((n - 1) * r - u * v) / scale, _ROUNDING - 1, 1 - _ROUNDING)
-    return max((n - 1) * float(np.arctanh(without).var()) / _normal_variance(n), 1.0)
+    spread = min(np.arctanh(without).var(), without.var() / (1 - r * r) ** 2)
+    return max((n - 1) * float(spread) / _normal_variance(n), 1.0)
 
 
 def _by_ranks(method: str, first: Floats, second: Floats, exact: bool | None) -> _Coefficient:

@@ -166,7 +166,7 @@ def _paired(question: Question, groups: Sequence[Group], sigmas: list[float]) ->
 
 def _separate(question: Question, groups: Sequence[Group], sigmas: list[float]) -> HypothesisTest:
     method = question.method("two samples", ("welch", "student", "z", "anova"), t="welch")
-    spreads = [group.spread(varied=False) for group in groups]
+    spreads = [group.spread(1 if sigmas else 2, varied=False) for group in groups]
     if not sigmas and not any(spread.squares for spread in spreads):
         raise InputError(
             f"Both {quote(groups[0].name)} and {quote(groups[1].name)} are constant, so there is "

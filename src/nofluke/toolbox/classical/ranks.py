@@ -113,14 +113,19 @@ def _mann_whitney(question: Question, groups: Sequence[Group], method: str) -> H
     elif method == "auto" and (max(m, len(b)) < 50 or sparse):
         law = ranks.rank_sum_law(ranked, m, ranks.MOST_WORK / 10) or law
     title, share = _titled("Mann–Whitney test", "mann1947", law), _share(u, pairs, variance**0.5)
-    robust = _brunner_munzel(parts)
+    robust, used = _brunner_munzel(parts), question.asked == "brunner-munzel"
+    if used and not robust:
+        raise InputError(
+            "Brunner and Munzel's test needs samples that overlap, of two or more values each.",
+            [{"method": None}],
+        )
     if robust and question.asked == "auto" and not sparse:
-        # Where the exact law is known, no approximation may claim more than it does.
-        used = not law.discrete or _smaller_tail(robust, u) > _smaller_tail(law, u)
-    else:
-        used = question.asked == "brunner-munzel"
+        # It may not claim more than the exact law does, nor than samples without overlap would.
+        used = _smaller_tail(robust, u) > _smaller_tail(law, u if law.discrete else pairs)
     if robust and used:
-        law, title, share = robust, _BRUNNER_MUNZEL, _share(u, pairs, robust.scale)
+        # The share's interval takes the variance that it would have at ½.
+        at_half = robust.scale * pairs / (2 * math.sqrt(u * (pairs - u)))
+        law, title, share = robust, _BRUNNER_MUNZEL, _share(u, pairs, max(at_half, variance**0.5))
     effect = f"chance that {groups[0].name} is higher"
     return _answer(question, groups, law, u, share, effect, n=n, symbol="U", method=title)
 

@@ -74,7 +74,8 @@ class Group:
         if ones + np.count_nonzero(x == 0) < len(x):
             raise InputError(
                 f"{quote(self.name)} holds {x[(x != 0) & (x != 1)][0]:g}, but a proportion needs "
-                "one 0 or 1 for each item, or counts such as 440/500. Else test the mean."
+                "one 0 or 1 for each item, or counts such as 440/500. Else test the mean, or "
+                "give a table of counts to the chi-square test."
             )
         return Counts(int(ones), len(x))
 

@@ -186,9 +186,13 @@ def test_summary_rows_are_no_items(tmp_path, kind, label, shape, paired):
         closed = closed.unpivot(index="id", variable_name="model", value_name="score")
     closed.write_csv(path := tmp_path / "table.csv")
     expected = pytest.approx(figures(nf.compare("a", "b", data=frame, paired=paired)))
-    assert figures(nf.compare("a", "b", data=path, paired=paired)) == expected
+    loaded = nf.compare("a", "b", data=path, paired=paired)
     with streaming():
-        assert figures(nf.compare("a", "b", data=path, paired=paired)) == expected
+        streamed = nf.compare("a", "b", data=path, paired=paired)
+    assert figures(loaded) == expected
+    assert figures(streamed) == expected
+    assert "streamed" in streamed.design.sources[0]
+    assert streamed.notes == loaded.notes
 
 
 def test_a_role_that_needs_too_many_rows_can_be_switched_off(monkeypatch):
@@ -248,3 +252,23 @@ def test_few_weights_are_tallied():
     earned = frame.select((pl.col("a").cast(int) * pl.col("weight")).sum()).item()
     assert sample.n == N > sample.rows
     assert (sample.values["score"] * sample.weight * sample.count).sum() == earned
+
+
+@pytest.mark.parametrize("size", [N, 60])
+def test_a_lazy_frame_with_a_total_above_each_model_or_at_its_end(size):
+    frame = table("binary").drop("cluster")[:size]
+    sums = frame.select(pl.lit("Total").alias("id"), pl.col("a", "b").cast(int).sum().cast(str))
+    expected = figures(nf.compare("a", "b", data=frame))
+    for parts in ([sums, frame], [frame, sums]):
+        stacked = pl.concat(parts).unpivot(index="id", variable_name="model", value_name="score")
+        with streaming():
+            streamed, loaded = (nf.compare("a", "b", data=x) for x in (stacked.lazy(), stacked))
+        assert figures(streamed) == pytest.approx(expected) == figures(loaded)
+
+
+def test_a_column_of_latencies_does_not_stop_the_streaming():
+    frame = table("continuous").with_columns(time=np.random.default_rng(0).random(N)).lazy()
+    with streaming(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("nofluke.data.stream._MOST_FRACTIONS", 10)
+        for result in (nf.compare("a", "b", data=frame), nf.estimate("a", data=frame)):
+            assert "streamed" in result.design.sources[0]

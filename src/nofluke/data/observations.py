@@ -68,6 +68,13 @@ class Observations:
         # Models that share their rows agree on anything, so the numbers themselves must tell.
         return [name for name in named if cells.is_clock(self.column(name))]
 
+    def roles(self) -> list[tuple[str, str]]:
+        """Each role with each column of the input that has it, or may have."""
+        pairs = [pair for own in self.models.values() for pair in {**self.columns, **own}.items()]
+        if self.id_parts:
+            pairs = [p for p in pairs if p[0] != "item"] + [("item", c) for c in self.id_parts]
+        return [*dict.fromkeys(pairs), *(("time", name) for name in self.clocks)]
+
     def rows(self) -> list[Rows]:
         """Each model's columns as arrays."""
         found = self._long() if self.long else self._wide()

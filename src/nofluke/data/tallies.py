@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -43,33 +43,30 @@ class Tally:
         if 0 < len(flags) <= 3 and not (self.scores or self.examples):
             return self._flags_counted(batch, flags)
         kinds = {f"{name} kind": self._kind(batch[name]) for name in self.scores}
-        # A key that is the same on every row would only slow the grouping.
-        plain = {name: pl.lit(0, pl.Int8) for name, kind in kinds.items() if kind is None}
-        query = batch.lazy().with_columns(**{n: k for n, k in kinds.items() if k is not None})
-        filled = {name: pl.col(name).fill_nan(0).fill_null(0) for name in self.scores}
-        if len(plain) < len(kinds):
-            query = query.with_columns(**filled)
-        totals = [pl.len().cast(pl.Int64).alias(COUNT), *self._examples()]
-        ends = {
-            name: np.array([batch[name].min(), batch[name].max()], float) for name in self.scores
-        }
-        for name, x in self._series():
-            sizes = [] if name in ends else [ends[own] for own in name.split(" - ")]
-            noise = _ROUNDING * float(np.nan_to_num(np.abs(sizes)).max(initial=0))
-            query = query.with_columns(x.alias(name))
-            least = ends[name][0] if f"{name} kind" in plain else -np.inf
-            totals += [
-                total.alias(f"{name} {field}") for field, total in self._moments(name, least, noise)
-            ]
-        keys = [*self.keys, *(name for name in kinds if name not in plain)]
-        plain_ends: dict[str, pl.Expr] = {}
-        for name, (least, most) in ends.items():
-            if self.bounded and len(plain) == len(kinds):
-                plain_ends |= {f"{name} least": pl.lit(least), f"{name} most": pl.lit(most)}
+        varied = {name: kind for name, kind in kinds.items() if kind is not None}
+        query = batch.lazy().with_columns(**varied)
+        if varied:
+            query = query.with_columns(pl.col(self.scores).fill_nan(0).fill_null(0))
+        totals = {COUNT: pl.len().cast(pl.Int64)}
+        # What is the same in every cell would only slow the grouping.
+        constants = {name: pl.lit(0, pl.Int8) for name in kinds if name not in varied}
+        sizes = {}
+        for name in self.scores:
+            least, most = np.array([batch[name].min(), batch[name].max()], float)
+            sizes[name] = float(np.nan_to_num(max(-least, most)))
+            totals |= _moments(name, -np.inf if varied else least, 0.0)
+            if self.bounded and not varied:
+                constants |= {f"{name} least": pl.lit(least), f"{name} most": pl.lit(most)}
             else:
-                totals += [pl.min(name).alias(f"{name} least"), pl.max(name).alias(f"{name} most")]
-        query = query.group_by(keys).agg(totals) if keys else query.select(totals)
-        return query.with_columns(**plain, **plain_ends).collect(engine="streaming")
+                totals |= {f"{name} least": pl.min(name), f"{name} most": pl.max(name)}
+        for name, (old, new) in self._differences().items():
+            query = query.with_columns((pl.col(new) - pl.col(old)).alias(name))
+            totals |= _moments(name, -np.inf, _ROUNDING * max(sizes[old], sizes[new]))
+        if keys := [*self.keys, *varied]:
+            query = query.group_by(keys).agg(*self._examples(), **totals)
+        else:
+            query = query.select(*self._examples(), **totals)
+        return query.with_columns(**constants).collect(engine="streaming")
 
     def _flags_counted(self, batch: pl.DataFrame, flags: Sequence[str]) -> pl.DataFrame:
         """Counting the bits of a few true-or-false keys is much quicker than grouping by them."""
@@ -103,21 +100,9 @@ class Tally:
             return -x.is_nan().fill_null(True).cast(pl.Int8)
         return None
 
-    def _series(self) -> Iterator[tuple[str, pl.Expr]]:
-        for name in self.scores:
-            yield name, pl.col(name)
-        for old, new in combinations(self.scores, 2) if self.paired else ():
-            yield f"{new} - {old}", pl.col(new) - pl.col(old)
-
-    def _moments(self, name: str, least: float, noise: float) -> Iterator[tuple[str, pl.Expr]]:
-        """`least` is the batch's least value, if known. Most scores have no sign to count."""
-        x, n = pl.col(name), pl.len().cast(pl.Int64)
-        second = x.var(ddof=0)
-        yield from [("mean", x.mean()), ("second", second * n)]
-        yield "size", x.mean() * n if least >= 0 else x.abs().sum()
-        yield "above", n if least > 0 else (x > noise).sum().cast(pl.Int64)
-        yield "below", n * 0 if least >= 0 else (x < -noise).sum().cast(pl.Int64)
-        yield "third", x.skew().fill_nan(0) * second**1.5 * pl.len()
+    def _differences(self) -> dict[str, tuple[str, str]]:
+        pairs = combinations(self.scores, 2) if self.paired else ()
+        return {f"{new} - {old}": (old, new) for old, new in pairs}
 
     def _examples(self) -> list[pl.Expr]:
         return [pl.col(name).get(pl.col(ROW).arg_min()) for name in self.examples]
@@ -148,7 +133,7 @@ class Tally:
         """The moments are pooled as by Chan, Golub and LeVeque (1983)."""
         n, keys = pl.col(COUNT), self._keys()
         totals, steps = [n.sum(), *self._examples()], []
-        for name, _ in self._series():
+        for name in [*self.scores, *self._differences()]:
             mean, second, step = (pl.col(f"{name} {part}") for part in ("mean", "second", "step"))
             pooled = mean.first() + ((mean - mean.first()) * n).sum() / n.sum()
             steps.append((mean - pooled.over(keys)).alias(f"{name} step"))
@@ -160,6 +145,20 @@ class Tally:
         return (
             pl.concat(parts, how="diagonal_relaxed").with_columns(steps).group_by(keys).agg(totals)
         )
+
+
+def _moments(name: str, least: float, noise: float) -> dict[str, pl.Expr]:
+    """A cell's totals. Most scores have no signs to count, which a bound `least` can tell."""
+    x, n = pl.col(name), pl.len().cast(pl.Int64)
+    second = x.var(ddof=0)
+    return {
+        f"{name} mean": x.mean(),
+        f"{name} second": second * n,
+        f"{name} third": x.skew().fill_nan(0) * second**1.5 * n,
+        f"{name} size": x.mean() * n if least >= 0 else x.abs().sum(),
+        f"{name} above": n if least > 0 else (x > noise).sum().cast(pl.Int64),
+        f"{name} below": n * 0 if least >= 0 else (x < -noise).sum().cast(pl.Int64),
+    }
 
 
 def spread(cells: pl.DataFrame, score: str, less: str | None = None) -> Array:

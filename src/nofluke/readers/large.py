@@ -6,6 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -38,7 +39,7 @@ def frame(x: Any, title: str, request: Request) -> list[Table]:
         return []
     kind = {"polars": Scan, "dask": scan.DaskScan, "duckdb": scan.DuckScan}[library]
     whole = kind(source=x, rows=rows, place=title)
-    head = whole.excerpt(0, min(scan.HEAD, scan.MOST_CELLS // len(names)))
+    head = whole.excerpt(min(scan.HEAD, scan.MOST_CELLS // len(names)))
     table = _streamed(frames.frame(head, title), whole, head.columns, library)
     return [with_every_model(table, request)]
 
@@ -127,7 +128,7 @@ def _parquet_rows(file: File) -> int:
 def _parquet(file: File, rows: int, size: int) -> Table | None:
     source = pl.scan_parquet(file.path, glob=False)
     whole = scan.ParquetScan(source=source, rows=rows, place=file.place)
-    head = whole.excerpt(0, max(size // (1 + len(source.collect_schema()) // 100), 100))
+    head = whole.excerpt(max(size // (1 + len(source.collect_schema()) // 100), 100))
     table = replace(frames.frame(head, file.place), alias=file.alias)
     return _streamed(table, whole, head.columns, "Parquet")
 
@@ -224,14 +225,9 @@ class TextScan(Scan):
         for kind, count in found.items():
             self._remark(kind, count)
 
-    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
-        if start < 0:
-            return pl.concat(map(self.parsed, deque(self._blocks(), 2))).slice(start, size)
-        for batch in map(self.parsed, self._blocks()):
-            if start < len(batch):
-                break
-            start -= len(batch)
-        return batch.slice(start, size)
+    def _excerpt(self, size: int) -> pl.DataFrame:
+        blocks = deque(self._blocks(), 2) if size < 0 else islice(self._blocks(), 2)
+        return pl.concat(map(self.parsed, blocks))
 
     def at(self, row: int) -> str:
         line = 2 + row

@@ -24,6 +24,8 @@ from nofluke.tables.table import INDEX, Table
 # How many rows at either end are looked at, and how many of them can be summaries.
 _EDGE, _MOST_ABOVE, _MOST_BELOW = 24, 2, 8
 _MOST_COLUMNS = 24
+# A row's number among those that are not blank, as far as a large table's first rows go.
+_PLACE = " place"
 _NUMBER = re.compile(r"([+-]?(?=[.,]?\d)\d{0,50})(?:[.,](\d+))?(e[+-]?\d\d?)?\s?(%?)")
 
 # From the names of some columns to all their rows, a batch at a time.
@@ -34,34 +36,66 @@ def without_summaries(table: Table) -> Table:
     """The table without such rows, and a note for each. A long table may have them per model."""
     if table.columns or len(table.frame) < 3:
         return table
-    frame, rows = table.frame, np.arange(len(table.frame))
+    frame = table.frame
     if table.index is not None:
         frame = frame.clone().insert_column(0, table.index.alias(INDEX))
     if table.scans:
-        if not _has_summaries(table.scans[0], frame.columns):
-            return table
-        return replace(table, scans=(replace(table.scans[0], obstacle="a summary row"),))
+        return _streamed(table, frame.columns)
+    found = _found(frame, table.locate, None)
+    return _without(table, found, (_note(table.locate(row), frame.row(row)) for row in found))
 
-    def among(part: pl.DataFrame, places: Ints) -> list[int]:
-        ends = _Ends(_edges(part), lambda _: [part])
-        return [int(places[row]) for row in ends.summaries(lambda: table.locate(places[-1]))]
 
-    found = {*among(frame, rows)}
+def _found(frame: pl.DataFrame, locate: Callable[[int], str], whole: Batches | None) -> list[int]:
+    """The summaries among these rows: a table, or the ends of each model's rows in a `whole`."""
+
+    def among(part: pl.DataFrame, places: Ints, batches: Batches | None) -> list[int]:
+        ends = _Ends(_edges(part), batches or (lambda _: [part]))
+        return [int(places[row]) for row in ends.summaries(lambda: locate(places[-1]))]
+
+    rows = np.arange(len(frame))
+    found = {*among(frame, rows, whole)}
     model = roles.called(frame.columns, roles.SYNONYMS["model"])[:1]
-    if model and _closes_each_model(_edges(frame), lambda _: [frame], model[0]):
-        for places in pl.DataFrame({"model": frame[model[0]], "row": rows}).partition_by("model"):
-            found.update(among(frame.drop(model)[places["row"]], places["row"].to_numpy()))
-    if not found:
+    if model and _are_per_model(_edges(frame), whole or (lambda _: [frame]), model[0]):
+        names = cells.text(frame[model[0]])
+        for own in pl.DataFrame({"model": names, "row": rows}).partition_by("model"):
+            batches = whole and _of_model(whole, model[0], own["model"][0])
+            found.update(among(frame.drop(model)[own["row"]], own["row"].to_numpy(), batches))
+    return sorted(found)
+
+
+def _without(table: Table, rows: Sequence[int], notes: Iterable[Note]) -> Table:
+    if not (told := tuple(notes)):
         return table
-    kept = np.delete(rows, [*found])
-    notes = (_note(table.locate(row), frame.row(row)) for row in sorted(found))
+    kept = np.delete(np.arange(len(table.frame)), np.array(rows, dtype=int))
     return replace(
         table,
         frame=table.frame[kept],
         index=None if table.index is None else table.index[kept],
         at=lambda row: table.at(int(kept[row])),
-        origin=replace(table.origin, notes=(*table.origin.notes, *notes)),
+        origin=replace(table.origin, notes=(*table.origin.notes, *told)),
     )
+
+
+def _streamed(table: Table, names: Sequence[str]) -> Table:
+    """A large table, whose scan then skips such rows."""
+    (whole,), done, parts = table.scans, 0, []
+    model = roles.called(names, roles.SYNONYMS["model"])[:1]
+    rank, size = (x.over(model or pl.lit(0)) for x in (pl.int_range(pl.len()), pl.len()))
+    try:
+        if not _has_summaries(whole, names):
+            return table
+        for batch in whole.batches(names, numbered=True):
+            placed = batch.with_row_index(_PLACE, done)
+            parts.append(placed.filter((rank < _EDGE) | (rank + _EDGE >= size)))
+            done = min(done + len(batch), len(table.frame))
+    except scan.NeedsRowsError:  # It will be loaded for that reason.
+        return table
+    ends = scan.part(table, pl.concat(parts, how="vertical_relaxed"))
+    frame = ends.frame[list(names)]
+    found = _found(frame, ends.locate, whole.batches)
+    in_head = [place for place in ends.frame[_PLACE][found] if place < len(table.frame)]
+    table = _without(table, in_head, (_note(ends.locate(row), frame.row(row)) for row in found))
+    return replace(table, scans=(replace(whole, skipped=ends.frame[scan.ROW][found].to_list()),))
 
 
 def _edges(frame: pl.DataFrame) -> pl.DataFrame:
@@ -74,40 +108,44 @@ def _note(place: str, row: Sequence[object]) -> Note:
 
 
 def _has_summaries(whole: scan.Scan, names: Sequence[str]) -> bool:
-    """Whether a large table has such rows. It must then be loaded, and that will say where."""
+    """Whether a large table has such rows. Finding where they are takes a pass over it."""
     own = {name: whole.aliases.get(name, name) for name in names}
     model = roles.called(names, roles.SYNONYMS["model"])[:1]
     try:
-        last = whole.excerpt(-4 * _EDGE, 4 * _EDGE)
+        last = whole.excerpt(-4 * _EDGE)
         if not {*own.values()} <= {*last.columns}:
             return False
         filled = pl.Series([any(cell not in (None, "") for cell in row) for row in last.rows()])
-        parts = [whole.excerpt(0, _EDGE), last.filter(filled).tail(_EDGE)]
+        parts = [whole.excerpt(_EDGE), last.filter(filled).tail(_EDGE)]
         edges = pl.concat(parts, how="vertical_relaxed")
         edges = pl.DataFrame({name: edges[raw] for name, raw in own.items()})
-        closes = model and _closes_each_model(edges, whole.batches, model[0])
-        return bool(closes or _Ends(edges, whole.batches).summaries(str))
-    except scan.NeedsRowsError:  # It will be loaded for that reason.
-        return False
+        each = model and _are_per_model(edges, whole.batches, model[0])
+        return bool(each or _Ends(edges, whole.batches).summaries(str))
     except InputError:
         return True
 
 
-def _closes_each_model(edges: pl.DataFrame, batches: Batches, model: str) -> bool:
-    """Whether the last model of a long table has such rows of its own."""
+def _are_per_model(edges: pl.DataFrame, batches: Batches, model: str) -> bool:
+    """Whether the first or the last model of a long table has such rows of its own."""
     names = cells.text(edges[model])
-    last = names.tail(_MOST_BELOW + 1)[0]
 
-    def own(rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.filter(cells.text(rows[model]).eq_missing(last)).drop(model)
+    def has_own(name: str | None) -> bool:
+        own = edges.filter(names.eq_missing(name)).drop(model)
+        try:
+            return bool(_Ends(own, _of_model(batches, model, name)).summaries(str))
+        except InputError:
+            return True
 
-    if names.n_unique() == 1 or edges.width == 1:
-        return False
-    try:
-        ends = _Ends(own(edges), lambda columns: map(own, batches([*columns, model])))
-        return bool(ends.summaries(str))
-    except InputError:
-        return True
+    outer = (names.tail(_MOST_BELOW + 1)[0], names[0])
+    return names.n_unique() > 1 and edges.width > 1 and any(map(has_own, outer))
+
+
+def _of_model(batches: Batches, column: str, model: str | None) -> Batches:
+    def own(columns: list[str]) -> Iterable[pl.DataFrame]:
+        for batch in batches([*columns, column]):
+            yield batch.filter(cells.text(batch[column]).eq_missing(model)).drop(column)
+
+    return own
 
 
 class _Ends:

@@ -251,9 +251,7 @@ def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]
     if column.dtype.is_integer() and not column.has_nulls():
         return encode(column)
     codes, written = encode(text(column).fill_null(""))
-    names = normal(written)
-    if are_whole_floats(names):
-        names = names.str.strip_suffix(".0")
+    names = spelt(written)
     if (blank := names == "").any():
         raise InputError(
             f"{locate(int(blank.to_numpy()[codes].argmax()))}: {quote(column.name)} is blank, but "
@@ -266,9 +264,11 @@ def keys(column: pl.Series, locate: Locate, role: str) -> tuple[Ints, pl.Series]
     return merged[codes], names
 
 
-def are_whole_floats(names: pl.Series) -> bool:
-    """Whether these are integers as pandas writes them once it has had a gap: 7.0, 8.0."""
-    return (names[0] or "").endswith(".0") and names.str.contains(r"^(0|[1-9]\d*)\.0$").all()
+def spelt(ids: pl.Series) -> pl.Series:
+    """Ids in one spelling. Once it has had a gap, pandas writes integers as 7.0 and 8.0."""
+    ids = normal(ids)
+    floats = (ids[0] or "").endswith(".0") and ids.str.contains(r"^(0|[1-9]\d*)\.0$").all()
+    return ids.str.strip_suffix(".0") if floats else ids
 
 
 def _as_integers(column: pl.Series) -> pl.Series:

@@ -52,7 +52,7 @@ class Scan:
         columns: The columns of the `Table` that it can give.
         aliases: Its own name for a column that the `Table` calls otherwise.
         constants: The columns that folders such as model=a stand for.
-        obstacle: What in it can be dealt with only in memory, if anything.
+        skipped: The numbers of the rows that sum up the others.
         notes: What a pass over the rows has found to remark on, by kind.
     """
 
@@ -62,7 +62,7 @@ class Scan:
     columns: frozenset[str] = frozenset()
     aliases: Mapping[str, str] = field(default_factory=dict)
     constants: Mapping[str, str] = field(default_factory=dict)
-    obstacle: str | None = None
+    skipped: Sequence[int] = ()
     notes: dict[str, Note] = field(default_factory=dict)
 
     def batches(self, columns: Sequence[str], *, numbered: bool = False) -> Iterator[pl.DataFrame]:
@@ -73,12 +73,14 @@ class Scan:
             for batch, kept in self._read([*own.values()]):
                 found = pl.DataFrame({name: batch[raw] for name, raw in own.items()})
                 found = found.with_columns(constants)[list(columns)]
-                if numbered:
+                if numbered or self.skipped:
                     found = found.with_columns(pl.int_range(done, done + len(batch)).alias(ROW))
-                found = found if kept is None else found.filter(kept)
                 done += len(batch)
+                found = found if kept is None else found.filter(kept)
+                if self.skipped:
+                    found = found.filter(~pl.col(ROW).is_in(self.skipped))
                 if len(found):
-                    yield found
+                    yield found if numbered else found[list(columns)]
 
     def reduce(self, columns: Sequence[str], work: Work) -> Iterator[pl.DataFrame]:
         """What `work` makes of each batch."""
@@ -101,13 +103,13 @@ class Scan:
         found: pl.LazyFrame = self.source.select(pl.nth([*map(names.index, columns)]))
         return found
 
-    def excerpt(self, start: int, size: int) -> pl.DataFrame:
-        """Some rows with all their columns. A negative `start` counts from the end."""
+    def excerpt(self, size: int) -> pl.DataFrame:
+        """The first rows with all their columns, or the last if `size` is negative."""
         with engine_errors(self.place):
-            return self._excerpt(start, size)
+            return self._excerpt(size).slice(min(size, 0), abs(size))
 
-    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
-        found: pl.DataFrame = self.source.slice(start, size).collect(engine="streaming")
+    def _excerpt(self, size: int) -> pl.DataFrame:
+        found: pl.DataFrame = self.source.slice(min(size, 0), abs(size)).collect(engine="streaming")
         return found
 
     def at(self, row: int) -> str:
@@ -128,7 +130,7 @@ class DaskScan(Scan):
         from dask.base import compute
         from dask.delayed import delayed
 
-        if self.aliases:
+        if self.skipped or self.aliases:
             return super().reduce(columns, work)
         parts = self.source[list(columns)].to_delayed()
         with engine_errors(self.place):
@@ -140,13 +142,13 @@ class DaskScan(Scan):
     def _pieces(self, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
         return (pl.from_pandas(part.compute()) for part in self.source[list(columns)].partitions)
 
-    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
-        parts, step = [], -1 if start < 0 else 1
+    def _excerpt(self, size: int) -> pl.DataFrame:
+        parts, step = [], -1 if size < 0 else 1
         for number in range(self.source.npartitions)[::step]:
             parts.append(pl.from_pandas(self.source.partitions[number].compute()))
-            if sum(map(len, parts)) >= (-start if start < 0 else start + size):
+            if sum(map(len, parts)) >= abs(size):
                 break
-        return pl.concat(parts[::step], how="vertical_relaxed").slice(start, size)
+        return pl.concat(parts[::step], how="vertical_relaxed")
 
 
 class DuckScan(Scan):
@@ -156,8 +158,10 @@ class DuckScan(Scan):
         reader = own.to_arrow_reader if hasattr(own, "to_arrow_reader") else own.fetch_arrow_reader
         return map(pl.DataFrame, reader(size))
 
-    def _excerpt(self, start: int, size: int) -> pl.DataFrame:
-        found: pl.DataFrame = self.source.limit(size, start % self.rows).pl()
+    def _excerpt(self, size: int) -> pl.DataFrame:
+        found: pl.DataFrame = self.source.limit(
+            abs(size), max(self.rows + size, 0) if size < 0 else 0
+        ).pl()
         return found
 
 
@@ -176,17 +180,6 @@ def reduce(table: Table, columns: Sequence[str], work: Work) -> Iterator[pl.Data
         yield work(table.frame[list(columns)])
     for scan in table.scans:
         yield from scan.reduce(columns, work)
-
-
-def fetch(table: Table, row: int) -> pl.DataFrame:
-    """The row at an address, with all its columns."""
-    number, own = divmod(row, 1 << _BITS)
-    if not table.scans:
-        return table.frame[own].with_columns(pl.lit(row).alias(ROW))
-    scan = table.scans[number]
-    found = scan.excerpt(own, 1).rename({raw: name for name, raw in scan.aliases.items()})
-    constants = {name: pl.lit(value) for name, value in scan.constants.items()}
-    return found.with_columns(pl.lit(row, pl.Int64).alias(ROW), **constants)
 
 
 def announce(place: str, subject: str, rows: int, role: str | None = None) -> None:

@@ -66,6 +66,10 @@ ASKED = {
         "--score score",
     ),
     "a counter": ({"id": IDS, "text": SENTENCES, "turn": I % 2 + 1}, "--score turn"),
+    "an unknown counter": ({"id": IDS, "text": SENTENCES, "zq": I % 7}, "--score zq"),
+    "one that restarts": ({"text": SENTENCES, "zq": np.r_[1:31, 1:21, 1:11]}, "--score zq"),
+    "one in blocks": ({"id": IDS, "zq": RNG.permutation(I // 20)}, "--score zq"),
+    "a weight in words": ({"id": IDS, "weight": FRUIT[I % 3], "acc": OLD}, "--weight none"),
     "two scores": ({"id": IDS, "acc": OLD, "f1": CHANCES}, "--score acc"),
     "two unknowns": ({"id": IDS, "length": TOKENS, "zq": OLD}, "--score zq"),
     "free text": ({"label": SENTENCES, "predict": SENTENCES[::-1]}, "wer"),
@@ -82,6 +86,10 @@ ASKED = {
     "agents": ({"agent": FRUIT[I % 3], "id": IDS, "correct": OLD}, "--model agent"),
     "unknown models": ({"zq": FRUIT[I % 3], "correct": OLD}, "--model zq"),
     "unknown models, stacked": ({"zq": FRUIT[I // 25], "correct": OLD}, "--model zq"),
+    "unknown models, with an id for each row": (
+        {"id": IDS, "zq": FRUIT[I % 3], "text": np.take(SENTENCES, I // 3), "correct": OLD},
+        "--model zq",
+    ),
     "copies": (
         {"image": [f"{i % 58}.png" for i in I], "y_true": TRUTH[I % 58], "y_pred": OLD[I % 58]},
         "--repeat rows",
@@ -319,6 +327,27 @@ def test_a_leaderboard_asks_which_column_names_the_models(cli, save, name):
     run = cli("leaderboard", save({name: FRUIT[I % 3], "id": I // 3, "correct": OLD}), "--json")
     assert run.status == 2
     assert len(cli(*run.hints[0]).json["rows"]) == 3
+
+
+def test_a_leaderboard_of_one_model_is_not_asked_for_its_score(cli, save):
+    run = cli("leaderboard", save({"id": IDS, "y_true": TRUTH, "xgb": CHANCES}))
+    assert "only one model" in run.err
+    assert not run.hints
+
+
+def test_a_rating_is_no_counter():
+    ratings = np.random.default_rng(1).integers(1, 6, N)
+    for own in (ratings, np.sort(ratings)):
+        assert nf.estimate({"id": IDS, "text": SENTENCES, "zq": own}).value == approx(own.mean())
+
+
+def test_a_seed_for_each_row_makes_no_label_an_id():
+    assert nf.estimate({"topic": FRUIT[I % 3], "seed": I, "acc": CHANCES}).n == N
+
+
+def test_a_draw_asks_nothing_about_roles_that_it_does_not_read():
+    table = pl.DataFrame({"id": IDS, "task": I % 2, "slice": I % 3})
+    assert len(nf.draw(table, 5)) == 5
 
 
 def test_a_part_of_a_name_is_not_the_model(cli, save):

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,32 +14,29 @@ from nofluke.errors import InputError, listing, quote
 from nofluke.tables import roles
 
 if TYPE_CHECKING:
-    from nofluke.data.column_kinds import Kinds
+    from nofluke.data.layout import Layout
 
 
-def named(given: Any, columns: Sequence[str]) -> list[str]:
-    """The columns of `prediction=`, if it lists several or is a pattern such as "prob_*"."""
-    if isinstance(given, str) and given not in columns:
-        matching = [name for name in columns if fnmatchcase(name, given)]
-        given = matching or given.split(",")
-    listed = isinstance(given, list | tuple) and 1 < len(given) <= len(columns)
-    return [*given] if listed and all(isinstance(c, str) and c in columns for c in given) else []
-
-
-def found(kinds: Kinds, free: Sequence[str]) -> list[str]:
-    """The columns of fractions that add up to 1: all there are, or those with a word in common."""
-    numeric = [name for name in free if kinds.is_numeric(name)]
-    whole = [name for name in numeric if len(kinds.numbers(name)) == len(kinds.frame)]
+def taken(layout: Layout) -> Layout:
+    """The table with columns that add up to 1 as its prediction, if it needs one."""
+    needs, has = layout.request.needs, layout.has
+    wanted = layout.request.takes_probabilities or not has("prediction")
+    usable = "prediction" in (needs or roles.ANSWERS) and "prediction" not in layout.given
+    scored = has("score") or (roles.scores_among(layout.free) and not needs)
+    if layout.table.columns or scored or not (wanted and usable and has("truth")):
+        return layout
+    # All the columns of numbers, or those whose names start or end alike.
     groups: dict[object, list[str]] = {}
-    for name in whole:
-        for key in (None, *enumerate(roles.words(name)[:1] + roles.words(name)[-1:])):
-            groups.setdefault(key, []).append(name)
+    for name in filter(layout.is_numeric, layout.measurable):
+        if len(layout.numbers(name)) == len(layout.sample):
+            for key in (None, *enumerate(roles.words(name)[:1] + roles.words(name)[-1:])):
+                groups.setdefault(key, []).append(name)
     for names in (names for names in groups.values() if len(names) > 1):
-        chances = np.column_stack([kinds.numbers(name) for name in names])
+        chances = np.column_stack([layout.numbers(name) for name in names])
         adds_up = np.allclose(chances.sum(axis=1), 1, atol=0.02)  # They may have been rounded.
         if adds_up and chances.min() >= 0 and (chances % 1).any():
-            return names
-    return []
+            return layout.as_if_given(prediction=names)
+    return layout
 
 
 def align(rows: Rows) -> None:

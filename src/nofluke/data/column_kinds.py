@@ -8,14 +8,15 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Array, Floats
 from nofluke.errors import InputError
-from nofluke.tables import cells
-from nofluke.tables.table import Table
+from nofluke.tables import cells, roles
+from nofluke.tables.table import INDEX, Table
 
 # A streamed table shows so many rows, so a loaded one is judged by no more.
 FIRST_ROWS = 100_000
 _SAMPLE, _MOST_LABELS, _LONGEST_LABEL = 2000, 20, 30
+_ID_WORDS = {"id", "idx", "index", "no", "nr", "num", "number", "row", "key", "example", "question"}
 
 
 class Kinds:
@@ -23,36 +24,52 @@ class Kinds:
 
     Attributes:
         first: The table's first rows.
-        frame: A sample of them, since a table may be sorted by any column.
+        sample: Some of them, since a table may be sorted by any column.
     """
 
     def __init__(self, table: Table) -> None:
-        self.table = table
-        self.first = self.frame = table.frame.head(FIRST_ROWS)
+        self.table, self.columns, self.place = table, table.frame.columns, table.origin.place
+        self.first = self.sample = table.frame.head(FIRST_ROWS)
         if len(self.first) > _SAMPLE:
             rows = np.random.default_rng(0).choice(len(self.first), _SAMPLE, replace=False)
-            self.frame = self.first[np.sort(rows)]
+            self.sample = self.first[np.sort(rows)]
         self.is_numeric, self.numbers = cache(self._is_numeric), cache(self._numbers)
 
     def _is_numeric(self, name: str) -> bool:
-        sparse = self.frame[name].null_count() == len(self.frame)
-        return cells.is_numeric((self.first if sparse else self.frame)[name])
+        sparse = self.sample[name].null_count() == len(self.sample)
+        return cells.is_numeric((self.first if sparse else self.sample)[name])
 
     def _numbers(self, name: str) -> Floats:
         """The cells that are numbers. Faulty ones are left for the reading to name."""
         try:
-            found = cells.numbers(self.frame[name], str, comma=self.table.comma)
+            found = cells.numbers(self.sample[name], str, comma=self.table.comma)
         except InputError:
-            found = cells.text(self.frame[name]).cast(pl.Float64, strict=False).to_numpy()
+            found = cells.text(self.sample[name]).cast(pl.Float64, strict=False).to_numpy()
         return found[np.isfinite(found)]
+
+    def column(self, name: str) -> pl.Series:
+        """All the cells of a column, or of the index."""
+        index = self.table.index
+        return index if index is not None and name == INDEX else self.table.frame[name]
+
+    def labels(self, name: str) -> Array:
+        """The cells as predictions or truth."""
+        try:
+            return cells.labels(self.sample[name], str)
+        except InputError:
+            return self.numbers(name)
+
+    def words(self, name: str) -> list[str]:
+        """The distinct cells, but for those that stand for a blank."""
+        return [w for w in self.texts(name).unique().sort() if w.lower() not in cells.BLANKS]
 
     def texts(self, name: str) -> pl.Series:
         """The cells that are not blank."""
-        found = cells.text(self.frame[name]).drop_nulls().str.strip_chars()
+        found = cells.text(self.sample[name]).drop_nulls().str.strip_chars()
         return found.filter(found != "")
 
     def is_nested(self, name: str) -> bool:
-        return self.frame[name].dtype.is_nested()
+        return self.sample[name].dtype.is_nested()
 
     def is_marks(self, name: str) -> bool:
         """Whether all cells say right, wrong or half right."""
@@ -63,11 +80,32 @@ class Kinds:
 
     def is_classes(self, name: str) -> bool:
         """Whether the values recur, twice on average."""
-        return not self.is_nested(name) and 2 * self.frame[name].n_unique() <= len(self.frame)
+        return not self.is_nested(name) and 2 * self.sample[name].n_unique() <= len(self.sample)
+
+    def is_value(self, name: str) -> bool:
+        """Whether the cells are numbers or classes, and not free text."""
+        return self.is_numeric(name) or self.is_classes(name)
+
+    def is_counting(self, name: str) -> bool:
+        """Whether the values count from 0 or 1: each as often, or row by row with fresh starts."""
+        if not self.is_whole(name) or self.is_marks(name) or len(self.numbers(name)) < 10:
+            return False
+        numbers = cells.text(self.first[name]).cast(pl.Float64, strict=False).to_numpy()
+        values, counts = np.unique(numbers, return_counts=True)
+        stepwise = ((np.diff(numbers) == 1) | (numbers[1:] == values[0])).all()
+        gapless = values[0] in (0, 1) and (np.diff(values) == 1).all()
+        return bool(gapless and (stepwise or np.ptp(counts) <= 1))
+
+    def may_be_id(self, name: str) -> bool:
+        if name == "1" == self.columns[0]:  # Without a header: does it number the rows?
+            steps = self.first[name].cast(pl.Int64, strict=False).sort().diff()[1:]
+            return len(steps) > 1 and bool(steps.eq_missing(1).all())
+        parts = {word.rstrip("0123456789") for word in roles.words(name)}
+        return name == "#" or bool(parts and parts <= _ID_WORDS) or "id" in parts
 
     def is_labels(self, name: str, within: Sequence[str] = ()) -> bool:
         """Whether the cells are a few short words, which recur among rows that agree `within`."""
-        if self.is_nested(name) or self.is_numeric(name):
+        if self.is_numeric(name) or self.is_nested(name):
             return False
         texts = self.texts(name)
         if not 0 < texts.n_unique() <= _MOST_LABELS:

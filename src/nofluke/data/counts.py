@@ -3,42 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nofluke.data.dataset import Sample
 from nofluke.data.rows import Rows
-from nofluke.errors import Hint, InputError, quote
+from nofluke.errors import InputError
 from nofluke.results.inputs import Counts
-from nofluke.tables import roles
 from nofluke.tables.request import Request
-
-if TYPE_CHECKING:
-    from nofluke.data.column_kinds import Kinds
-
-_TOTALS = "total n count trials items attempts n_total num_total n_items num_items n_samples out_of"
-
-
-def total_column(kinds: Kinds, free: Sequence[str]) -> str | None:
-    """The column that may say out of how many."""
-    return next(filter(kinds.is_whole, roles.called(free, _TOTALS)), None)
-
-
-def is_out_of(kinds: Kinds, score: str, total: str) -> bool:
-    right, tried = kinds.numbers(score), kinds.numbers(total)
-    counted = kinds.is_whole(score) and len(right) == len(tried)
-    return counted and bool(((right >= 0) & (right <= tried)).all())
-
-
-def question(place: str, score: str, total: str) -> InputError:
-    return InputError(
-        f"In {place}, {quote(score)} seems to be a count out of {quote(total)} in each row.",
-        [
-            Hint({"denominator": total}, "For the share of all that were right"),
-            Hint({"denominator": False}, "To average the counts"),
-        ],
-    )
 
 
 def samples(models: Sequence[Rows], request: Request) -> tuple[Sample, ...]:

@@ -1,6 +1,6 @@
 """A table whose columns have their roles, and the one way from there to arrays.
 
-`layout.Layout` says which column is what. No cell is parsed before `Observations.rows`.
+`shapes` says which column is what. No cell is parsed before `Observations.rows`.
 """
 
 from __future__ import annotations

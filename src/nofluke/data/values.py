@@ -145,8 +145,8 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
             return f"{place}, position {row}"
 
         return _Column(name, arrays.as_numbers(array, locate, "value"), locate)
-    from nofluke.data import layout, sources
-    from nofluke.data.score_columns import Measure
+    from nofluke.data import score_columns, shapes, sources
+    from nofluke.data.layout import Layout
 
     given: dict[str, Any] = {"score": score} if score else {}
     layouts = sources.layouts(x if data is None else data, Request(given))
@@ -165,10 +165,11 @@ def _column(x: Any, data: Any, score: str | None, name: str, by: Any = None) -> 
         labels = {first.taken.get(role) for role in ("item", "model", "run", "fold")}
         free = [c for c in first.columns if c != grouping and c not in labels] or first.columns
         # A test of plain values takes no verdicts in words, so labels are no rivals here.
-        free = [c for c in free if first.kinds.is_numeric(c)] or free
-        own = Measure(first.kinds, Request({}, ("score",)), {}, free).score()
+        free = [c for c in free if first.is_numeric(c)] or free
+        plain = Layout(found, Request(dict.fromkeys(roles.ANSWERS, False), ("score",)))
+        own = score_columns.score(plain, free)
     if by is None and len(first.models) > 1:
-        raise layout.several_models(first.place, first.models)
+        raise shapes.several_models(first.place, first.models)
     return _Column(
         found.name or next(iter(found.alias), own), found.numbers(own), found.locate, found
     )

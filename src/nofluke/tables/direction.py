@@ -99,15 +99,16 @@ def _after(stems: set[str], *, prefix: str = "", suffix: str = "") -> set[str]:
 def shared_name(headings: Sequence[str]) -> str | None:
     """The score's name in columns that each hold a model: `loss` in `old_loss` and `new_loss`."""
     parts = [roles.words(heading) for heading in headings]
-    end = _common([words[::-1] for words in parts])[::-1]
-    for words in (end, _common(parts)):
+    end = common_start([words[::-1] for words in parts])[::-1]
+    for words in (end, common_start(parts)):
         name = "_".join(words)
         if any(lower_is_better(word) is not None for word in (name, *words)):
             return headings[0] if len({*headings}) == 1 else name
     return None
 
 
-def _common(lists: Sequence[Sequence[str]]) -> list[str]:
+def common_start(lists: Sequence[Sequence[str]]) -> list[str]:
+    """The words with which all these lists begin."""
     alike = takewhile(lambda words: len({*words}) == 1, zip(*lists, strict=False))
     return [words[0] for words in alike]
 

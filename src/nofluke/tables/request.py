@@ -27,6 +27,7 @@ Reducible = Literal["sums", "tally", "rows"]
 class Request:
     """The roles that are set, and the options of `load`.
 
+    If the models are `ranked`, one alone will not do.
     `lazy` leaves large tables unread but for their first rows, which show the `wanted` models.
     """
 
@@ -39,6 +40,7 @@ class Request:
     takes: Takes = unknown
     reducible: Reducible = "rows"
     subject: str = "this analysis"
+    ranked: bool = False
     lazy: bool = False
     wanted: tuple[str, ...] = ()
 

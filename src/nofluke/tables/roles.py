@@ -1,6 +1,7 @@
 """The usual names of columns, and the roles that names alone give them.
 
-A name may recognise a column. None of these lists keeps a wrong one out: see `measure`.
+A name may recognise a column. None of these lists keeps a wrong one out: see
+`data.score_columns`.
 """
 
 import re
@@ -39,6 +40,7 @@ SCORES = (
     "is_resolved is_solved is_passed is_success"
 )
 PROBABILITIES = "probability prob proba y_prob y_proba y_score pred_prob pred_proba p score"
+ANSWERS = ("prediction", "truth")
 # The roles under which an item has several rows.
 PASSES = ("run", "repeat", "fold")
 # A word in the name of a prediction.
@@ -95,15 +97,17 @@ def called(columns: Collection[str], synonyms: str) -> list[str]:
     return sorted((c for c in columns if plain(c) in rank), key=lambda c: rank[plain(c)])
 
 
+def mentioning(columns: Collection[str], synonyms: str) -> list[str]:
+    """The columns that have one of these words in their names."""
+    return [column for column in columns if called(words(column), synonyms)]
+
+
 def is_source(name: str) -> bool:
     """Whether a column is named for a person or a source, whose items belong together."""
     own = plain(name.rpartition(".")[2])
     stem = re.sub(r"(uuid|idx?|no|nr|num|number|key|name|hash|index)$", "", own)
-    return stem in _ranks(_PEOPLE_AND_SOURCES) or own in ("username", *_with_ids(stem))
-
-
-def _with_ids(stem: str) -> list[str]:
-    return [stem + "id", stem + "uuid"] if stem in _ranks(_WITH_ID) else []
+    with_id = stem in _ranks(_WITH_ID) and own in (stem + "id", stem + "uuid")
+    return with_id or stem in _ranks(_PEOPLE_AND_SOURCES)
 
 
 def is_counter(name: str) -> bool:
@@ -153,7 +157,7 @@ def is_rows(value: Any, columns: Collection[str] = ()) -> bool:
 
 
 def assign(columns: Sequence[str], roles: Mapping[str, Any], place: str) -> dict[str, str]:
-    """The column for each role: the user's choice, else a usual name. See `measure` for scores."""
+    """The column for each role: the user's choice, else a usual name. No score is sought."""
     if len(columns) == 1 and not roles.keys() & SYNONYMS.keys() and not called(columns, "id item"):
         return {role: require(name, columns, place, role) for role, name in roles.items()}
     taken = {

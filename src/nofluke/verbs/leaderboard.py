@@ -61,7 +61,7 @@ def leaderboard(models: Any = None, *, baseline: Any = None, **options: Any) -> 
         raise InputError(
             '`method="5x2cv"` gives no scores to rank by. Use `compare` for two models.'
         )
-    study = study_of(models, options, load_many)
+    study = study_of(models, options, partial(load_many, ranked=True))
     if len(study.samples) == 1:
         raise InputError(
             f"There is only one model, {study.place(study.samples[0])}. Give two or more, name the "

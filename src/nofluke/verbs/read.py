@@ -53,7 +53,7 @@ def understand(
         named = resolve(metric)
         request = replace(request, needs=named.needs, metric=named.name)
     listed = isinstance(path, list | tuple) and not any(isinstance(one, dict) for one in path)
-    models = rows_of(sources.everyone(path if listed else [path], request, ranked=False))
+    models = rows_of(sources.everyone(path if listed else [path], request, takes_data=False))
     numbering, facts = assemble.survey(models, request)
     if missing == "error":
         assemble.assemble(models, request)

@@ -1,0 +1,59 @@
+"""Options that make one column out of others: `item=["a", "b"]`, `score="a=b"`, `prediction=`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import polars as pl
+
+from nofluke.errors import InputError, listing, nearest, quote
+from nofluke.tables import cells, declared, roles
+from nofluke.tables.table import Table
+
+
+def added(table: Table, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any], list[str]]:
+    """The table with those columns, the options that now name them, and the parts of the ids."""
+    table = declared.taken(table)
+    frame, origin, given = table.frame, table.origin, {**given}
+    names, score, prediction = frame.columns, given.get("score"), given.get("prediction")
+    if parts := _several(given.get("item"), names):
+        given["item"] = ", ".join(parts)
+        joined = pl.concat_str(*(cells.text(frame[part]) for part in parts), separator=" / ")
+        frame = frame.with_columns(joined.alias(given["item"]))
+    if isinstance(score, str) and "=" in score and score not in names and not table.columns:
+        frame = frame.with_columns(_counted(table, *score.split("=", 1)).alias(score))
+    if isinstance(prediction, str) and prediction not in names:
+        prediction = [name for name in names if fnmatchcase(name, prediction)] or prediction
+    if classes := _several(prediction, names):
+        given["prediction"] = ", ".join(classes)
+        chances = pl.concat_list(pl.lit(pl.Series(table.numbers(name))) for name in classes)
+        frame = frame.with_columns(chances.alias(given["prediction"]))
+        origin = replace(origin, classes=tuple(classes))
+    if isinstance(given.get("human"), str) and (humans := _several(given["human"], names)):
+        given["human"] = humans
+    return replace(table, frame=frame, origin=origin), given, parts
+
+
+def _several(given: Any, columns: Sequence[str]) -> list[str]:
+    """The columns that an option lists, if it does, and is not an array of values."""
+    if isinstance(given, str) and given not in columns:
+        given = given.split(",")
+    listed = isinstance(given, list | tuple) and 1 < len(given) <= len(columns)
+    return [*given] if listed and all(isinstance(c, str) and c in columns for c in given) else []
+
+
+def _counted(table: Table, name: str, word: str) -> pl.Series:
+    """Whether each cell of a column is this word."""
+    column = table.frame[roles.require(name, table.frame.columns, table.origin.place, "score")]
+    words = cells.text(column).str.strip_chars().replace("", None)
+    known = words.drop_nulls().unique().sort().to_list()
+    # A model may never earn the word, so only what looks like a slip is refused.
+    if word not in known and (len(known) > 1 or nearest(word, known)):
+        raise InputError(
+            f"In {table.origin.place}, {quote(name)} is never {quote(word)}. It holds "
+            f"{listing(known)}.{nearest(word, known)}"
+        )
+    return words == word

@@ -52,14 +52,15 @@ class InputError(ValueError):
         self.hints = tuple(hint if isinstance(hint, Hint) else Hint(hint) for hint in hints)
 
     def __str__(self) -> str:
-        return self.message + self.ways_out(lambda hint: f"`{hint.keywords()}`")
+        return self.message + ways_out(self.hints, lambda hint: f"`{hint.keywords()}`")
 
-    def ways_out(self, spell: Callable[[Hint], str]) -> str:
-        """The hints on a line each, under the cases that they suit."""
-        lines = [""]
-        for when, hints in groupby(self.hints, lambda hint: hint.when):
-            lines += [f"{when or 'Try'}:", *(f"  {spell(hint)}" for hint in hints)]
-        return "\n".join(lines)
+
+def ways_out(hints: Iterable[Hint], spell: Callable[[Hint], str]) -> str:
+    """The hints on a line each, under the cases that they suit."""
+    lines = [""]
+    for when, alike in groupby(hints, lambda hint: hint.when):
+        lines += [f"{when or 'Try'}:", *(f"  {spell(hint)}" for hint in alike)]
+    return "\n".join(lines)
 
 
 def _literal(value: object) -> str:

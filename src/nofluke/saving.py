@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import is_dataclass
 from pathlib import Path
 
 from nofluke.errors import InputError, listing, quote
@@ -19,8 +18,8 @@ def check_output(path: str | os.PathLike[str], suffixes: Collection[str], inputs
     Args:
         path: Where the user wants the output. A link is followed.
         suffixes: The endings that it may have, in lower case.
-        inputs: The paths that were read, at any depth in lists, dicts and dataclasses. Whatever
-            else is there is passed over. "-" is standard input.
+        inputs: The paths that were read, at any depth in lists and dicts. Whatever else is there
+            is passed over. "-" is standard input.
     """
     shown = quote(path, 200)
     try:
@@ -69,9 +68,7 @@ def paths_among(*inputs: object) -> tuple[str, ...]:
 def _paths(inputs: object) -> Iterator[Path]:
     if isinstance(inputs, str | os.PathLike):
         yield Path(inputs)
-    elif is_dataclass(inputs):
-        yield from _paths(vars(inputs))
-    elif isinstance(inputs, Mapping | list | tuple | set):
+    elif isinstance(inputs, Mapping | list | tuple):
         for part in inputs.values() if isinstance(inputs, Mapping) else inputs:
             yield from _paths(part)
 

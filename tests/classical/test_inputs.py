@@ -184,7 +184,7 @@ def test_bad_input(call, message):
         ("proportion 7/5", "more successes than trials"),
         ("rank 1,2,3 --sigma 1", "does not take --sigma"),
         ("mean 1,2,3 --nul 1", "Unknown option"),
-        ("mean 1,2,3 --null x", "takes numbers"),
+        ("mean 1,2,3 --null x", "takes a finite number"),
         ("correlation 1,2,3", "two inputs"),
     ],
 )

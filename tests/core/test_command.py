@@ -4,8 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 from pytest import approx  # noqa: PT013
+
+import nofluke as nf
 
 EXAMPLE = [Path(__file__).parents[2] / "examples" / name for name in ("old.csv", "new.csv")]
 
@@ -93,3 +96,11 @@ def test_blimp_tasks(cli, real):
     assert (found["old"]["value"], found["new"]["value"]) == approx((0.790, 0.792), abs=5e-4)
     differing = [task["name"] for task in found["tasks"] if task["verdict"] != "inconclusive"]
     assert differing == ["blimp_irregular_past_participle_verbs"]
+
+
+def test_a_permutation_test_takes_a_metric_as_in_python(cli, tmp_path):
+    columns = {"gold": [1, 0] * 6, "a": [1, 0, 1, 1] * 3, "b": [0, 0, 1, 1] * 3}
+    pl.DataFrame(columns).write_csv(path := tmp_path / "t.csv")
+    flags = "--data", path, "--truth", "gold", "--metric", "f1", "--json"
+    expected = nf.permutation_test("a", "b", data=path, truth="gold", metric="f1")
+    assert cli("test", "permutation", "a", "b", *flags).json == expected.to_dict()

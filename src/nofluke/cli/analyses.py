@@ -1,13 +1,13 @@
-"""The verbs that analyse models' results. `flags` adds their Python options."""
+"""The verbs that analyse models' results. `calls` adds their Python options."""
 
 from pathlib import Path
 from typing import Any, Literal
 
 import nofluke as nf
-from nofluke.cli.flags import calls
+from nofluke.cli.commands import calls
 from nofluke.cli.words import parse_input
 from nofluke.errors import quote
-from nofluke.options import NAMES, ROLES
+from nofluke.options import ROLES
 from nofluke.results.base import Result
 
 Requirement = Literal["better", "not-worse", "equivalent"]
@@ -43,7 +43,7 @@ def estimate(x: str, /, **options: Any) -> Result:
     return nf.estimate(parse_input(x), **options)
 
 
-@calls("leaderboard", also=NAMES)
+@calls("leaderboard")
 def leaderboard(*models: str, pair: tuple[str, str] | None = None, **options: Any) -> Result:
     """Rank many models, and say how much of their order is more than luck.
 
@@ -54,29 +54,25 @@ def leaderboard(*models: str, pair: tuple[str, str] | None = None, **options: An
             440/500. Write NAME=INPUT to name one.
         pair: Print the adjusted comparison of these two models, old and new.
     """
-    board = nf.leaderboard(
-        list(models) or None if "data" in options else _inputs(models), **options
-    )
+    inputs = (list(models) or None) if "data" in options else _inputs(models)
+    board = nf.leaderboard(inputs, **options)
     return board.pair(*pair) if pair else board
-
-
-def _named(word: str) -> tuple[str, str]:
-    """The name and the input in NAME=INPUT. A summary or a path can hold an equals sign too."""
-    name, _, rest = word.partition("=")
-    plain = not rest or name in ("mean", "sd", "n") or Path(word).exists()
-    return (word, word) if plain else (name, rest)
 
 
 def _inputs(words: tuple[str, ...]) -> list[str] | dict[str, Any]:
     if not words:
         raise nf.InputError("Give a table or folder that holds the models, or an input for each.")
     inputs = {}
-    for name, word in map(_named, words):
+    for word in words:
+        name, _, given = word.partition("=")
+        # A summary or a path can hold an equals sign too.
+        if not given or name in ("mean", "sd", "n") or Path(word).exists():
+            name = given = word
         if name in inputs:
             raise nf.InputError(
                 f"{quote(name)} is given twice. Name each model: a=440/500 b=450/500."
             )
-        inputs[name] = parse_input(word)
+        inputs[name] = parse_input(given)
     # Bare paths name their models themselves.
     return list(words) if all(name == x for name, x in inputs.items()) else inputs
 

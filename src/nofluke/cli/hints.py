@@ -1,5 +1,6 @@
 """Python's options respelt as flags: in a message, and in a way out that is a whole command."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from dataclasses import fields, replace
 from itertools import dropwhile
 from typing import Any
 
-from nofluke.errors import Hint, InputError
+from nofluke.errors import Hint, ways_out
 from nofluke.options import ROLES, Options
 
 _TYPES = {field.name: field.type for field in fields(Options)}
@@ -32,25 +33,26 @@ def as_flags(message: str) -> str:
     return re.sub(r'"[^"\n]*"|`([a-z_]+)=([^`]*)`', flag, message)
 
 
-def ways_out(words: Sequence[str], error: InputError) -> str:
-    """The error's hints as commands. Under a gate, a score of unknown direction gets one too."""
-    flags = {word.partition("=")[0] for word in words}
-    hints = []
-    for hint in error.hints:
-        score = hint.options.get("score")
-        if score and "--require" in flags and _without(words, "lower_is_better") == [*words]:
-            from nofluke.tables.direction import lower_is_better
-
-            if lower_is_better(score) is None:
-                counted = "=" in score  # The word to count is the good one.
-                for lower in (False,) if counted else (False, True):
-                    hints.append(replace(hint, options={**hint.options, "lower_is_better": lower}))
-                continue
-        hints.append(hint)
-    return InputError(error.message, hints).ways_out(lambda hint: command(words, hint))
+def commands(words: Sequence[str], hints: Sequence[Hint]) -> str:
+    """An error's hints as commands, on a line each."""
+    is_gate = _without(words, "require") != [*words]
+    if is_gate and _without(words, "lower_is_better") == [*words]:
+        hints = [directed for hint in hints for directed in _with_direction(hint)]
+    return ways_out(hints, lambda hint: _command(words, hint))
 
 
-def command(words: Sequence[str], hint: Hint) -> str:
+def _with_direction(hint: Hint) -> list[Hint]:
+    """A gate needs a direction, so a score whose name has none is offered both ways."""
+    from nofluke.tables.direction import lower_is_better
+
+    score = hint.options.get("score")
+    if not score or lower_is_better(score) is not None:
+        return [hint]
+    ways = (False,) if "=" in score else (False, True)  # A word to count is the good one.
+    return [replace(hint, options={**hint.options, "lower_is_better": way}) for way in ways]
+
+
+def _command(words: Sequence[str], hint: Hint) -> str:
     """The command line that `words` become under the hint, quoted for a POSIX shell."""
     if hint.inputs is not None:
         flags = dropwhile(lambda word: not word.startswith("--"), words[1:])
@@ -105,13 +107,6 @@ def _quoted(word: str) -> str:
     """A name from a file may hold control characters, which must not reach the terminal."""
     if word.isprintable():
         return shlex.quote(word)
-    escaped = re.sub(r"[\\']", r"\\\g<0>", word)
-    spelt = (
-        char if char.isprintable() else "".join(map("\\x{:02x}".format, _bytes(char)))
-        for char in escaped
-    )
-    return f"$'{''.join(spelt)}'"
-
-
-def _bytes(char: str) -> bytes:
-    return char.encode(errors="surrogateescape")
+    # As Latin-1, each byte is a character of its own.
+    escaped = os.fsencode(word).decode("latin-1").encode("unicode_escape").decode()
+    return "$'" + escaped.replace("'", r"\'") + "'"

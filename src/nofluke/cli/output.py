@@ -5,8 +5,6 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,38 +72,26 @@ def emit(result: Result, output: Output, inputs: object) -> None:
         from nofluke.show import latex
 
         say(latex.render(result, _view(result)), document=True)
+    elif sys.stdout.isatty():
+        from rich.console import Console
+
+        from nofluke.show import terminal
+
+        terminal.show(_view(result), Console())
     else:
-        display(_view(result))
-
-
-def display(words: View) -> None:
-    """Print a view: wrapped and in colour in a terminal, and as plain text anywhere else."""
-    if not sys.stdout.isatty():
-        say(plain.render(words))
-        return
-    from rich.console import Console
-
-    from nofluke.show import terminal
-
-    terminal.show(words, Console())
+        say(plain.render(_view(result)))
 
 
 def say(text: str, *, document: bool = False) -> None:
     """Print text in whatever encoding standard output has, or in UTF-8 for a `document`."""
     if document and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    with _reader_may_leave():
-        print(plain.encodable(text, sys.stdout), flush=True)
-
-
-@contextmanager
-def _reader_may_leave() -> Iterator[None]:
-    """A pipe that closes early, as `head` does, is no fault and leaves the exit status alone."""
     try:
-        yield
+        print(plain.encodable(text, sys.stdout), flush=True)
     except OSError as error:
         # Python flushes once more as it exits, which must find somewhere to write.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A pipe that closes early, as `head` does, is no fault and leaves the exit status alone.
         if not isinstance(error, BrokenPipeError):
             raise InputError(f"Cannot print the result: {error.strerror}.") from error
 

@@ -70,8 +70,8 @@ def _status(words: list[str]) -> int:
     from cyclopts import App, CycloptsError, Parameter
 
     from nofluke import InputError, __version__
-    from nofluke.cli.flags import with_flags
-    from nofluke.cli.hints import as_flags, ways_out
+    from nofluke.cli.commands import with_flags
+    from nofluke.cli.hints import as_flags, commands
     from nofluke.ledgers.pending import provisional
 
     app = App(
@@ -90,8 +90,7 @@ def _status(words: list[str]) -> int:
         with provisional():
             met = app(words, exit_on_error=False, print_error=False)
     except InputError as error:
-        commands = ways_out(words, error)
-        _complain(f"nofluke: {as_flags(error.message)}{commands}")
+        _complain(f"nofluke: {as_flags(error.message)}{commands(words, error.hints)}")
         return BAD_INPUT
     except CycloptsError as error:
         _complain(f"nofluke: {error}")

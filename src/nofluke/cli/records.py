@@ -1,10 +1,10 @@
-"""The verbs that read and keep records of results. `flags` adds their Python options."""
+"""The verbs that read and keep records of results. `calls` adds their Python options."""
 
 import json as json_text
 from typing import Any
 
 import nofluke as nf
-from nofluke.cli.flags import calls
+from nofluke.cli.commands import calls
 from nofluke.cli.output import say
 from nofluke.errors import quote
 from nofluke.results.base import Result
@@ -37,7 +37,7 @@ def read(*paths: str, save: str | None = None, **options: Any) -> Result:
 
 
 @calls("ledger")
-def ledger(file: str, /, *, items: str | None = None, **options: Any) -> Result:
+def ledger(file: str, /, **options: Any) -> Result:
     """List all that was tried on each test set, or declare a plan before the results exist.
 
     Example: nofluke ledger ideas.db --looks 20 --metric accuracy --margin 0.01
@@ -47,7 +47,9 @@ def ledger(file: str, /, *, items: str | None = None, **options: Any) -> Result:
         items: The plan's test set: a file with its ids, or its size if it has none. In a ledger
             without looks, it is by default the first that is looked at.
     """
-    return nf.ledger(file, items=int(items) if items and items.isdecimal() else items, **options)
+    if options.get("items", "").isdecimal():
+        options["items"] = int(options["items"])
+    return nf.ledger(file, **options)
 
 
 def draw(

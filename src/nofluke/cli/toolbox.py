@@ -1,43 +1,27 @@
-"""The verbs of classical inference. `flags` adds their Python options."""
+"""The verbs of classical inference. `calls` adds their Python options."""
 
-# One verb is a function named `test`, which is no pytest test.
-# ruff: noqa: PT028
 import inspect
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from cyclopts import Parameter
 
 import nofluke as nf
-from nofluke.cli.flags import calls
+from nofluke.cli.commands import calls
 from nofluke.cli.words import parse_input, parse_numbers
 from nofluke.errors import InputError, quote
 from nofluke.options import ROLES
 from nofluke.results.base import Result
 
 Kind = Literal["mean", "variance", "rank", "proportion", "chi-square", "correlation", "permutation"]
+_TESTS = {kind: kind.replace("-", "_") + "_test" for kind in get_args(Kind)}
+_TESTS["correlation"] = "correlation"
 # A list of numbers may begin with a minus sign.
-Signed = Parameter(allow_leading_hyphen=True)
-_OF_TESTS = ("data", "missing", "paired", "alternative", "level", "positive", "resamples", "rng")
+Signed = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
 
-@calls(None, also=(*ROLES, *_OF_TESTS))
-def test(
-    kind: Kind,
-    /,
-    *inputs: Annotated[str, Signed],
-    null: Annotated[str | None, Signed] = None,
-    method: str | None = None,
-    by: str | None = None,
-    sigma: str | None = None,
-    expected: str | None = None,
-    correction: bool | None = None,
-    ddof: int | None = None,
-    independent: bool | None = None,
-    exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None,
-    statistic: str | None = None,
-    **options: Any,
-) -> Result:
+@calls(*_TESTS.values())
+def test(kind: Kind, /, *inputs: Signed, **options: Any) -> Result:
     """A classical test of one, two or more samples. Two samples are first − second.
 
     Example: nofluke test mean mean=50,sd=6,n=10 --null 47
@@ -60,19 +44,11 @@ def test(
         exact: Whether a rank correlation's p-value is exact. By default, when there are few pairs.
         statistic: What a permutation test compares, such as median or f1. Default mean.
     """
-    options |= {"method": method, "by": by, "correction": correction, "ddof": ddof}
-    options |= {"independent": independent, "exact": exact, "statistic": statistic}
-    options = {name: value for name, value in options.items() if value is not None}
-    numeric = {"null": null, "sigma": sigma, "expected": expected}
-    options |= {name: parse_numbers(name, x) for name, x in numeric.items() if x is not None}
     if unknown := [word for word in inputs if re.match(r"--|-[a-zA-Z]$", word)]:
         raise InputError(f"Unknown option {quote(unknown[0])}. See nofluke test --help.")
-    name = kind if kind == "correlation" else f"{kind.replace('-', '_')}_test"
-    verb = getattr(nf, name)
-    known = inspect.signature(verb).parameters
-    for option in options:
-        if option not in known and not ("roles" in known and option in ROLES):
-            raise InputError(f"A {kind} test does not take `{option}=`. Leave it out.")
+    verb = getattr(nf, _TESTS[kind])
+    if foreign := options.keys() - {*inspect.signature(verb).parameters, *ROLES}:
+        raise InputError(f"A {kind} test does not take `{min(foreign)}=`. Leave it out.")
     if kind in ("correlation", "permutation") and len(inputs) != 2:
         raise InputError(f"A {kind} test takes two inputs, not {len(inputs)}.")
     result: Result = verb(*map(parse_input, inputs), **options)
@@ -80,41 +56,36 @@ def test(
 
 
 @calls("multiplicity", also=("data",))
-def adjust(
-    *p_values: str, method: str = "holm", column: str | None = None, **options: Any
-) -> Result:
+def adjust(*p_values: str, **options: Any) -> Result:
     """Adjust p-values for their number, and give the chance of a false alarm.
 
     Example: nofluke adjust 0.004 0.02 0.3 --method bh
 
     Args:
         p_values: The p-values, or a file that holds them, or a column of --data.
-        method: holm (the default), bonferroni, sidak, holm-sidak, hochberg, bh or by.
+        method: holm, bonferroni, sidak, holm-sidak, hochberg, bh or by.
         column: The column of the file that holds the p-values.
     """
-    if (data := options.pop("data", None)) is not None:
-        if len(p_values) + (column is not None) > 1:
-            raise InputError("With `data=`, name one column of p-values.")
-        p_values, column = (data,), column or next(iter(p_values), None)
-    return nf.multiplicity(_source(p_values), method, column=column, **options)
+    if "data" not in options:
+        return nf.multiplicity(_p_values(p_values), **options)
+    if len(p_values) + ("column" in options) > 1:
+        raise InputError("With `data=`, name one column of p-values.")
+    if p_values:
+        options["column"] = p_values[0]
+    return nf.multiplicity(options.pop("data"), **options)
 
 
-def _source(words: tuple[str, ...]) -> list[float] | str | None:
-    numbers = []
-    for word in words:
-        try:
-            numbers += [float(part) for part in word.rstrip(",").split(",")]
-        except ValueError:
-            if len(words) == 1:
-                return word
-            raise InputError(
-                f"{quote(word)} is not a number. Give p-values, or one file."
-            ) from None
-    return numbers or None
+def _p_values(words: tuple[str, ...]) -> list[float] | str | None:
+    """The numbers, with spaces or commas between, or one file."""
+    found = [parse_numbers(part) for word in words for part in word.rstrip(",").split(",")]
+    texts = [part for part in found if isinstance(part, str)]
+    if texts and len(words) > 1:
+        raise InputError(f"{quote(texts[0])} is not a number. Give p-values, or one file.")
+    return words[0] if texts else found or None
 
 
 @calls("describe")
-def describe(x: Annotated[str, Signed], /, *, weights: str | None = None, **options: Any) -> Result:
+def describe(x: Signed, /, *, weights: str | None = None, **options: Any) -> Result:
     """The mean, median, modes, spread and skewness of some values.
 
     Example: nofluke describe latency --data requests.csv --by region
@@ -127,9 +98,7 @@ def describe(x: Annotated[str, Signed], /, *, weights: str | None = None, **opti
 
 
 @calls("fit")
-def fit(
-    x: Annotated[str, Signed], /, family: str, *, prior: list[str] | None = None, **options: Any
-) -> Result:
+def fit(x: Signed, /, family: str, *, prior: list[str] | None = None, **options: Any) -> Result:
     """Which parameters of a distribution best explain the data?
 
     Example: nofluke fit 6/15 bernoulli --prior "beta(0.7,0.8)"
@@ -165,14 +134,12 @@ def probability_better(old: str, new: str, /, **options: Any) -> Result:
     return nf.probability_better(parse_input(old), parse_input(new), **options)
 
 
-@calls("simulate")
+@calls("simulate", "demonstrate")
 def simulate(
     what: str,
     /,
     *,
     n: Annotated[list[str] | None, Parameter(name=["--n", "-n"], consume_multiple=True)] = None,
-    population: str | None = None,
-    effect: float | None = None,
     **options: Any,
 ) -> Result:
     """How far from the truth does a statistic fall? Or run a ready demonstration.
@@ -189,9 +156,11 @@ def simulate(
     """
     from nofluke.results.simulation import DEMONSTRATIONS
 
+    if n:
+        options["n"] = _sizes(n)
+    if "population" in options:
+        options["population"] = parse_input(options["population"])
     ready = what in DEMONSTRATIONS and "data" not in options
-    own = {"n": n and _sizes(n), "population": population and parse_input(population)}
-    options |= {name: x for name, x in (own | {"effect": effect}).items() if x is not None}
     foreign = ("statistic", "true_value", "score", "missing") if ready else ("population", "effect")
     if unused := [name for name in foreign if name in options]:
         which = "a population" if ready else "a demonstration"
@@ -200,10 +169,7 @@ def simulate(
 
 
 def _sizes(words: list[str]) -> int | list[int]:
-    try:
-        sizes = [int(part) for word in words for part in word.split(",")]
-    except ValueError:
-        raise nf.InputError(
-            f"`n=` got {' '.join(words)}, but takes sizes such as 10,100."
-        ) from None
-    return sizes if len(sizes) > 1 else sizes[0]
+    parts = ",".join(words).split(",")
+    if not all(part.strip().isdecimal() for part in parts):
+        raise InputError(f"`n=` got {' '.join(words)}, but takes sizes such as 10,100.")
+    return [*map(int, parts)] if len(parts) > 1 else int(parts[0])

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from nofluke import Counts, InputError, Summary
-from nofluke.errors import quote
 
 
 def parse_input(word: str) -> Any:
@@ -23,24 +22,13 @@ def parse_input(word: str) -> Any:
         if figures.keys() != {"mean", "sd", "n"}:
             raise InputError(f"{word!r} is not a summary. Write it as mean=50,sd=6,n=10.")
         return Summary(**figures)
+    return parse_numbers(word) if "," in word else word
+
+
+def parse_numbers(word: str) -> Any:
+    """One number, or a list of several such as 9,3,3,1. Any other word stays as it is."""
     try:
-        return [float(part) for part in word.split(",")] if "," in word else word
+        numbers = [float(part) for part in word.split(",")]
     except ValueError:
         return word
-
-
-def parse_numbers(option: str, text: str) -> Any:
-    """One number, or a list of several such as 9,3,3,1."""
-    try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        raise InputError(f"`{option}=` got {quote(text)}, but takes numbers.") from None
     return numbers if len(numbers) > 1 else numbers[0]
-
-
-def parse_margin(text: str) -> float | str:
-    """A number, or text such as "1pt" that the verb will check."""
-    try:
-        return float(text)
-    except ValueError:
-        return text

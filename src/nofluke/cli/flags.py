@@ -50,7 +50,7 @@ def flags_of(
         # What comes first is the input, as is what follows it without a default.
         for number, one in enumerate(inspect.signature(function).parameters.values()):
             if one.kind is one.VAR_KEYWORD:
-                also = [*also, *options.ROLES]
+                also = [*also, *(options.ROLES if one.name == "roles" else options.NAMES)]
             elif one.kind is one.KEYWORD_ONLY or (number and one.default is not one.empty):
                 declared.setdefault(one.name, one)
     declared |= {name: shared[name] for name in also if name not in declared}

@@ -17,6 +17,7 @@ from typing import IO, Any, Literal
 
 from nofluke.errors import InputError, nearest
 from nofluke.results.records import Note
+from nofluke.tables.origin import Origin
 
 # The limits, which docs/formats.md states.
 MOST_NESTING = 200
@@ -42,7 +43,6 @@ _SIGNATURES: dict[Kind, bytes] = {
     "pointer": rb"version https://git-lfs",
     "fence": rb"```\w*\r?\n",
 }
-_BLOCK = 1 << 22
 
 
 def exists(path: str | PathLike[str]) -> bool:
@@ -117,13 +117,12 @@ class File:
         except OSError as error:
             raise InputError(f"{self.place} cannot be read: {error.strerror or error}.") from None
 
-    def blocks(self, size: int = _BLOCK) -> Iterator[bytes]:
+    def blocks(self, size: int = 1 << 22) -> Iterator[bytes]:
         """The content, unpacked."""
         with self.open() as stream:
             packed, stored = stream.read(2) == b"\x1f\x8b", stream.seek(0, io.SEEK_END)
             stream.seek(0)
             source: Any = gzip.GzipFile(fileobj=stream) if packed else stream
-            size = stored if size < 0 and not packed else size if size > 0 else _BLOCK
             while block := source.read(size):
                 if packed:
                     check_unpacked(self.place, source.tell(), stored)
@@ -157,7 +156,7 @@ class File:
         return decode(self.utf8, self.place)
 
     def content(self) -> bytes:
-        return b"".join(self.blocks(-1))
+        return b"".join(self.blocks())
 
     @cached_property
     def utf8(self) -> bytes:
@@ -183,6 +182,11 @@ class File:
         if match.encoding == "cp1252":
             self.notes.append(Note("files.windows", place=self.place))
         return str(match).removeprefix("\ufeff").encode()
+
+    def origin(self, form: str, place: str | None = None) -> Origin:
+        """For a table read from this file, or from the `place` in it."""
+        place = place or self.place
+        return Origin(place=place, sources=(f"{place} ({form})",), notes=tuple(self.notes))
 
     def damaged(self, error: object) -> InputError:
         cause = str(error).strip().split("\n")[0][:200].rstrip(".")

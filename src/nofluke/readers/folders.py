@@ -13,10 +13,10 @@ from nofluke.readers.files import SUFFIXES, File, exists
 
 def expand(source: str | os.PathLike[str]) -> tuple[list[File], list[Path]]:
     """The files of a path or a glob, and what in its folders was left out."""
-    if not exists(source) and (matches := _matches(str(source))):
-        paths = matches
-    else:
-        paths = [File.at(source).path]
+    # pathlib's own globs match hidden files, and a shell's do not.
+    pattern = os.path.expanduser(source)  # noqa: PTH111
+    matches = [] if exists(source) else glob.glob(pattern, recursive=True)  # noqa: PTH207
+    paths = sorted(map(Path, matches)) or [File.at(source).path]
     chosen: dict[Path, File] = {}
     left: list[Path] = []
     for path in paths:
@@ -29,12 +29,6 @@ def expand(source: str | os.PathLike[str]) -> tuple[list[File], list[Path]]:
             f"The folder {source} holds no logs and no tables. Give the files themselves."
         )
     return [*chosen.values()], [path for path in dict.fromkeys(left) if path not in chosen]
-
-
-def _matches(pattern: str) -> list[Path]:
-    # pathlib's own globs match hidden files, and a shell's do not.
-    found = glob.glob(os.path.expanduser(pattern), recursive=True)  # noqa: PTH111, PTH207
-    return sorted(map(Path, found))
 
 
 def _sorted_out(folder: Path) -> tuple[list[File], list[Path]]:

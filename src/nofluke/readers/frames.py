@@ -12,41 +12,29 @@ from nofluke.arrays import as_array
 from nofluke.errors import InputError, listing
 from nofluke.readers import grid, records
 from nofluke.tables.origin import Origin
+from nofluke.tables.scan import engine_errors
 from nofluke.tables.table import Table
 
 
 def frame(x: Any, place: str) -> Table:
     """A table in memory: a data frame of any library, a dict of columns or a list of records."""
-    index = None
-    if isinstance(x, pl.LazyFrame):
-        x = x.collect()
-    elif hasattr(x, "column_names") and hasattr(x, "with_format"):
-        x = x.with_format("arrow")[:]
-    elif isinstance(x, list | tuple):
-        if not all(isinstance(record, Mapping) for record in x):
-            raise InputError(f"{place} mixes records with other values. Give a dict for each item.")
-        x = records.frame(x, place)
-    elif isinstance(x, np.ndarray) and x.dtype.names:
-        x = {name: x[name] for name in x.dtype.names}
-    elif hasattr(x, "npartitions"):
-        x = x.compute()
-    elif not isinstance(x, pl.DataFrame | Mapping) and not hasattr(x, "iloc"):
-        x = _eager(x, place)
+    with engine_errors(place):
+        x, index = _eager(x, place), None
     if hasattr(x, "iloc"):
         if any(x.index.names):
             x = x.reset_index([name for name in x.index.names if name and name not in x.columns])
         index = _series("index", x.index.to_flat_index(), place)
-    if not isinstance(x, pl.DataFrame):
+    if isinstance(x, pl.DataFrame):
+        while structs := [name for name, kind in x.schema.items() if kind == pl.Struct]:
+            x = x.unnest(structs, separator=".")
+        header = x.columns
+    else:
         columns = [_series(str(i), column, place) for i, (_, column) in enumerate(x.items())]
         if len(lengths := {len(column) for column in columns}) > 1:
             raise InputError(
                 f"The columns of {place.lower()} differ in length: {listing(lengths)}."
             )
         header, x = [str(name) for name, _ in x.items()], pl.DataFrame(columns)
-    else:
-        while structs := [name for name, kind in x.schema.items() if kind == pl.Struct]:
-            x = x.unnest(structs, separator=".")
-        header = x.columns
     if x.is_empty():
         raise InputError(f"{place} has no rows. Give it a row for each item.")
     x, unnamed = grid.named(x, header, place)
@@ -54,14 +42,24 @@ def frame(x: Any, place: str) -> Table:
 
 
 def _eager(x: Any, place: str) -> Any:
-    """Another library's frame as Polars."""
+    """Any table as a pandas frame, a Polars frame or a dict of columns."""
+    if hasattr(x, "npartitions"):
+        return x.compute()
+    if isinstance(x, pl.DataFrame | Mapping) or hasattr(x, "iloc"):
+        return x
+    if isinstance(x, np.ndarray) and x.dtype.names:
+        return {name: x[name] for name in x.dtype.names}
+    if isinstance(x, list | tuple):
+        if not all(isinstance(record, Mapping) for record in x):
+            raise InputError(f"{place} mixes records with other values. Give a dict for each item.")
+        return records.frame(x, place)
     import narwhals as nw
 
-    found = nw.from_native(x, pass_through=True)
+    is_dataset = hasattr(x, "column_names") and hasattr(x, "with_format")  # Hugging Face's.
+    found = nw.from_native(x.with_format("arrow")[:] if is_dataset else x, pass_through=True)
     if not isinstance(found, nw.DataFrame | nw.LazyFrame):
         raise InputError(f"{place} is a {type(x).__name__}. Give a data frame, a file or a folder.")
-    found = found.collect() if isinstance(found, nw.LazyFrame) else found
-    return found.to_polars()
+    return found.lazy().collect().to_polars()
 
 
 def _series(name: str, column: Any, place: str) -> pl.Series:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import polars as pl
@@ -14,7 +14,6 @@ from nofluke.errors import InputError, quote
 from nofluke.readers.files import File
 from nofluke.results.records import Note
 from nofluke.tables import cells, roles
-from nofluke.tables.origin import Origin
 from nofluke.tables.table import Table
 
 # How many rows are searched for the header.
@@ -190,8 +189,10 @@ def table(
     comma: bool = False,
 ) -> Table:
     """The table in `grid`, whose first row is `top.start`. `at` places a row of the grid."""
-    place = place or file.place
-    notes: list[str] = [Note("files.title", place=place, row=at(0))] if top.title else []
+    origin = file.origin(form, place)
+    place, notes = origin.place, [*origin.notes]
+    if top.title:
+        notes.append(Note("files.title", place=place, row=at(0)))
     header, first = top.names, 1 if top.names else 0
     if not header:
         header = tuple(str(i + 1) for i in range(grid.width)) if grid.width > 1 else ("score",)
@@ -216,7 +217,7 @@ def table(
     frame, index = named(body, header, place)
     return Table(
         frame=frame,
-        origin=Origin(place=place, sources=(f"{place} ({form})",), notes=(*file.notes, *notes)),
+        origin=replace(origin, notes=tuple(notes)),
         at=lambda row: at((int(row) if kept is None else kept[int(row)]) + first),
         alias=file.alias,
         index=index,

@@ -14,7 +14,7 @@ import polars as pl
 
 from nofluke.errors import InputError, listing
 from nofluke.forks import claim_polars
-from nofluke.readers import large, scikit_learn
+from nofluke.readers import frames, large, scikit_learn
 from nofluke.readers.files import File
 from nofluke.readers.folders import expand
 from nofluke.readers.registry import FORMATS, HARNESSES, Reader, reader_of
@@ -32,8 +32,6 @@ def read(source: Any, request: Request, title: str) -> list[Table]:
         return [scikit_learn.folds(table, request) for table in _stored(source, request)]
     if tables := large.frame(source, title, request):
         return [*map(without_summaries, tables)]
-    from nofluke.readers import frames
-
     if found := scikit_learn.in_memory(source, request, title):
         return [found]
     return [scikit_learn.folds(without_summaries(frames.frame(source, title)), request)]

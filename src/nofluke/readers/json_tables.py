@@ -42,11 +42,9 @@ def _table(file: File) -> Table:
             return grid.table(texts[top.start :], top, file, "JSON", lambda i: f"row {i + 1:,}")
     if isinstance(found, dict):
         found = {name: records.column(name, column) for name, column in found.items()}
-    table = frames.frame(found, place)
-    sources = (f"{place} ({'JSON Lines' if lines else 'JSON'})",)
     return replace(
-        table,
-        origin=replace(table.origin, sources=sources, notes=tuple(file.notes)),
+        frames.frame(found, place),
+        origin=file.origin("JSON Lines" if lines else "JSON"),
         at=lambda row: f"record {row + 1:,}",
         alias=file.alias,
     )

@@ -31,7 +31,6 @@ def _table(file: File) -> Table:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise file.damaged(error) from None
     table = frame(found, file.place)
-    sources = (f"{file.place} ({'Parquet' if is_parquet else 'Arrow'})",)
     # pandas stores the index 0, 1, 2, … in its metadata only.
     if is_parquet and table.index is None:
         pandas = pl.read_parquet_metadata(io.BytesIO(content)).get("pandas", "")
@@ -39,4 +38,5 @@ def _table(file: File) -> Table:
             index = range(*map(int, span.groups()))
             if len(index[: len(found) + 1]) == len(found):
                 table = replace(table, index=pl.Series("index", index))
-    return replace(table, origin=replace(table.origin, sources=sources), alias=file.alias)
+    origin = file.origin("Parquet" if is_parquet else "Arrow")
+    return replace(table, origin=origin, alias=file.alias)

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -30,7 +29,7 @@ def decode(data: bytes | memoryview, place: str, kind: Any = Any, line: int = 1)
     try:
         with _uncollected():
             try:
-                return _decoder(kind).decode_lines(data)
+                return msgspec.json.Decoder(kind).decode_lines(data)
             except (msgspec.DecodeError, UnicodeDecodeError):
                 return [msgspec.convert(value, kind) for value in _lenient(str(data, "utf-8"))]
     except json.JSONDecodeError as error:
@@ -42,11 +41,6 @@ def decode(data: bytes | memoryview, place: str, kind: Any = Any, line: int = 1)
         raise _too_deep(place) from None
     except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{place} has a record of the wrong form: {error}.") from None
-
-
-@lru_cache(maxsize=8)
-def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind)
 
 
 def document(data: bytes, place: str, kind: Any = Any) -> Any:

@@ -186,9 +186,9 @@ def _stacks(layout: Layout, name: str, others: Sequence[str]) -> bool:
     if roles.called([name], f"{roles.ATTRIBUTES} {roles.SPLITS}") or not layout.is_labels(name):
         return False
     column = layout.first[name]
-    counts = column.unique_counts()
+    counts = column.unique_counts().to_numpy()
     if not layout.of("item"):
-        blocks = counts.n_unique() == 1 or len(column.rle()) == len(counts)
+        blocks = not np.ptp(counts) or len(column.rle()) == len(counts)
         return blocks and len(counts) <= _MOST_MODELS
     texts = (c for c in others if counts.max() > _MOST_MODELS and not layout.is_numeric(c))
     shared = (c for c in texts if distinct(layout.first, [c]) == counts.max())

@@ -78,6 +78,12 @@ def quote(value: object, width: int = 60) -> str:
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) + '"'
 
 
+def figure(value: float) -> str:
+    """A score in a message, with two to four decimals."""
+    text = f"{value:.4f}"
+    return text[:-2] + text[-2:].rstrip("0")
+
+
 def listing(values: Collection[object], most: int = 8) -> str:
     """The first few values in quotes, and how many more there are."""
     shown = ", ".join(quote(value) for value in islice(values, most))

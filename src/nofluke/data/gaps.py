@@ -11,7 +11,7 @@ from nofluke.arrays import Array
 from nofluke.data import labels
 from nofluke.data.dataset import Dataset, Sample
 from nofluke.data.rows import Rows, combined
-from nofluke.errors import Hint, InputError, quote
+from nofluke.errors import Hint, InputError, figure, quote
 from nofluke.options import Missing
 from nofluke.results.records import Note
 from nofluke.tables.request import Request
@@ -80,12 +80,6 @@ def _refusal(rows: Rows, role: str, blank: Array, fillable: bool) -> InputError:
         f"{count:,} of {total:,} rows{reach}.",
         hints,
     )
-
-
-def figure(value: float) -> str:
-    """A score in a message, with two to four decimals."""
-    text = f"{value:.4f}"
-    return text[:-2] + text[-2:].rstrip("0")
 
 
 def close(dataset: Dataset, missing: Missing | None, places: Mapping[str, str]) -> Dataset:

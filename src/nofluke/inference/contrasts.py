@@ -38,10 +38,10 @@ class Contrasts(Analysis):
         self.summarised = any(sample.summary for sample in study.samples)
         super().__init__(as_cells(study) if self.summarised else study)
         self.design, samples = self.study.design, self.study.samples
-        self.estimates = estimates_of(self.study)
-        self.models, self.limits = self.estimates.models, self.estimates.limits
         own = [self._sampling(s) for s in samples[: 1 if self.design.paired else None]]
         self.samplings = own * (len(samples) // len(own))
+        self.estimates = estimates_of(self.study)
+        self.models, self.limits = self.estimates.models, self.estimates.limits
         self.of_means = self.models[0].value is None
         self.counted = self.estimates.counted and all(sampling.plain for sampling in own)
         self._moments: dict[tuple[int, ...], Moments] = {}
@@ -51,7 +51,11 @@ class Contrasts(Analysis):
         if self.design.unit == "run" and self.design.tasks:
             # One seed may have served every task, so its scores count as one cluster.
             sample = replace(sample, cluster=sample.run)
-        return Sampling(sample, self.study.task_shares(sample))
+        sampling = Sampling(sample, self.study.task_shares(sample))
+        if self.design.task_weights != "size":
+            # Before the metric meets a task that is too small for it.
+            sampling.check()
+        return sampling
 
     def scores(self, *models: int) -> Floats:
         """Each item's score for one model, or its difference between two."""

@@ -79,8 +79,12 @@ class Sampling:
             leverage = group_sums(codes, self.leverage * self.count)
             cells = _Cells(codes, keys % size, leverage, np.ones(len(keys)), keys // size)
         held = np.bincount(cells.stratum, cells.count * (cells.leverage > 0))
-        self._check(held > 1, "one cluster" if self.cluster is not None else "one item or run")
+        self._check(held > 1, "one cluster" if self.cluster is not None else "one item")
         return cells
+
+    def check(self) -> None:
+        """Refuse a stratum whose error cannot be estimated."""
+        _ = self._cells
 
     def _by_stratum(self, x: Floats) -> Floats:
         return group_sums(self.stratum, x) if len(self.strata) > 1 else np.array([total(x)])
@@ -91,9 +95,15 @@ class Sampling:
         task = self.sample.task
         if task is None or len(sound) == 1:
             raise InputError(f"All the weight is on {fault}, so no error can be estimated.")
+        way_out = 'use `task_weights="size"`'
+        if self.sample.run is not None and self.sample.cluster is self.sample.run:
+            fault, way_out = (
+                "one run",
+                "take the tasks as a sample, with their column as `cluster=`",
+            )
         raise InputError(
             f"Task {quote(task.names[int(sound.argmin())])} has {fault}, so its error cannot be "
-            'estimated. Leave it out, or use `task_weights="size"`.'
+            f"estimated. Leave it out, or {way_out}."
         )
 
     @cached_property
@@ -108,10 +118,21 @@ class Sampling:
         return min(found)
 
     def holding(self, items: Array) -> int:
-        """How many independent units hold any of these items."""
+        """How many independent units hold any of these items, with a weight above 0."""
+        items = items & (self.share > 0)
         if self.cluster is None:
             return int(self.count[items].sum())
         return int(np.count_nonzero(np.bincount(self.cluster, items)))
+
+    @cached_property
+    def _held(self) -> int:
+        return self.holding(self.count > 0)
+
+    def share_of(self, items: Array) -> float:
+        """The part of the estimate that rests on these items."""
+        if self.plain:
+            return float(self.count[items].sum()) / self.n
+        return total(self.count * self.share * items)
 
     def moments(self, x: Floats, spread: Array | None = None) -> Moments:
         """The Moments of the weighted mean of `x`. `spread` is that within streamed cells."""
@@ -124,10 +145,10 @@ class Sampling:
             variance, df, skew = self._over_time(centred, variance, df)
         if spread is None:
             within, magnitude = 0.0, total(mass * np.abs(x))
-            above, below = (self.count[side].sum() for side in (x > 0, x < 0))
+            above, below = self.count * (x > 0), self.count * (x < 0)
         else:
             within, magnitude = (total(self.share * spread[sums]) for sums in ("second", "size"))
-            above, below = spread["above"].sum(), spread["below"].sum()
+            above, below = spread["above"], spread["below"]
         between = total(mass * (x - value) ** 2)
         return Moments(
             value=value,
@@ -138,8 +159,9 @@ class Sampling:
             skew=skew,
             spread=between + within,
             magnitude=magnitude,
-            above=int(above),
-            below=int(below),
+            above=int(above.sum()),
+            below=int(below.sum()),
+            moved=total(self.share * (above + below)),
         )
 
     def errors(self, x: Floats) -> Floats:
@@ -163,17 +185,17 @@ class Sampling:
 
     def _of_units(self, centred: Floats, spread: Array | None) -> tuple[float, float, float]:
         """The variance, its degrees of freedom and the skewness, if units are independent."""
-        cells = self._cells
+        cells, units = self._cells, self._held
         second, third = self._of_items(centred, spread)
         if cells.cluster is None:
-            variance, units, shares = total(second), self.n, self._scales[2]
+            variance, shares = total(second), self._scales[2]
             skew, squares = skewness(variance, total(third), units, shares), second
         else:
             errors = cells.errors(self.share * centred, self.count)
             squares, errors = errors**2, cells.by_cluster(errors)
             # Clusters whose means agree leave only rounding.
             errors[np.abs(errors) <= 1e-13 * total(self.count * self.share * np.abs(centred))] = 0
-            variance, units, plain = total(errors**2), len(errors), total(second)
+            variance, plain = total(errors**2), total(second)
             shares = total(cells.by_cluster(cells.leverage * self.strata[cells.stratum]) ** 3)
             # A few clusters show little of their skewness. The items' own tells what to expect.
             usual = total(third) / plain**2 * math.sqrt(max(variance, plain)) if plain else 0.0

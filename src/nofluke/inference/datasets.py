@@ -11,6 +11,7 @@ from nofluke.inference.analysis import Analysis, Finding
 from nofluke.inference.evidence import Evidence, between
 from nofluke.inference.folds import of_replicates
 from nofluke.inference.moments import item_means
+from nofluke.inference.procedures import check_mean
 from nofluke.inference.sandwich import Sandwich
 from nofluke.inference.signed_rank import signed_rank
 from nofluke.inference.small_samples import constant
@@ -45,7 +46,7 @@ class Ranked(_Clusters):
         differ, limits = np.abs(d) > noise, between(self.limits)
         if differ.any():
             return signed_rank(d[differ], noise[differ], limits)
-        return constant(0.0, len(d), float(np.abs(self.table).max()), limits)
+        return constant(0.0, len(d), self.study.magnitude, limits)
 
     def tails(self, low: Ints, high: Ints) -> Array:
         return Analysis.tails(self, low, high)
@@ -64,11 +65,7 @@ class Ranked(_Clusters):
 
 def _scores(study: Study) -> Floats:
     """A row for each model, with its score on each data set."""
-    if study.metric.scores is None:
-        raise InputError(
-            f"With one score per data set there are no items to compute {study.metric.name} from.",
-            [{"metric": None}],
-        )
+    check_mean(study, "one score per data set")
     if study.options.paired is False:
         raise InputError("Models are compared data set by data set.", [{"paired": None}])
     if study.design.unit == "task" and study.design.clusters:

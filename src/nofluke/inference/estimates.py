@@ -15,6 +15,7 @@ from nofluke.inference.moments import item_means
 from nofluke.inference.proportion import UNIT
 from nofluke.inference.small_samples import Unseen
 from nofluke.inference.study import Study, by_task, members, row_scores
+from nofluke.results.records import Method
 
 Range = tuple[float, float]
 
@@ -31,6 +32,7 @@ class Influence(NamedTuple):
         runs: The scores of each training run, a row each.
         draws: For a user's function, its change on each resample, and what `scores` predict.
         kept: The share of the items that a trimmed mean keeps, and so of the degrees of freedom.
+        method: The t interval that such scores make, unless the metric is a plain mean.
     """
 
     scores: Floats
@@ -40,6 +42,7 @@ class Influence(NamedTuple):
     runs: Floats | None = None
     draws: Floats | None = None
     kept: float = 1.0
+    method: Method = Method("jackknife t interval", "tukey1958")
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,8 @@ def as_cells(study: Study) -> Study:
 
 
 def _ends(answers: Sequence[Floats], study: Study) -> Range | None:
-    """The two scores of right-or-wrong answers, in any unit: 0 and one more, or the bounds."""
-    low, high = study.options.bounds or (0.0, math.inf)
+    """The two scores of right-or-wrong answers: the ends of the range, or else 0 and one more."""
+    low, high = study.metric.limits
     if not (bounded := math.isfinite(high - low)):
         if len({0.0, *(score for x in answers for score in x[:3].tolist())}) > 2:
             return None

@@ -11,6 +11,7 @@ from nofluke.errors import InputError
 from nofluke.inference.analysis import Analysis, Finding, Joint
 from nofluke.inference.evidence import Evidence, Student
 from nofluke.inference.jackknife import frequencies
+from nofluke.inference.procedures import check_mean, check_parts
 from nofluke.inference.sandwich import Sandwich
 from nofluke.inference.study import Study, item_scores, members
 from nofluke.metrics.registry import resolve
@@ -107,7 +108,16 @@ class _Bayle(Sandwich):
 
 
 def _check_folds(study: Study) -> None:
-    first = study.samples[0].fold
+    options, first = study.options, study.samples[0].fold
+    if options.test_share is not None and options.method != "auto":
+        raise InputError(
+            f'`method="{options.method}"` has no use for `test_share=`.', [{"test_share": None}]
+        )
+    if options.paired is False and options.method != "bayle":
+        raise InputError("Models are compared fold by fold.", [{"paired": None}])
+    if study.data.unit != "item":
+        check_parts(study, "a test of one score per fold", ("folds",))
+        check_mean(study, "one score per fold")
     for sample in study.samples:
         if sample.fold is None or len(sample.fold) < 2:
             raise InputError(
@@ -116,8 +126,6 @@ def _check_folds(study: Study) -> None:
             )
         if first is None or list(sample.fold.names) != list(first.names):
             raise InputError("The models have different folds. Score them on the same splits.")
-        if study.data.unit != "item":
-            continue
         if sample.cluster is not None and _is_split(sample, sample.cluster.codes):
             raise InputError(
                 "Some clusters are split between folds, so training saw part of each test "
@@ -157,9 +165,16 @@ def _fold_scores(study: Study) -> list[Floats]:
     values = []
     for rows in zip(*folds, strict=True):
         part = study.with_samples(*map(Sample.take, study.samples, rows))
+        if any(own.weight is not None and not own.weight.any() for own in part.samples):
+            raise InputError("All items of one fold have the weight 0.", [{"weight": False}])
         pairs = zip(part.statistics(), part.samples, strict=True)
         foreign = study.metric.foreign
         values.append([s.value(own.count if foreign else frequencies(own)) for s, own in pairs])
+    if not np.isfinite(values).all():
+        raise InputError(
+            f"{study.metric.name} is not defined on every fold, since some are too small. Use "
+            "fewer folds, or pass `fold=False` to take all out-of-fold scores as one test set."
+        )
     return list(np.array(values).T)
 
 

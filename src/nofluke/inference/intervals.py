@@ -5,7 +5,6 @@ intervals that those rules imitate: Wilson's, Tango's, and Miettinen and Nurmine
 """
 
 import math
-from functools import cache
 
 import numpy as np
 
@@ -34,6 +33,8 @@ from nofluke.inference.student import critical
 from nofluke.results.records import Method
 
 _EFFECTIVE = Method("Wilson score interval on the effective sample size", "wilson1927", "korn1998")
+_STUDENT = Method("t interval", "student1908")
+_WELCH = Method("Welch's t interval", "welch1947")
 _COMBINED = Method("MOVER combination of each model's interval", "zou2008")
 
 
@@ -124,19 +125,16 @@ def combined(old: Evidence, new: Evidence) -> Evidence:
 
 
 def _t(c: Contrasts, models: tuple[int, ...], m: Moments) -> Evidence:
-    method = _t_method(len(models) == 2 and not c.design.paired, c.of_means, skewed=True)
+    method = _t_method(c, models)
+    if m.skew or not c.summarised:
+        method = method.plus(" with a skewness correction", "johnson1978", "hall1992")
     return long_tail(m, method, limits_of(c, models))
 
 
-@cache
-def _t_method(separate: bool, of_means: bool, *, skewed: bool) -> Method:
-    if not of_means:
-        method = Method("jackknife t interval", "tukey1958")
-    elif separate:
-        method = Method("Welch's t interval", "welch1947")
-    else:
-        method = Method("t interval", "student1908")
-    return method.plus(" with a skewness correction", "johnson1978") if skewed else method
+def _t_method(c: Contrasts, models: tuple[int, ...]) -> Method:
+    if not c.of_means:
+        return c.models[0].method
+    return _WELCH if len(models) == 2 and not c.design.paired else _STUDENT
 
 
 def _of_answers(c: Contrasts, number: int) -> Evidence:
@@ -181,7 +179,7 @@ def _of_replicates(c: Contrasts, models: tuple[int, ...]) -> Evidence:
     """Plain t for a handful of runs, folds or data sets, whose skewness cannot be told."""
     m = c.moments(*models)
     se = math.sqrt(m.variance) or _grain(c) * math.sqrt(len(models) / 12 / m.units)
-    method = _t_method(len(models) == 2 and not c.design.paired, c.of_means, skewed=False)
+    method = _t_method(c, models)
     return Student(value=m.value, se=se, method=method, limits=limits_of(c, models), df=m.df)
 
 

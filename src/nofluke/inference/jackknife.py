@@ -13,9 +13,11 @@ from nofluke.metrics.binding import unpooled
 from nofluke.metrics.metric import weight_counts
 from nofluke.metrics.ordered import Ordered, Quantile, QuantileRange, TrimmedMean
 from nofluke.resampling.statistic import Statistic
+from nofluke.results.records import Method
 
 # A change below this share of the value is rounding error.
 _ROUNDING = 1e-14
+_ORDERED = Method("influence-function t interval", "hampel1974")
 
 
 def influences(study: Study, stream: int = 0) -> list[Influence]:
@@ -69,7 +71,7 @@ def _influence(statistic: Statistic, sample: Sample, limits: tuple[float, float]
     value = statistic.value(count)
     if isinstance(rows, Ordered):
         scores = value + per_item(sample, _of_ordered(rows, value, sample))
-        return Influence(scores, value, kept=1 - 2 * getattr(rows, "cut", 0))
+        return Influence(scores, value, kept=1 - 2 * getattr(rows, "cut", 0), method=_ORDERED)
     count = np.ones(sample.size, dtype=np.int64) if count is None else count
     n = float(count.sum())
     # An item without which the metric is undefined has no influence.

@@ -27,6 +27,7 @@ class Moments(NamedTuple):
         magnitude: The items' mean size.
         above: How many of them are positive.
         below: How many are negative.
+        moved: The share of the weight that those two kinds hold.
     """
 
     value: float
@@ -39,6 +40,7 @@ class Moments(NamedTuple):
     magnitude: float = 0.0
     above: int = 0
     below: int = 0
+    moved: float = 0.0
 
     @property
     def effective(self) -> float:
@@ -134,7 +136,8 @@ def mean_of(x: Floats, count: Ints | None = None) -> Moments:
         second = summed(powers, reach**2)
         third = summed(np.multiply(powers, centred, out=powers), reach**3)
     variance, skew = second / n / max(n - 1, 1), skewness(second, third, n, 1 / n**2)
-    return Moments(value, variance, n - 1, n, n, skew, second / n, size / n, above, below)
+    signs = above, below, (above + below) / n
+    return Moments(value, variance, n - 1, n, n, skew, second / n, size / n, *signs)
 
 
 def _tallied(x: Floats) -> tuple[Floats, Ints | None]:

@@ -51,13 +51,14 @@ class Ladder:
         ranks = np.clip(self.n * q + 0.5 + np.array([-half, half]), 1, self.n)
         return float(np.ptp(self.at(ranks)) / np.ptp(ranks) * self.n)
 
-    def above(self, value: float, q: float, size: float) -> Floats:
+    def above(self, value: float, q: float, size: float, scale: float) -> Floats:
         """The distance to the upper bound of the quantile `q`, at each of the KNOTS.
 
         In `size` independent items, that of rank r lies below the quantile with chance
         I_q(r, size + 1 − r), whatever the distribution. Ranks need not be whole (Hutson, 1999).
         Where all items may lie below it, the bound is Robson and Whitlock's (1964): the quantile
-        is more than c times the last gap above the greatest with chance 1 / (1 + c).
+        is more than c times the last gap above the greatest with chance 1 / (1 + c). Where all
+        values are 0, `scale` stands in for the gap to the next.
         """
         from scipy.special import betainc, log_ndtr, ndtri
 
@@ -72,7 +73,9 @@ class Ladder:
             bounds += self._last_gap(self.n / size) * (odds - 1)
         # Where ties hold the bound at the value, the next value still has its small share.
         higher = self.values[self.values.searchsorted(value, "right") :][:1]
-        gap = higher[0] - value if len(higher) else float(np.ptp(self.values)) or abs(value) or 1.0
+        gap = (
+            higher[0] - value if len(higher) else float(np.ptp(self.values)) or abs(value) or scale
+        )
         return np.asarray(
             np.maximum(bounds - value, gap * KNOTS**2 / (size + KNOTS**2)) * (KNOTS > 0)
         )

@@ -129,6 +129,15 @@ def check_parts(study: Study, subject: str, takes: tuple[Part, ...]) -> None:
         )
 
 
+def check_mean(study: Study, scores: str) -> None:
+    """Refuse a metric of items where there are only `scores`, such as "one score per fold"."""
+    if study.metric.scores is None:
+        raise InputError(
+            f"With {scores} there are no items to compute {study.metric.name} from.",
+            [{"metric": None}],
+        )
+
+
 def _merged(hints: tuple[Hint, ...]) -> dict[str, object]:
     return {name: value for hint in hints for name, value in hint.options.items()}
 

@@ -64,8 +64,8 @@ class _Quantiles(Analysis):
             method=method,
             limits=self.study.metric.limits,
             df=df,
-            below=ladder.mirrored().above(-value, 1 - q, size),
-            above=ladder.above(value, q, size),
+            below=ladder.mirrored().above(-value, 1 - q, size, self.study.magnitude),
+            above=ladder.above(value, q, size, self.study.magnitude),
         )
         return _Model(evidence, sides, size, ladder.is_tied(q))
 
@@ -131,8 +131,10 @@ class _Quantiles(Analysis):
                 below, above = _percentiles(-shifts), _percentiles(shifts)
                 return Tabulated(**traits, se=se, method=_BOOTSTRAP, below=below, above=above)
         correlation, df = 0.0, student.satterthwaite([(a.se**2, a.df), (b.se**2, b.df)])
+        cited = sources(self.study.design)
         if self.study.data.paired:
             correlation, df = self._correlation(old, new), min(a.df, b.df)
+            cited.append("agresti2005")
 
         def joined(x: Floats, y: Floats) -> Floats:
             return np.sqrt((x - y) ** 2 + 2 * (1 - correlation) * (x * y))
@@ -145,7 +147,7 @@ class _Quantiles(Analysis):
         return Tabulated(
             **traits,
             se=float(joined(np.array(a.se), np.array(b.se))),
-            method=_MOVER.plus("", *sources(self.study.design)),
+            method=_MOVER.plus("", *cited),
             df=df,
             below=joined(evened(b.below, b.above), evened(a.above, a.below)),
             above=joined(evened(b.above, b.below), evened(a.below, a.above)),

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from nofluke.arrays import Array, Floats, Ints
-from nofluke.errors import InputError
 from nofluke.inference import sections
 from nofluke.inference.analysis import Analysis, Finding
 from nofluke.inference.contrasts import Contrasts
 from nofluke.inference.covariance import sources
 from nofluke.inference.evidence import Evidence
 from nofluke.inference.intervals import on_items
+from nofluke.inference.procedures import check_mean
 from nofluke.inference.runs import with_runs
 from nofluke.inference.small_samples import no_harm
 from nofluke.inference.study import Study
@@ -20,11 +20,8 @@ from nofluke.results.records import Note
 
 
 def analyse(study: Study) -> Analysis:
-    if study.design.unit == "run" and study.design.tasks and study.metric.scores is None:
-        raise InputError(
-            f"With one score per task and run, {study.metric.name} has no valid interval.",
-            [{"metric": None}],
-        )
+    if study.design.unit == "run" and study.design.tasks:
+        check_mean(study, "one score per task and run")
     return Sandwich(study)
 
 

@@ -37,4 +37,7 @@ def sensitivity(
             needed = max(needed, math.ceil(n * reach / gap))
     if detectable is not None and not 0 < detectable <= evidence.limits[1]:
         detectable = None
+    if upward != (evidence.value < 0):
+        # No number of items shows a difference on the side that is not tested.
+        needed = None
     return Sensitivity(power=POWER, detectable=detectable, needed=needed)

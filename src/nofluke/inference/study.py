@@ -111,6 +111,12 @@ class Study:
         shares = np.array([stated[name] if stated else 1.0 for name in sample.task.names])
         return np.asarray(shares / shares.sum())
 
+    @cached_property
+    def magnitude(self) -> float:
+        """The size of the largest score: the only scale that is left where nothing varies."""
+        scores = (s.values["score"] for s in self.samples if "score" in s.values)
+        return max((float(np.abs(x).max()) for x in scores), default=0.0) or 1.0
+
     def place(self, sample: Sample) -> str:
         """The model and its files, for a message."""
         sources = [s for s in self.data.sources if sample.name in s] or self.data.sources
@@ -198,6 +204,12 @@ def prepare(
         raise InputError(
             f"`columns=` hands arguments to a function of your own, and {metric.name} takes none.",
             [{"columns": None}],
+        )
+    unread = dataset.samples[0].values.keys() - {*metric.needs, *metric.optional}
+    if "denominator" in unread & {*roles, *dataset.roles}:
+        raise InputError(
+            f"{metric.name} has no use for a denominator.",
+            [{"metric": None}, {"denominator": False}],
         )
     if metric.in_score_units and (limits := _known_range(dataset)):
         metric = replace(metric, limits=limits)

@@ -22,8 +22,8 @@ def of_one(c: Contrasts, number: int) -> Sides:
         return own.unseen[0].times(m.n / m.effective), own.unseen[1].times(m.n / m.effective)
     if not c.of_means or math.isinf(high - low) or c.spread(number) is not None:
         return _NONE
-    count, near = c.samplings[number].count, 1e-12 * (high - low)
-    floor, ceiling = (tied(count[abs(own.scores - end) <= near].sum() / m.n) for end in c.limits)
+    share_of, near = c.samplings[number].share_of, 1e-12 * (high - low)
+    floor, ceiling = (tied(share_of(abs(own.scores - end) <= near)) for end in c.limits)
     below, above = (m.value - low) * ceiling, (high - m.value) * floor
     return Unseen.among(m.effective, below), Unseen.among(m.effective, above)
 
@@ -79,7 +79,7 @@ def _at_limits(value: float, n: float, limits: tuple[float, float], size: float)
 def _size(c: Contrasts, number: int) -> float:
     """The size of a model's scores, which stands in for a range that is not known."""
     m = c.moments(number)
-    return (m.size if c.of_means else abs(m.value)) or max(c.largest) or 1.0
+    return (m.size if c.of_means else abs(m.value)) or max(c.largest) or c.study.magnitude
 
 
 def tied(share: float) -> float:
@@ -91,9 +91,9 @@ def _ties(c: Contrasts, old: int, new: int) -> float:
     """The share of paired items on which the models give the same."""
     d, before, after = c.moments(old, new), c.study.samples[old], c.study.samples[new]
     if c.of_means or before.item is not None or after.item is not None:
-        return 1 - (d.above + d.below) / d.n
+        return 1 - d.moved
     role = "prediction" if "prediction" in before.values else "score"
     if before.values[role].shape != after.values[role].shape:
         return 0.0
     same = (before.values[role] == after.values[role]).reshape(before.rows, -1).all(axis=1)
-    return float(c.samplings[old].count[same].sum()) / d.n
+    return c.samplings[old].share_of(same)

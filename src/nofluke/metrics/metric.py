@@ -92,6 +92,7 @@ class Metric:
         name: As users type it.
         synonyms: Its other names, that of scikit-learn's function among them.
         needs: The roles that it reads.
+        optional: Those that it reads if they are there.
         takes: What its predictions are, if it reads any and that is known.
         bind: From each model's rows to its statistic over items.
         scores: For a metric that is a plain mean, the score of each row.
@@ -109,6 +110,7 @@ class Metric:
     name: str
     synonyms: tuple[str, ...] = ()
     needs: tuple[str, ...]
+    optional: tuple[str, ...] = ()
     takes: Takes | None = None
     bind: Callable[[Sequence[Rows]], list[Statistic]]
     scores: Callable[[Rows], Floats] | None = None

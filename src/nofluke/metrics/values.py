@@ -94,7 +94,7 @@ def _of_ratio(name: str, outer: Callable[[Floats], Floats], logs: bool, **traits
             )
         return ratio
 
-    return row_metric(name, statistic, **traits)
+    return row_metric(name, statistic, optional=("denominator",), **traits)
 
 
 METRICS = (

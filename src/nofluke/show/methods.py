@@ -29,6 +29,11 @@ def paragraph(result: Result) -> str:
         sentences.append(f"We drew {plural(design.resamples, 'resample')}.")
     if (seed := getattr(design or result, "rng", None)) is not None:
         sentences.append(f"The random seed was rng={seed}.")
+    if {"johnson1978", "korn1998"} & {*getattr(result.method, "sources", ())}:
+        sentences.append(
+            "With ties, rare classes or a margin, a bound was kept as far out as z² more items of "
+            "the worst kind would put it, as in Wilson's interval."
+        )
     if cited := _sources(result):
         sentences.append(f"The methods follow {'; '.join(cited)}.")
     return " ".join([*sentences, f"We used nofluke {__version__}."])
@@ -90,7 +95,8 @@ def _comparison(result: Comparison) -> Iterator[str]:
 def _leaderboard(board: Leaderboard) -> Iterator[str]:
     design, first = board.design, top(board.design)
     data = _data(design, [row.estimate for row in board.rows])
-    yield f"We ranked {len(board.rows):,} models by {_metric(design)} on {data}."
+    by = _metric(design) if board.rows[0].mean_rank is None else "mean rank"
+    yield f"We ranked {len(board.rows):,} models by {by} on {data}."
     yield (
         "All claims that two models differ, and all rank intervals, hold simultaneously "
         f"with {numbers.level(board.level)} confidence ({board.method})."

@@ -15,7 +15,7 @@ from nofluke.inference.study import Study, by_task, score_range
 from nofluke.results.comparison import Comparison, Verdict
 from nofluke.results.design import Design
 from nofluke.results.estimate import Estimate
-from nofluke.results.records import Method, Note
+from nofluke.results.records import Note
 
 MOST_TASKS = 2000
 
@@ -42,7 +42,10 @@ def to_estimate(study: Study, finding: Finding) -> Estimate:
         resamples=finding.resamples[0] if finding.resamples else None,
         **finding.sections,
     )
-    return replace(found, design=describe(study, finding, [found]))
+    method = finding.models[0].method
+    if options.alternative != "two-sided":
+        method = method.plus(", one-sided")
+    return replace(found, method=method, design=describe(study, finding, [found]))
 
 
 def to_comparison(study: Study, finding: Finding, *, whole: bool = True) -> Comparison:
@@ -76,15 +79,11 @@ def to_comparison(study: Study, finding: Finding, *, whole: bool = True) -> Comp
         verdict=verdict,
         alternative=options.alternative,
         margin=margin,
-        method=_because(evidence.method, finding),
+        method=evidence.method.because(finding.reason),
         design=describe(study, finding, [old, new]),
         notes=(*study.data.notes, *finding.notes, *direction_note(study)),
         **sections,
     )
-
-
-def _because(method: str, finding: Finding) -> Method:
-    return Method(method, *getattr(method, "sources", ()), reason=finding.reason)
 
 
 def judge(difference: Estimate, margin: float | None, lower_is_better: bool | None) -> Verdict:
@@ -101,7 +100,9 @@ def _margin(study: Study, finding: Finding, *, whole: bool) -> float | None:
     if (written := study.options.margin) is None:
         return None
     old, (low, high) = finding.models[0], finding.models[0].limits
-    span = high - low if math.isfinite(high - low) else 1.0 if _look_like_shares(study) else None
+    span = high - low if math.isfinite(high - low) else None
+    if math.isinf(study.metric.limits[1]) and _look_like_shares(study):
+        span = 1.0
     if not whole and not old.value and margins.parse(written)[1] == "%":
         return 0.0
     margin = margins.in_units(written, old.value, span)

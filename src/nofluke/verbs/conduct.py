@@ -1,6 +1,7 @@
 """One whole analysis of one model, two or many: read, check the options, infer, and record."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from nofluke.inference.procedures import RESAMPLED
 from nofluke.inference.study import Study, prepare
 from nofluke.metrics.registry import resolve
 from nofluke.options import Options, check_names
+from nofluke.results.records import Note
 from nofluke.verbs.unscored import guard
 
 
@@ -19,8 +21,8 @@ def study_of(inputs: Any, given: Mapping[str, Any], read: Callable[..., Dataset]
     """The study that a verb's arguments describe. An option that it has no use for is refused."""
     check_names(given)
     options = Options(**given)
-    if options.margin is not None:
-        margin.parse(options.margin)
+    if options.margin is not None and not margin.parse(options.margin)[0]:
+        options = replace(options, margin=0)
     read = partial(read, **_reduction(options))
     study = prepare(inputs, options.data, options.roles, options, read)
     unused = {
@@ -34,6 +36,11 @@ def study_of(inputs: Any, given: Mapping[str, Any], read: Callable[..., Dataset]
                 f"`{role}=`, or leave the option out.",
                 [{name: None}],
             )
+    if options.task_weights == "size" and study.design.tasks and study.design.unit != "item":
+        raise InputError(
+            "Without a score for each item the tasks have no sizes, so they weigh equally.",
+            [{"task_weights": None}],
+        )
     return study
 
 
@@ -52,7 +59,9 @@ def conduct(study: Study, answer: Callable[[Study], Any]) -> Any:
     """`answer(study)`, checked against unscored items and recorded in the ledger, if any."""
 
     def checked(study: Study) -> Any:
-        result = guard(study, answer)
+        result: Any = guard(study, answer)
+        if study.options.resamples and not result.design.resamples:
+            result = replace(result, notes=(*result.notes, Note("analysis.no_draws")))
         if not study.options.sequential or result.kind == "leaderboard":
             return result
         from nofluke.inference.sequential.history import with_history

@@ -69,9 +69,9 @@ def plan(
         lower_is_better: Whether the score is a loss. It decides which side a margin guards.
         method: The named method that `compare` will use: "z", "t", "tango" or "exact".
     """
-    options = Options(
-        level=level, alternative=alternative, margin=margin, paired=paired, bounds=bounds
-    )
+    options = Options.among(locals())
+    if effect is not None:
+        check_number("effect", effect)
     check_choice("method", method, _CONTINUITY)
     noise = noise_from(pilot, disagreement, sd, baseline, paired, repeats, correlation, runs)
     if options.bounds is not None:
@@ -88,17 +88,26 @@ def plan(
         margin = in_units(written, pilot.old.value if pilot else baseline, span)
         check_useful(written, margin, span, math.inf)
     require = _requirement(require, margin)
-    if method == "exact" and (noise.disagreement is None or require != "better"):
-        raise InputError('`method="exact"` plans for paired 0/1 scores without a margin only.')
+    if method in ("tango", "exact") and noise.disagreement is None:
+        raise InputError(f'`method="{method}"` is for paired 0/1 scores.', [{"method": None}])
+    if method == "exact" and require != "better":
+        raise InputError('`method="exact"` plans without a margin only.', [{"method": None}])
     if margin is not None and effect is None and (n is None or power is None):
         effect = 0.0
     solved = _unknown(effect, n, power)
     if lower_is_better is None:
-        lower_is_better = pilot is not None and pilot.design.lower_is_better
+        lower_is_better = pilot.design.lower_is_better if pilot else alternative == "less"
     if lower_is_better is None and require == "not-worse":
         raise InputError(
             '"not-worse" needs to know which way is better, and the pilot does not say.',
             [{"lower_is_better": True}, {"lower_is_better": False}],
+        )
+    guarded = {"not-worse": "less" if lower_is_better else "greater", "better": alternative}
+    if alternative not in ("two-sided", guarded.get(require)):
+        raise InputError(
+            f'`alternative="{alternative}"` leaves open a side that "{require}" must rule out, so '
+            "no number of items can show it.",
+            [{"alternative": None}],
         )
 
     # From here on, the side to be shown is the positive one.
@@ -116,7 +125,7 @@ def plan(
     test = Test(noise, tail, null, method == "z", _CONTINUITY[method], method == "exact")
     chance = _power_of(require, alternative)
     wanted = 0.8 if power is None else check_number("power", power, 2 * tail, 1)
-    gain = 0.0 if effect is None else sign * check_number("effect", effect)
+    gain = 0.0 if effect is None else sign * effect
     if effect is not None:
         _check_effect(test, gain, effect, disagreement, require, alternative, solved)
 
@@ -238,7 +247,7 @@ def _effect(test: Test, chance: Chance, n: int, wanted: float, require: Requirem
     step = test.spread(0, n)[0] or 1 / n
     found = root_outward(lambda gain: chance(test, gain, n) - wanted, start, step, limit)
     if found == limit:
-        raise InputError(f"{n:,} items reach a power of {wanted:.0%} for no effect. Raise `n=`.")
+        raise InputError(f"With {n:,} items, no effect has a power of {wanted:.0%}. Raise `n=`.")
     return found
 
 

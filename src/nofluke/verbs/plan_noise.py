@@ -21,15 +21,19 @@ def noise_from(
             "A plan needs one source of noise: `pilot=`, `disagreement=` (paired 0/1 scores), "
             "`sd=`, or `baseline=` with `paired=False`."
         )
+    if correlation is not None and (pilot is not None or repeats is None):
+        raise InputError(
+            "`correlation=` tells what `repeats=` gain, where no pilot does.",
+            [{"correlation": None}],
+        )
     if pilot is not None:
         return _resized(_measured(pilot, paired), repeats, runs)
     noise = _stated(disagreement, sd, baseline, paired)
-    if correlation is not None and repeats != 1:
-        shared = (
-            correlation if correlation in (0, 1) else check_number("correlation", correlation, 0, 1)
-        )
-        item, answer = noise.item * shared, noise.item * (1 - shared) or 1e-300
-        if repeats is not None:
+    if correlation is not None:
+        if correlation not in (0, 1):
+            check_number("correlation", correlation, 0, 1)
+        if repeats != 1:
+            item, answer = noise.item * correlation, noise.item * (1 - correlation) or 1e-300
             noise = Noise(item=item, answer=answer, items_per_unit=noise.items_per_unit)
     return _resized(noise, repeats, runs)
 

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nofluke.data.gaps import figure, filled
-from nofluke.errors import InputError, listing, quote
+from nofluke.data.gaps import filled
+from nofluke.errors import InputError, listing
 from nofluke.inference.study import Study
 from nofluke.results.base import Result
+from nofluke.results.records import Note
 
 R = TypeVar("R", bound=Result)
 
@@ -32,9 +33,9 @@ def guard(study: Study, answer: Callable[[Study], R]) -> R:
     result = answer(study)
     if not study.data.unscored and study.data.metric is None:
         return result
-    notes = _stated(study, result) + (
-        _unscored(study, result, answer) if study.data.unscored else []
-    )
+    notes = _stated(study, result)
+    if study.data.unscored:
+        notes += _unscored(study, result, answer)
     return replace(result, notes=(*result.notes, *notes))
 
 
@@ -51,48 +52,56 @@ def _scores(result: Any) -> dict[str, float]:
 def _verdict(result: Any) -> object:
     """All that someone might act on."""
     if result.kind == "leaderboard":
-        return frozenset(result.best_set)
+        return frozenset(result.best_set), {
+            c.new.name: _verdict(c) for c in result.against_baseline
+        }
     if result.kind != "comparison":
         return None
-    gates = ("not-worse", "equivalent") if result.margin is not None else ()
-    return result.verdict, *map(result.meets, gates)
+    if result.margin is None:
+        return result.verdict
+    directions = {result.design.lower_is_better} - {None} or {False, True}
+    gates = (replace(result, design=replace(result.design, lower_is_better=d)) for d in directions)
+    return result.verdict, [gate.meets("not-worse") for gate in gates]
 
 
 def _stated(study: Study, result: Result) -> list[str]:
-    if study.metric.name != study.data.metric:
+    if (metric := study.metric.name) != study.data.metric:
         return []
     ours = _scores(result)
     return [
-        f"The log states {sample.stated:.4g} for {quote(sample.name)}, but its rows give "
-        f"{ours[sample.name]:.4g}: the file was cut or edited, or its task defines "
-        f"{study.metric.name} in another way."
-        for sample in study.samples
-        if sample.stated is not None
-        and not math.isclose(sample.stated, ours.get(sample.name, sample.stated), rel_tol=1e-5)
+        Note("analysis.stated", name=s.name, stated=s.stated, ours=ours[s.name], metric=metric)
+        for s in study.samples
+        if s.stated is not None
+        and not math.isclose(s.stated, ours.get(s.name, s.stated), rel_tol=1e-5)
     ]
+
+
+def _score_range(study: Study) -> tuple[float, float] | None:
+    """What an unscored row could have scored, if that is known."""
+    whole = study.data.unscored
+    if any(np.isnan(s.values.get("denominator", 0.0)).any() for s in whole):
+        return None
+    known = study.metric.limits if study.metric.in_score_units else study.data.bounds
+    if known and math.isfinite(known[1] - known[0]):
+        return known
+    scores = np.concatenate([sample.values["score"] for sample in whole])
+    return (0.0, 1.0) if np.isin(scores[~np.isnan(scores)], (0, 1)).all() else None
 
 
 def _unscored(study: Study, result: R, answer: Callable[[Study], R]) -> list[str]:
     whole = study.data.unscored
     gaps = {s.name: rows for s in whole if (rows := int(np.isnan(s.values["score"]).sum()))}
-    scores = np.concatenate([sample.values["score"] for sample in whole])
-    bounds = study.options.bounds or study.data.bounds
-    if bounds is None and np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1:
-        bounds = (0.0, 1.0)
+    bounds = _score_range(study)
     decides = _verdict(result) is not None
     refuse = decides and study.options.missing is None
     count = f"{sum(gaps.values()):,} rows of {listing(gaps, 3)} errored or have no score"
-    if (
-        bounds is None
-        or math.isinf(bounds[1] - bounds[0])
-        or any(np.isnan(v).any() for s in whole for r, v in s.values.items() if r == "denominator")
-    ):
+    if bounds is None:
         if refuse:
             raise InputError(
                 f"{count}. The score has no known bounds, so they could change the verdict. "
-                + _CHOICE
+                f"{_CHOICE} If it has a range, give that as `bounds=`."
             )
-        return ["The score has no known bounds, so the unscored items could move it anywhere."]
+        return [Note("analysis.unscored_anywhere")]
 
     def extreme(high: Collection[str]) -> R:
         samples = tuple(filled(sample, bounds[sample.name in high]) for sample in whole)
@@ -109,14 +118,8 @@ def _unscored(study: Study, result: R, answer: Callable[[Study], R]) -> list[str
             raise InputError(f"{count}, and they could change the verdict. {_CHOICE}") from None
         return []
     reach = {name: sorted(_scores(other)[name] for other in extremes) for name in [*gaps][:3]}
-    ranges = "; ".join(
-        f"the score of {quote(name)} lies between {figure(values[0])} and {figure(values[-1])}"
-        for name, values in reach.items()
-    )
     fragile = any(_verdict(other) != _verdict(result) for other in extremes)
+    note = Note("analysis.unscored", reach=reach, fragile=fragile if decides else None)
     if fragile and refuse:
-        raise InputError(
-            f"{count}: {ranges}. That could change the verdict, so none is given. {_CHOICE}"
-        )
-    effect = f" That {'could' if fragile else 'cannot'} change the verdict." if decides else ""
-    return [f"With the unscored items, {ranges}.{effect}"]
+        raise InputError(f"{count}. {note} So none is given. {_CHOICE}")
+    return [note]

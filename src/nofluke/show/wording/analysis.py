@@ -1,8 +1,8 @@
 """Notes on an estimate, a comparison or a leaderboard."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from nofluke.errors import listing, quote
+from nofluke.errors import figure, listing, quote
 from nofluke.show.wording.lookup import Words
 
 
@@ -24,6 +24,17 @@ def _no_task_row(causes: Mapping[str, str]) -> str:
     return f"No row for {listing(causes, 3)}. {next(iter(causes.values()))}"
 
 
+def _unscored(reach: Mapping[str, Sequence[float]], fragile: bool | None) -> str:
+    ranges = "; ".join(
+        f"the score of {quote(name)} lies between {figure(values[0])} and {figure(values[-1])}"
+        for name, values in reach.items()
+    )
+    text = f"With the unscored items, {ranges}."
+    if fragile is None:
+        return text
+    return f"{text} That {'could' if fragile else 'cannot'} change the verdict."
+
+
 WORDS: Words = {
     "extrapolated": lambda name, metric: (
         f"{quote(name)} has too few items to bound its {metric} on both sides, so one bound is "
@@ -39,6 +50,7 @@ WORDS: Words = {
         "Nothing says which way is good for this score. Pass `lower_is_better=True` or "
         "`lower_is_better=False`."
     ),
+    "no_draws": "This method makes no random draws, so `resamples=` changes nothing.",
     "no_spread": _no_spread,
     "no_task_row": _no_task_row,
     "no_width": 'Without spread, "{method}" has no width, so the default interval is shown.',
@@ -58,6 +70,10 @@ WORDS: Words = {
         f"Pairs without {quote(baseline)} get {share:.0%} of its error rate, so ranks are looser "
         "than they would be without `baseline=`."
     ),
+    "stated": lambda name, stated, ours, metric: (
+        f"The log states {stated:.4g} for {quote(name)}, but its rows give {ours:.4g}: the file "
+        f"was cut or edited, or its task defines {metric} in another way."
+    ),
     "tasks_of_pair": "The tasks are adjusted for each other, but not for the other models.",
     "too_alike": (
         'Where the resamples vary too little for "{method}" to give an interval, the default '
@@ -67,5 +83,9 @@ WORDS: Words = {
     "undefined": (
         "The metric was undefined on {undefined:,} of {draws:,} resamples. The interval describes "
         "samples on which it is defined."
+    ),
+    "unscored": _unscored,
+    "unscored_anywhere": (
+        "The score has no known bounds, so the unscored items could move it anywhere."
     ),
 }

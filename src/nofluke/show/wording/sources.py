@@ -4,6 +4,7 @@ One entry a line, in alphabetical order.
 """
 
 SOURCES: dict[str, str] = {
+    "agresti2005": "Agresti and Min (2005), Statistics in Medicine 24, 729-740",
     "altham1969": "Altham (1969), Journal of the Royal Statistical Society B 31, 261-269",
     "altham1971": "Altham (1971), Biometrika 58, 561-576",
     "angelopoulos2023": "Angelopoulos, Duchi and Zrnic (2023), PPI++, arXiv:2311.01453",
@@ -48,6 +49,8 @@ SOURCES: dict[str, str] = {
     "fisher1925": "Fisher (1925), Statistical Methods for Research Workers",
     "fisher1935": "Fisher (1935), The Design of Experiments",
     "garwood1936": "Garwood (1936), Biometrika 28, 437-442",
+    "hall1992": "Hall (1992), The Bootstrap and Edgeworth Expansion",
+    "hampel1974": "Hampel (1974), Journal of the American Statistical Association 69, 383-393",
     "hochberg1988": "Hochberg (1988), Biometrika 75, 800-802",
     "holm1979": "Holm (1979), Scandinavian Journal of Statistics 6, 65-70",
     "hsu1984": "Hsu (1984), Annals of Statistics 12, 1136-1144",

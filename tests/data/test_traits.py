@@ -167,3 +167,20 @@ def test_a_time_beside_two_score_columns_is_an_order_only_if_it_is_no_latency(ti
     for data in (wide, read(wide)):
         dataset = load({"a": "old", "b": "new"}, data=data, roles={})
         assert (dataset.samples[0].time is not None, "time" in dataset.roles) == (is_order,) * 2
+
+
+def test_durations_are_seconds_in_an_array_and_in_a_table():
+    waits = [dt.timedelta(seconds=score) for score in SCORES]
+    for x, roles in [(pd.Series(waits), {}), (pl.DataFrame({"wait": waits}), {"score": "wait"})]:
+        assert load({"x": x}, roles=roles).samples[0].values["score"] == pytest.approx(SCORES)
+    assert pair(SCORES, SCORES, time=pd.Series(waits)).samples[0].time.tolist() == SCORES
+
+
+def test_any_object_can_label_a_cluster():
+    clusters = [[1], [1], [1, 2], [1, 2], [2], [2]]
+    assert len(pair(SCORES, SCORES, cluster=clusters).samples[0].cluster) == 3
+
+
+def test_ids_that_differ_only_in_their_task_are_told_so():
+    with pytest.raises(InputError, match="an id within its task"):
+        pair(table(task=list("xxxyyy")), table(task=list("xxyyyy")))

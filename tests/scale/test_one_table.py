@@ -272,3 +272,10 @@ def test_a_column_of_latencies_does_not_stop_the_streaming():
         patch.setattr("nofluke.data.stream._MOST_FRACTIONS", 10)
         for result in (nf.compare("a", "b", data=frame), nf.estimate("a", data=frame)):
             assert "streamed" in result.design.sources[0]
+
+
+def test_one_score_for_each_task_gets_its_own_method_at_any_size():
+    frame = table("continuous").select("a", "b", task="id")
+    with streaming():
+        large, small = (nf.compare("a", "b", data=x) for x in (frame.lazy(), frame))
+    assert (large.method, large.p_value) == (small.method, small.p_value)

@@ -27,7 +27,9 @@ _ONLY_COLUMNS = (
 
 
 def as_numbers(array: Array, locate: Callable[[int], str], name: str) -> Floats:
-    """A flat array as floats, with NaN for a blank."""
+    """A flat array as floats, with NaN for a blank. Durations are in seconds."""
+    if array.dtype.kind == "m":
+        array = array / np.timedelta64(1, "s")
     if array.dtype.kind in "biuf":
         values = array.astype(np.float64, copy=False)
         if not np.isinf(values).any():
@@ -38,7 +40,7 @@ def as_numbers(array: Array, locate: Callable[[int], str], name: str) -> Floats:
 
 
 def as_times(array: Array, locate: Callable[[int], str]) -> Floats:
-    if array.dtype.kind in "biuf":
+    if array.dtype.kind in "biufm":
         return as_numbers(array, locate, "time")
     from nofluke.tables import cells
 
@@ -97,12 +99,13 @@ def _as_tuple(cell: Any) -> tuple[Any, ...]:
 
 
 def as_groups(array: Array, locate: Callable[[int], str], role: str) -> Groups:
-    if array.dtype.kind in "iu":
-        names, codes = np.unique(array, return_inverse=True)
-        return grouped(codes, list(map(str, names.tolist())))
-    seen: dict[Any, int] = {}
-    codes = np.array([seen.setdefault(cell, len(seen)) for cell in array.tolist()])
-    texts = [(_text(cell) or "").strip() for cell in seen]
+    if array.dtype.kind in "biuf":
+        distinct, codes = np.unique(array, return_inverse=True)
+        texts = [_text(cell) or "" for cell in distinct.tolist()]
+    else:
+        seen: dict[str | None, int] = {}
+        codes = np.array([seen.setdefault(_text(cell), len(seen)) for cell in array.tolist()])
+        texts = [(text or "").strip() for text in seen]
     if "" in texts:
         row = int(np.argmax(codes == texts.index("")))
         raise InputError(f"{locate(row)}: `{role}=` is blank, but every row needs its {role}.")

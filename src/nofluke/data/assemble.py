@@ -158,13 +158,11 @@ def _check_enough(dataset: Dataset, places: Mapping[str, str], fewest: int) -> N
 def _check_duplicates(rows: Rows) -> None:
     if rows.repeats or rows.ids is None:
         return
-    key = rows.ids.codes
-    passes = [rows.groups[r].codes for r in ("task", "repeat", "run", "fold") if r in rows.groups]
-    if rows.position is not None:
-        passes.append(np.arange(len(key)) - np.searchsorted(rows.position, rows.position))
-    full = combined(key, *passes)
-    if (times := np.bincount(full)).max() > 1:
-        once, again = np.flatnonzero(full == full[np.argmax(times[full] > 1)])[:2]
+    key = combined(rows.ids.codes, rows.key("task", "repeat", "run", "fold"))
+    if (position := rows.position) is not None:
+        key = combined(key, np.arange(len(key)) - np.searchsorted(position, position))
+    if (times := np.bincount(key)).max() > 1:
+        once, again = np.flatnonzero(key == key[np.argmax(times[key] > 1)])[:2]
         raise duplicate(rows, int(once), int(again), int((times > 1).sum()))
 
 

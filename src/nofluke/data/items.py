@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -27,18 +27,12 @@ class Numbering:
         size: A bound on the numbers.
         names: The id for each number. None if the numbers are positions.
         unit: What an item is.
-        count: If the models are paired, how many items each number stands for. None is one.
     """
 
     keys: Sequence[Ints]
     size: int
     names: Names | Array | None
     unit: Unit = "item"
-    count: Ints | None = None
-
-    def total(self, numbers: Any) -> int:
-        """How many items a mask over the numbers holds."""
-        return int(numbers.sum() if self.count is None else self.count[numbers].sum())
 
 
 def settle(models: Sequence[Rows], *, pairing: bool) -> None:
@@ -54,47 +48,33 @@ def settle(models: Sequence[Rows], *, pairing: bool) -> None:
 def number(models: Sequence[Rows]) -> Numbering:
     """Number the items by their ids, else by their run, fold or task, else by position."""
     if all(rows.ids is not None for rows in models):
-        numbering = _by_ids(models)
-    elif (unit := _unit(models)) != "item":
-        numbering = _by_labels(models, unit)
-    else:
-        keys = [_positions(rows) for rows in models]
-        numbering = Numbering(keys, max(int(key.max()) for key in keys) + 1, None)
-    if models[0].count is None:
-        return numbering
-    count = np.zeros(numbering.size, dtype=np.int64)
-    for rows, key in zip(models, numbering.keys, strict=True):
-        count[key] = 1 if rows.count is None else rows.count
-    return replace(numbering, count=count)
+        return _by_ids(models)
+    if (unit := _unit(models)) != "item":
+        return _by_labels(models, unit)
+    keys = [_positions(rows) for rows in models]
+    return Numbering(keys, max(int(key.max()) for key in keys) + 1, None)
 
 
 def join_folds(models: Sequence[Rows]) -> float | None:
     """Give each split of a repeated cross-validation one label. Returns its test share."""
     share = None
     for rows in models:
-        fold = rows.groups.get("fold")
         itemised = rows.ids is not None and rows.ids.basis == "named"
         rounds = [r for r in ("repeat", *(() if itemised else ("run",))) if r in rows.groups]
-        if fold is None or not rounds or len(fold) < 2:
+        if not rounds or len(rows.groups.get("fold", ())) < 2:
             continue
-        splits = label(rows, [*rounds, "fold"])
-        most = max(np.bincount(combined(*(rows.groups[r].codes for r in rounds))[_firsts(splits)]))
-        share, rows.groups["fold"] = 1 / int(most) if most > 1 else None, splits
+        splits = rows.groups["fold"] = _joined_labels(rows, [*rounds, "fold"])
+        most = int(np.bincount(rows.key(*rounds)[first_rows(splits.codes, len(splits))]).max())
+        share = 1 / most if most > 1 else None
         for role in rounds:
             rows.groups.pop(role)
     return share
 
 
-def label(rows: Rows, roles: Sequence[str]) -> Groups:
+def _joined_labels(rows: Rows, roles: Sequence[str]) -> Groups:
     """One label per row from several, such as "2/7"."""
-    parts = [rows.groups[role] for role in roles]
-    key = combined(*(part.codes for part in parts))
-    _, first, codes = np.unique(key, return_index=True, return_inverse=True)
-    return grouped(codes, ["/".join(part.name(row) for part in parts) for row in first.tolist()])
-
-
-def _firsts(groups: Groups) -> Ints:
-    return first_rows(groups.codes, len(groups))
+    _, first, codes = np.unique(rows.key(*roles), return_index=True, return_inverse=True)
+    return grouped(codes, ["/".join(rows.groups[r].name(row) for r in roles) for row in first])
 
 
 def _drop_constants(models: Sequence[Rows], pairing: bool) -> None:
@@ -149,20 +129,15 @@ def _drop_misfits(rows: Rows) -> None:
     suspects = [r for r in ("run", "task") if r in rows.groups and r not in rows.chosen]
     if suspects and rows.ids is not None and np.bincount(rows.ids.codes).max() == 1:
         for role in suspects:
-            if len(rows.groups[role]) == rows.total() or (
-                role == "run" and len(rows.groups[role]) > 1
-            ):
+            if rows.is_unique(role) or (role == "run" and len(rows.groups[role]) > 1):
                 rows.forget(role)
 
 
 def _labels_as_ids(models: Sequence[Rows]) -> None:
     """A label that differs on every row, and is not the unit, names the items."""
     for role in ("task", "repeat", "cluster") if _unit(models) == "item" else ():
-        if not all(
-            len(m.groups.get(role) or ()) == m.total() and role in m.columns for m in models
-        ):
-            continue
-        if role != "cluster" and any(role in rows.chosen for rows in models):
+        unique = all(rows.is_unique(role) and role in rows.columns for rows in models)
+        if not unique or (role != "cluster" and any(role in rows.chosen for rows in models)):
             continue
         if plain(column := models[0].columns[role]) == "epoch":
             raise InputError(
@@ -170,9 +145,8 @@ def _labels_as_ids(models: Sequence[Rows]) -> None:
                 "run are not independent, and say nothing about luck. Give a row for each test "
                 f"item or for each seed. If these rows are items, pass `item={quote(column)}`."
             )
-        if len(shared_codes([rows.groups[role] for rows in models])[1]) > 1.5 * max(
-            map(len, models)
-        ):
+        _, names = shared_codes([rows.groups[role] for rows in models])
+        if len(names) > 1.5 * max(map(len, models)):
             continue
         for rows in models:
             groups, rows.columns["item"] = rows.groups[role], rows.columns[role]
@@ -195,10 +169,9 @@ def _by_ids(models: Sequence[Rows]) -> Numbering:
     codes, names = _shared_ids(models)
     if not all("task" in rows.groups for rows in models):
         return Numbering(codes, len(names), names)
+    tasks, _ = shared_codes([rows.groups["task"] for rows in models])
     everyone = np.concatenate(codes)
-    key = combined(
-        np.concatenate(shared_codes([rows.groups["task"] for rows in models])[0]), everyone
-    )
+    key = combined(np.concatenate(tasks), everyone)
     own = np.zeros(int(key.max()) + 1, dtype=np.intp)
     own[key] = everyone
     keys = np.split(key, np.cumsum([len(part) for part in codes])[:-1])
@@ -208,11 +181,8 @@ def _by_ids(models: Sequence[Rows]) -> Numbering:
 def _unit(models: Sequence[Rows]) -> Unit:
     """What each row is the one score of, if it is not an item."""
     for unit in ("fold", "run", "task"):
-        having = [rows for rows in models if unit in rows.groups]
-        if having and all(_one_each(rows, unit) for rows in having):
-            return unit
-        if having:
-            break
+        if having := [rows for rows in models if unit in rows.groups]:
+            return unit if all(_one_each(rows, unit) for rows in having) else "item"
     return "item"
 
 
@@ -226,22 +196,19 @@ def _one_each(rows: Rows, unit: str) -> bool:
         return False
     if rows.ids is not None and rows.ids.basis != "index":
         return False
-    key = combined(*(rows.groups[r].codes for r in _labels(unit) if r in rows.groups))
+    key = rows.key(*_labels(unit))
     # A right or wrong for each task means that the "tasks" are items.
     marks = unit == "task" and np.isin(np.nan_to_num(rows.values["score"]), (0, 1)).all()
     return np.bincount(key).max() == 1 and not (marks and unit not in rows.chosen)
 
 
 def _by_labels(models: Sequence[Rows], unit: Unit) -> Numbering:
-    for rows in models:
-        if unit not in rows.groups:
-            if unit != "run":
-                raise InputError(
-                    f"{rows.origin.place} has no {unit} column, but another input has."
-                )
-            rows.groups[unit] = grouped(np.arange(len(rows)), list(map(str, range(len(rows)))))
+    for rows in (rows for rows in models if unit not in rows.groups):
+        if unit != "run":
+            raise InputError(f"{rows.origin.place} has no {unit} column, but another input has.")
+        rows.groups[unit] = grouped(np.arange(len(rows)), list(map(str, range(len(rows)))))
     roles = [*dict.fromkeys(r for r in _labels(unit) if all(r in m.groups for m in models))]
-    codes, names = shared_codes([label(rows, roles) for rows in models])
+    codes, names = shared_codes([_joined_labels(rows, roles) for rows in models])
     return Numbering(codes, len(names), np.array(names, dtype=object), unit)
 
 
@@ -250,20 +217,15 @@ def _positions(rows: Rows) -> Ints:
     if rows.position is not None:
         return rows.position
     if rows.ids is not None:
-        tasks = [rows.groups["task"].codes] if "task" in rows.groups else []
-        key = combined(rows.ids.codes, *tasks)
+        key = combined(rows.ids.codes, rows.key("task"))
         return np.unique(first_rows(key, key.max() + 1)[key], return_inverse=True)[1]
     for role in ("repeat", "task"):
-        if (
-            role in rows.groups
-            and len(rows.groups[role]) == rows.total()
-            and role not in rows.chosen
-        ):
+        if rows.is_unique(role) and role not in rows.chosen:
             rows.forget(role)
     passes = [role for role in ("run", "repeat") if role in rows.groups]
     if not passes:
         return np.arange(len(rows))
-    key = np.unique(combined(*(rows.groups[r].codes for r in passes)), return_inverse=True)[1]
+    key = np.unique(rows.key(*passes), return_inverse=True)[1]
     sizes = np.bincount(key)
     if sizes.min() != sizes.max():
         raise InputError(

@@ -36,6 +36,9 @@ def paired(
     order, notes = _in_order(numbering.keys[0], numbering.size), []
     common, anywhere = np.asarray(has.all(axis=0)), has.any(axis=0)
     if (odd := anywhere & ~common).any():
+        count = np.ones(numbering.size, dtype=np.int64)
+        for rows, key in zip(models, numbering.keys, strict=True):
+            count[key] = 1 if rows.count is None else rows.count
         fillable = (
             models[0].values.keys() <= {"score", "human"}
             and numbering.unit in ("item", "task")
@@ -43,12 +46,12 @@ def paired(
         )
         fill = missing == "zero" and fillable
         if not (fill or missing == "drop") or numbering.names is None or not common.any():
-            raise _unmatched(models, numbering, has, fillable=fillable)
+            raise _unmatched(models, numbering, has, count, fillable=fillable)
         if fill:
             order = _in_order(np.concatenate(numbering.keys), numbering.size)
         else:
             order = order[common[order]]
-        counts = {"count": numbering.total(odd), "total": numbering.total(anywhere)}
+        counts = {"count": int(count[odd].sum()), "total": int(count[anywhere].sum())}
         notes.append(Note("data.unmatched", **counts, unit=numbering.unit, zero=fill))
     return _samples(models, numbering, order), notes
 
@@ -106,8 +109,9 @@ def _line_up(rows: Rows, key: Ints, order: Ints, size: int) -> Lineup:
 
 
 def _unmatched(
-    models: Sequence[Rows], numbering: Numbering, has: Array, *, fillable: bool
+    models: Sequence[Rows], numbering: Numbering, has: Array, count: Ints, *, fillable: bool
 ) -> InputError:
+    """`has` tells which numbers each model has, and `count` how many items each stands for."""
     poorest = int(has.sum(axis=1).argmin())
     richest = int((has & ~has[poorest]).sum(axis=1).argmax())
     places = [models[richest].origin, models[poorest].origin]
@@ -124,16 +128,18 @@ def _unmatched(
 
     def some(only: Array) -> str:
         first = np.flatnonzero(only)[:3]
-        more = numbering.total(only) - len(first)
+        more = count[only].sum() - len(first)
         return listing(names[first]) + (f" and {more:,} more" if more else "")
 
     sides = ((rich, has[richest] & ~has[poorest], poor), (poor, has[poorest] & ~has[richest], rich))
     found = "; ".join(
-        f"{name} has {numbering.total(only):,} that {other} lacks: {some(only)}"
+        f"{name} has {count[only].sum():,} that {other} lacks: {some(only)}"
         for name, only, other in sides
         if only.any()
     )
-    unit, common, anywhere = numbering.unit, *map(numbering.total, (has.all(0), has.any(0)))
+    unit, common, anywhere = numbering.unit, count[has.all(0)].sum(), count[has.any(0)].sum()
+    if unit == "item" and all("task" in rows.groups for rows in models):
+        found += " (an item is an id within its task)"
     if not common:
         hints = [APART]
         if unit == "item" and len({rows.total() for rows in models}) == 1:

@@ -142,6 +142,15 @@ class Rows:
             **spans,
         )
 
+    def is_unique(self, role: str) -> bool:
+        """Whether each row has a label of its own for this role."""
+        return role in self.groups and len(self.groups[role]) == self.total()
+
+    def key(self, *roles: str) -> Ints:
+        """A number for each combination of labels, in those of these roles that there are."""
+        codes = (self.groups[role].codes for role in roles if role in self.groups)
+        return combined(np.zeros(len(self), dtype=np.intp), *codes)
+
     def forget(self, role: str) -> None:
         self.groups.pop(role, None)
         self.columns.pop(role, None)

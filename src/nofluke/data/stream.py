@@ -120,6 +120,8 @@ def _measured(found: Observations) -> list[tuple[str, pl.Series]]:
             raise NeedsRowsError(f"taking {quote(name)} as the {role}", role)
         if not all(name in part.columns for part in found.table.scans):
             raise NeedsRowsError(f"this `{role}=`")
+        if role == "task" and "item" not in found.columns and found.column(name).is_unique().all():
+            raise NeedsRowsError(f"one score for each {quote(name)}", role)
         if role not in ("item", "model", "cluster", "task"):
             measured.append((role, found.column(name)))
     if found.repeats or any(column.dtype.is_nested() for _, column in measured):

@@ -62,6 +62,8 @@ def plain_numbers(column: pl.Series, *, comma: bool) -> pl.Series | None:
     """The cells as floats, if each is a number or a blank whatever the others are."""
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         return column.cast(pl.Float64)
+    if column.dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
     if comma:
         return None
     values = text(column).cast(pl.Float64, strict=False)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from nofluke.errors import InputError, quote
@@ -13,9 +13,21 @@ from nofluke.tables import cells, scan
 from nofluke.tables.origin import Origin
 from nofluke.tables.table import Table
 
-# The fields of `Origin` that are the same in every row, and their types.
-_FIELDS = {"metric": str, "bounds": tuple[float, float], "test_share": float, "tested": int}
 _TASK_WEIGHT = "declared_task_weight"
+
+
+def _range(text: str) -> tuple[float, float]:
+    low, high = map(float, text.split(" to "))
+    return low, high
+
+
+# The fields of `Origin` that are the same in every row, and how each is read from text.
+_FIELDS: dict[str, Callable[[str], Any]] = {
+    "metric": str,
+    "bounds": _range,
+    "test_share": float,
+    "tested": int,
+}
 
 
 def written(frame: pl.DataFrame, origin: Origin) -> pl.DataFrame:
@@ -31,30 +43,25 @@ def written(frame: pl.DataFrame, origin: Origin) -> pl.DataFrame:
 
 def taken(table: Table) -> Table:
     """The table without such columns, and with what they state in its origin."""
-    stated: dict[str, Any] = {}
     names = {field: name for field in _FIELDS if (name := f"declared_{field}") in table.frame}
-    for field, name in names.items():
-        stated[field] = _parsed(cells.text(table.frame[name])[0], _FIELDS[field], name, table)
+    if not names and _TASK_WEIGHT not in table.frame:
+        return table
+
+    def parsed(column: str, cell: str | None, read: Callable[[str], Any]) -> Any:
+        try:
+            return read(cell or "")
+        except ValueError:
+            raise InputError(
+                f"In {table.origin.place}, {quote(column)} is {quote(cell or '')}, which is not "
+                "what `read` writes there. Save the table again, or remove the column."
+            ) from None
+
+    stated = {f: parsed(c, cells.text(table.frame[c])[0], _FIELDS[f]) for f, c in names.items()}
     if _TASK_WEIGHT in table.frame and "task" in table.frame:
-        parts = scan.reduce(table, ["task", _TASK_WEIGHT], pl.DataFrame.unique)
         stated["task_weights"] = {
-            task: _parsed(weight, float, _TASK_WEIGHT, table)
-            for part in parts
+            task: parsed(_TASK_WEIGHT, weight, float)
+            for part in scan.reduce(table, ["task", _TASK_WEIGHT], pl.DataFrame.unique)
             for task, weight in zip(*map(cells.text, part), strict=True)
         }
-    if not stated and _TASK_WEIGHT not in table.frame:
-        return table
     frame = table.frame.drop(*names.values(), _TASK_WEIGHT, strict=False)
     return replace(table, frame=frame, origin=replace(table.origin, **stated))
-
-
-def _parsed(cell: str | None, kind: Any, column: str, table: Table) -> Any:
-    try:
-        return msgspec.convert(
-            cell.split(" to ") if cell and " to " in cell else cell, kind, strict=False
-        )
-    except msgspec.ValidationError:
-        raise InputError(
-            f"In {table.origin.place}, {quote(column)} is {quote(cell or '')}, which is not what "
-            "`read` writes there. Save the table again, or remove the column."
-        ) from None

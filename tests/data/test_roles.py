@@ -388,6 +388,7 @@ MEAN, SD = f"{LEVELS.mean():.3f}", f"{LEVELS.std(ddof=1):.3f}"
         (NEW, ["合計,54"], []),
         (NEW, [], ["Summe,54", "Anteil,0.90"]),
         (LEVELS, [], [f"Moyenne,{MEAN}", f"Écart,{SD}"]),
+        (LEVELS, [], [f"Écart,{SD}", f"Moyenne,{MEAN}"]),
         (LEVELS, [], [f"Zq,{LEVELS.sum():.2f}"]),
     ],
 )
@@ -412,6 +413,24 @@ def test_a_summary_row_is_told_by_its_values(tmp_path, ids, scores, above, below
 def test_an_item_is_no_summary(tmp_path, text):
     (tmp_path / "t.csv").write_text(text)
     assert len(nf.read(tmp_path / "t.csv")) == text.count("\n") - 1
+
+
+def test_the_rows_of_a_description_are_no_items(tmp_path):
+    frame = pd.DataFrame({"score": LEVELS})
+    assert nf.estimate(pd.concat([frame, frame.describe()])).n == N
+    (tmp_path / "t.csv").write_text(csv(LEVELS, below=["weighted avg,49.17"]))
+    assert nf.estimate(tmp_path / "t.csv").n == N
+
+
+def test_a_slip_among_several_columns_is_named():
+    with pytest.raises(nf.InputError, match=r'no column "trun".*Did you mean "turn"'):
+        nf.estimate({"user": I // 4, "turn": I % 4, "acc": OLD}, item=["user", "trun"])
+
+
+@pytest.mark.parametrize("role", ["score", "prediction", "model"])
+def test_an_array_is_not_the_name_of_a_column(role):
+    with pytest.raises(nf.InputError, match="not an array"):
+        nf.estimate({"id": IDS, "zq": OLD}, **{role: NEW})
 
 
 def test_summary_rows_elsewhere(tmp_path, streaming):

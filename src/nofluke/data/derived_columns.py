@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
@@ -19,7 +19,7 @@ def added(table: Table, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any]
     table = declared.taken(table)
     frame, origin, given = table.frame, table.origin, {**given}
     names, score, prediction = frame.columns, given.get("score"), given.get("prediction")
-    if parts := _several(given.get("item"), names):
+    if parts := _several(table, "item", given.get("item")):
         given["item"] = ", ".join(parts)
         joined = pl.concat_str(*(cells.text(frame[part]) for part in parts), separator=" / ")
         frame = frame.with_columns(joined.alias(given["item"]))
@@ -27,22 +27,27 @@ def added(table: Table, given: Mapping[str, Any]) -> tuple[Table, dict[str, Any]
         frame = frame.with_columns(_counted(table, *score.split("=", 1)).alias(score))
     if isinstance(prediction, str) and prediction not in names:
         prediction = [name for name in names if fnmatchcase(name, prediction)] or prediction
-    if classes := _several(prediction, names):
+    if classes := _several(table, "prediction", prediction):
         given["prediction"] = ", ".join(classes)
         chances = pl.concat_list(pl.lit(pl.Series(table.numbers(name))) for name in classes)
         frame = frame.with_columns(chances.alias(given["prediction"]))
         origin = replace(origin, classes=tuple(classes))
-    if isinstance(given.get("human"), str) and (humans := _several(given["human"], names)):
+    if humans := _several(table, "human", given.get("human")):
         given["human"] = humans
     return replace(table, frame=frame, origin=origin), given, parts
 
 
-def _several(given: Any, columns: Sequence[str]) -> list[str]:
+def _several(table: Table, role: str, given: Any) -> list[str]:
     """The columns that an option lists, if it does, and is not an array of values."""
+    columns = table.frame.columns
     if isinstance(given, str) and given not in columns:
         given = given.split(",")
-    listed = isinstance(given, list | tuple) and 1 < len(given) <= len(columns)
-    return [*given] if listed and all(isinstance(c, str) and c in columns for c in given) else []
+    if not isinstance(given, list | tuple) or not 1 < len(given) <= len(columns):
+        return []
+    known = sum(isinstance(name, str) and name in columns for name in given)
+    if known < (len(given) if len(given) == len(table.frame) else 1):
+        return []
+    return [roles.require(name, columns, table.origin.place, role) for name in given]
 
 
 def _counted(table: Table, name: str, word: str) -> pl.Series:

@@ -62,7 +62,7 @@ class Layout(Kinds):
             return exists(value) or bool(re.search(r"[/\\]|\.[a-z]{2,3}$", value))
         if role in ("run", "fold", "task", "time") and roles.is_rows(value, self.columns):
             return True
-        return not isinstance(value, str | int)
+        return not isinstance(value, str | int) and role not in ("score", "prediction", "model")
 
     def as_if_given(self, **options: Any) -> Layout:
         """The table as it would be read with these options too."""

@@ -38,7 +38,7 @@ def choose(layout: Layout, needs: Sequence[str] | None) -> list[str]:
     if "score" in needs and not layout.has("score"):
         layout.take("score", score(layout, layout.measurable))
     _check_needs(layout, needs)
-    if "score" in needs and "score" in layout.taken:
+    if "score" in needs:
         _check_score(layout, layout.taken["score"])
         _take_total(layout, layout.taken["score"], total)
     layout.settle_rivals(role for role in ANSWERS if role in needs)
@@ -92,7 +92,7 @@ def _prediction(layout: Layout) -> str | None:
     if "prediction" in layout.chosen:
         return None
     if "score" in layout.chosen:
-        return layout.taken.get("score")
+        return layout.taken["score"]
     chances = roles.called(free, roles.PROBABILITIES)
     if layout.request.takes_probabilities:
         worded = roles.mentioning(free, "prob proba probability")

@@ -67,7 +67,7 @@ def _pairs(layout: Layout, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         predictions += [name for name in names if name not in predictions]
     truths = roles.mentioning(names, roles.TRUE) or names
     for prediction, truth in product(
-        layout.of("prediction") if layout.has("prediction") else predictions,
+        layout.of("prediction") or predictions,
         layout.of("truth") if layout.has("truth") else truths,
     ):
         if truth != prediction and not roles.scores_among([truth]):

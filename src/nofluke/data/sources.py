@@ -28,18 +28,18 @@ def each(
     inputs: Mapping[str, Any], requests: Mapping[str, Request], *, rename: bool
 ) -> dict[str, Observations]:
     """The one model in each input."""
-    found = []
+    found, alone = [], len(requests) == 1
     # With one input, another can take its place in a way out.
-    path = _path([*inputs.values()]) if len(requests) == 1 else None
+    path = _path([*inputs.values()]) if alone else None
     for key, x in inputs.items():
-        tables = layouts(x, requests[key], f"The table {quote(key)}")
+        tables = layouts(x, requests[key], "The table" if alone else f"The table {quote(key)}")
         _check_reruns(tables, str(x))
         if len(tables) > 1 and any(t.table.columns or t.table.name for t in tables):
             held = model_names.of(tables)
             raise shapes.several_models(str(x), held, _one_of(path, None, held))
         found.append(_whole(tables, str(x)) if len(tables) > 1 else tables[0])
     names = model_names.of(found, [*inputs]) if rename else inputs
-    as_models = partial(_one_of, path) if len(requests) == 1 else None
+    as_models = partial(_one_of, path) if alone else None
     return {k: shapes.single(t, n, as_models) for k, t, n in zip(inputs, found, names, strict=True)}
 
 

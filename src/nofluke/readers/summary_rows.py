@@ -195,7 +195,7 @@ class _Ends:
             new, odd = self._new(row, body), self._has_odd_label(row, body)
             central = self._matches(row, body, centres)[new]
             other = self._matches(row, body, spreads)[new]
-            if self._is_named(row) or (central.any() and (odd or central.all())):
+            if self._is_named(row, partly=odd) or (central.any() and (odd or central.all())):
                 sure = True
             # Only below a total is an odd label enough.
             elif row >= 0 or not ((sure and odd) or (new.any() and (central | other).all())):
@@ -224,8 +224,9 @@ class _Ends:
         new = self._new(row, body)
         return bool(new.any() and (self._is_named(row) or self._out_of_kind(row, body)[new].any()))
 
-    def _is_named(self, row: int) -> bool:
-        return bool(roles.called([column[row] for column in self.labels], roles.TOTALS))
+    def _is_named(self, row: int, *, partly: bool = False) -> bool:
+        find = roles.mentioning if partly else roles.called
+        return bool(find([column[row] for column in self.labels], roles.TOTALS))
 
     def _has_odd_label(self, row: int, body: slice) -> bool:
         return any(_is_odd(column[row], column[body]) for column in self.labels)
@@ -306,7 +307,7 @@ def _number(text: str) -> tuple[float, int]:
 
 
 def _shape(label: str) -> str:
-    return "0" if _NUMBER.fullmatch(label) else re.sub(r"\d+", "0", label)
+    return re.sub(r"(^[+-])?\d+([.,]\d+)?(e[+-]\d+)?", "0", label)
 
 
 def _has_digit(label: str) -> bool:
@@ -316,7 +317,8 @@ def _has_digit(label: str) -> bool:
 def _fits(labels: Sequence[str], row: int) -> bool:
     """Whether a label is numbered like the middle row's, as q17 is like q9."""
     shape = _shape(labels[row])
-    if shape == "0" and not (labels[row].isdecimal() and len({*labels}) == len(labels)):
+    numbers_rows = labels[row].isdecimal() and len({*labels}) == len(labels)
+    if _NUMBER.fullmatch(labels[row]) and not numbers_rows:
         return False  # These numbers may be scores.
     return _has_digit(shape) and shape == _shape(labels[len(labels) // 2])
 

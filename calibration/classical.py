@@ -181,6 +181,7 @@ def tests():
             *draws,
             T,
             ("bootstrap-t", bootstrap_t),
+            ceiling=0.08,
             quick=600,
         )
     draws, paired = moved("lognormal", [15, 15], shift=0.8), named(mean, "t", paired=True)

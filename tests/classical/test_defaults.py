@@ -1,4 +1,4 @@
-"""The defaults are published robust tests, and a named method is the textbook's."""
+"""The defaults are the textbook tests while their assumptions hold, and robust ones after."""
 
 import math
 
@@ -23,10 +23,17 @@ WIDE, NARROW = 5 * ideal(stats.norm, 30) + 1.5, ideal(stats.norm, 200)
 HEAVY = ideal(stats.t(1), 40), ideal(stats.t(1), 40) + 4 * NORMAL[MIXED]
 
 
-def test_symmetric_values_get_the_plain_t_test():
-    a, b = NORMAL + 0.3, 1.1 * ideal(stats.norm, 55)
-    assert nf.mean_test(a).p_value == approx(stats.ttest_1samp(a, 0).pvalue)
-    assert nf.mean_test(a, b).p_value == approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
+def test_ordinary_data_get_the_textbooks_figures():
+    a, b, c = NORMAL + 0.3, 1.1 * ideal(stats.norm, 55), NORMAL[MIXED] + NORMAL / 3
+    for test, peer in [
+        (nf.mean_test(a), stats.ttest_1samp(a, 0)),
+        (nf.mean_test(a, b), stats.ttest_ind(a, b, equal_var=False)),
+        (nf.rank_test(a, b), stats.mannwhitneyu(a, b)),
+        (nf.rank_test(a, b, c), stats.kruskal(a, b, c)),
+        (nf.variance_test(a, b, c), stats.levene(a, b, c)),
+        (nf.correlation(a, c), stats.pearsonr(a, c)),
+    ]:
+        assert test.p_value == approx(peer.pvalue)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -57,11 +64,8 @@ def test_a_named_method_is_the_textbooks_on_any_data():
 def test_skewed_values_extend_the_interval_toward_their_tail():
     found, n = nf.mean_test(LONG).estimate, len(LONG)
     t, skew = stats.t.isf(0.025, n - 1), stats.skew(LONG, bias=False) / math.sqrt(n)
-    skew -= 6 / n**2 / skew
     reach = t + skew * (2 * t * t + 1) / 6 + 5 * skew**2 * t * (4 * t * t - 1) / 72
     assert (found.low, found.high) == approx(LONG.mean() + stats.sem(LONG) * np.array([-t, reach]))
-    same = nf.estimate(LONG)
-    assert (found.low, found.high) == approx((same.low, same.high))
     assert nf.mean_test(LONG, null=found.high).p_value == approx(0.05)
 
 

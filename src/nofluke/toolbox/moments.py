@@ -10,14 +10,14 @@ from nofluke.errors import InputError
 
 
 class Spread(NamedTuple):
-    """A sample's moments. One that shows no shape counts as normal.
+    """A sample's moments. By default its shape is one that asks for no correction.
 
     Attributes:
         n: Its size.
         mean: Its mean.
         squares: The sum of its squared deviations.
         skewness: The third moment in standard units, without a small-sample correction.
-        excess: Fisher's G₂: the kurtosis less 3, unbiased for normal data.
+        kurtosis: The fourth, which is 3 for normal data.
         residue: What rounding left out of the mean. It matters when means that agree in a dozen
             digits are subtracted.
     """
@@ -26,7 +26,7 @@ class Spread(NamedTuple):
     mean: float
     squares: float
     skewness: float = 0.0
-    excess: float = 0.0
+    kurtosis: float = 1.0
     residue: float = 0.0
 
     @property
@@ -62,6 +62,4 @@ def spread_of(x: Floats, weights: Floats | None = None) -> Spread:
     if not second:
         return Spread(n, mean, 0.0, residue=residue)
     z = deviations / math.sqrt(second)
-    skewness, kurtosis = average(z * z * z), average(np.square(z * z))
-    excess = ((n + 1) * (kurtosis - 3) + 6) * (n - 1) / ((n - 2) * (n - 3)) if n >= 4 else 0.0
-    return Spread(n, mean, n * second, skewness, excess, residue)
+    return Spread(n, mean, n * second, average(z * z * z), average(np.square(z * z)), residue)

@@ -47,20 +47,28 @@ def inflation(samples: Sequence[Spread]) -> float:
 
 
 def with_box(
-    law: laws.Law, method: Method, statistic: float, samples: Sequence[Spread], divisor: float
+    law: laws.Law,
+    method: Method,
+    statistic: float,
+    samples: Sequence[Spread],
+    pooled: float,
+    weight: float,
 ) -> tuple[laws.Law, Method]:
-    """The law of a `statistic` Σ n·gap² / `divisor`: Box's (1954), if it gives the larger p.
+    """The law of a `statistic` Σ n·gap² / `pooled`: Box's (1954), if it gives the larger p.
 
     His scaled F lets each sample have a variance of its own, and the textbook's `law` does not.
+    Their departures from the `pooled` variance count by `weight`.
     """
-    n = np.array([sample.n for sample in samples])
-    if n.min() < 2 or not any(sample.squares for sample in samples):
+    if not weight:
         return law, method
-    v, shares = np.array([sample.variance for sample in samples]) / divisor, n / n.sum()
+    n, own = np.array([(sample.n, sample.variance / pooled) for sample in samples]).T
+    v, shares = np.maximum(1 + weight * (own - 1), 1e-12), n / n.sum()
     mean = float((1 - shares) @ v)
     between = mean**2 / ((1 - 2 * shares) @ v**2 + (shares @ v) ** 2)
-    within = mean**2 / np.sum(((1 - shares) * v) ** 2 / (n - 1))
-    box = laws.F(float(between), float(within), mean)
+    within = mean**2 / np.sum(((1 - shares) * v) ** 2 / (n - 1)) / weight
+    # An F statistic is also divided by its degrees of freedom.
+    scale = mean / law.between if isinstance(law, laws.F) else mean
+    box = laws.F(float(between), float(within), scale)
     if box.p_value(statistic, "greater") <= law.p_value(statistic, "greater"):
         return law, method
-    return box, method.plus(" with Box's correction for unequal spreads", "box1954")
+    return box, method.plus(" with Box's correction for unequal spreads", "box1954", "bancroft1944")

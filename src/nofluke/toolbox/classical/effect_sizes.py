@@ -13,6 +13,7 @@ from nofluke.inference.roots import root, root_outward
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
+from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.hypothesis import Claims, Question, degrees
 from nofluke.toolbox.moments import Spread
 
@@ -22,7 +23,10 @@ _FAR = 100.0
 
 def excess_variance(sample: Spread, d: float) -> float:
     """What skewness and kurtosis add to n·var(d̂), which is 1 − γd + (κ − 1)d²/4 in general."""
-    return sample.excess * d * d / 4 - sample.skew * math.sqrt(sample.n) * d
+    if (n := sample.n) < 4:
+        return 0.0
+    excess = ((n + 1) * (sample.kurtosis - 3) + 6) * (n - 1) / ((n - 2) * (n - 3))
+    return not_normal(sample) * (excess * d * d / 4 - sample.skew * math.sqrt(n) * d)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,20 +9,19 @@ import numpy as np
 from nofluke.errors import InputError, check_number, quote
 from nofluke.inference import laws, student
 from nofluke.inference.evidence import UNBOUNDED, Evidence, Student
-from nofluke.inference.moments import skewness
 from nofluke.inference.ranks import rounding
 from nofluke.inference.small_samples import LongTail, constant
 from nofluke.options import Options, with_options
 from nofluke.results.estimate import Estimate
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
-from nofluke.toolbox.classical import anova
+from nofluke.toolbox.classical import anova, pretests
 from nofluke.toolbox.classical.effect_sizes import cohens_d, eta_squared, omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
 from nofluke.toolbox.hypothesis import USUAL, Question, about_difference, claims
 from nofluke.toolbox.moments import Spread
 
-_FOR_SKEW = " with a skewness correction", "johnson1978"
+_FOR_SKEW = " with a skewness correction", "johnson1978", "bancroft1944"
 _FISHER = Method("one-way analysis of variance", "fisher1925")
 _SIGN = Method("exact sign test")
 _WELCH = Method("Welch's analysis of variance", "welch1951")
@@ -44,7 +43,7 @@ def mean_test(
         null: The mean or the difference under the null hypothesis. Default 0.
         method: "t" or "z" for one sample or pairs; "welch", "student" or "z" for two; "welch" or
             "anova" for more. The default is the first, or "z" with `sigma`. Unlike the named
-            test, the default t allows for skewness, as `estimate` does.
+            test, the default t allows for skewness once the values show it.
         sigma: The known standard deviation, or one for each sample. For pairs, of the differences.
         by: A column or array of labels that splits one sample into groups.
     """
@@ -76,7 +75,7 @@ def _sigmas(question: Question, sigma: Any, count: int) -> list[float]:
 
 
 def _interval(samples: Sequence[Spread], method: str, sigmas: Sequence[float] = ()) -> Evidence:
-    """For one mean, or for first − second. "auto" is Welch's, with the rule of the long tail."""
+    """For one mean, or for first − second. "auto" is Welch's, allowing for evident skewness."""
     value = samples[0].minus(samples[1]) if len(samples) == 2 else samples[0].mean
     variances = [sigma**2 for sigma in sigmas] or [sample.variance for sample in samples]
     parts = [(v / sample.n, sample.n - 1) for v, sample in zip(variances, samples, strict=True)]
@@ -89,7 +88,7 @@ def _interval(samples: Sequence[Spread], method: str, sigmas: Sequence[float] = 
         return Student(value=value, se=math.sqrt(variance), df=df, method=name)
     se, df = math.sqrt(variance), student.satterthwaite(parts)
     skew = sum(
-        sign * skewness(s.n, s.n * s.skewness, s.n, s.n**-2) * (part / variance) ** 1.5
+        sign * pretests.skewed(s) * s.skew * (part / variance) ** 1.5
         for sign, s, (part, _) in zip((1, -1), samples, parts, strict=False)
     )
     if method == "auto" and skew:

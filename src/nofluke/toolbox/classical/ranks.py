@@ -15,6 +15,7 @@ from nofluke.inference.proportion import wilson
 from nofluke.options import Options, with_options
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
+from nofluke.toolbox.classical import pretests
 from nofluke.toolbox.classical.anova import with_box
 from nofluke.toolbox.classical.effect_sizes import omnibus_test
 from nofluke.toolbox.classical.samples import Group, read_samples
@@ -23,7 +24,7 @@ from nofluke.toolbox.moments import spread_of
 
 _MANN_WHITNEY = ("mann-whitney", "mannwhitneyu", "rank-sum", "brunner-munzel")
 _KRUSKAL_WALLIS = ("kruskal-wallis", "kruskal")
-_BRUNNER_MUNZEL = Method("Brunner–Munzel test", "brunner2000")
+_BRUNNER_MUNZEL = " with Brunner and Munzel's variance", "brunner2000", "bancroft1944"
 
 
 @with_options(*USUAL)
@@ -43,8 +44,8 @@ def rank_test(
         *samples: Values or files; or one dict of them by name.
         null: The centre, or the shift of first − second, under the null hypothesis. Default 0.
         method: "exact", which allows for ties, or "asymptotic". By default, exact when small.
-            A test's name, such as "mann-whitney", is checked against the samples. Unlike the
-            named test, the default allows for unequal spreads, as "brunner-munzel" does.
+            A test's name, such as "mann-whitney", is checked against the samples. The default
+            allows for unequal spreads once the samples show them, and "brunner-munzel" always.
         by: A column or array of labels that splits one sample into groups.
     """
     question = Question(Options(method=method, **given), null)
@@ -113,19 +114,25 @@ def _mann_whitney(question: Question, groups: Sequence[Group], method: str) -> H
     elif method == "auto" and (max(m, len(b)) < 50 or sparse):
         law = ranks.rank_sum_law(ranked, m, ranks.MOST_WORK / 10) or law
     title, share = _titled("Mann–Whitney test", "mann1947", law), _share(u, pairs, variance**0.5)
-    robust, used = _brunner_munzel(parts), question.asked == "brunner-munzel"
-    if used and not robust:
+    weight = pretests.unequal_spreads(parts, ranked) if question.asked == "auto" else 0.0
+    named = question.asked == "brunner-munzel"
+    if (named or weight) and (own := _brunner_munzel(parts)):
+        weight = 1.0 if named else weight
+        sd = math.sqrt((1 - weight) * variance + weight * own.scale**2)
+        robust = laws.T(own.df / weight, own.centre, sd, (1 - weight) / 2)
+        # It may not claim more than samples without overlap would, nor anything on a few values.
+        if named or _smaller_tail(robust, u) > _smaller_tail(law, u if sparse else pairs):
+            # The share's interval takes the variance that it would have at ½.
+            at_half = (own.scale * pairs) ** 2 / (4 * u * (pairs - u))
+            share = _share(u, pairs, math.sqrt(variance + weight * max(at_half - variance, 0)))
+            law, title = robust, Method("Mann–Whitney test", "mann1947").plus(*_BRUNNER_MUNZEL)
+            if named:
+                title = Method("Brunner–Munzel test", "brunner2000")
+    elif named:
         raise InputError(
             "Brunner and Munzel's test needs samples that overlap, of two or more values each.",
             [{"method": None}],
         )
-    if robust and question.asked == "auto" and not sparse:
-        # It may not claim more than the exact law does, nor than samples without overlap would.
-        used = _smaller_tail(robust, u) > _smaller_tail(law, u if law.discrete else pairs)
-    if robust and used:
-        # The share's interval takes the variance that it would have at ½.
-        at_half = robust.scale * pairs / (2 * math.sqrt(u * (pairs - u)))
-        law, title, share = robust, _BRUNNER_MUNZEL, _share(u, pairs, max(at_half, variance**0.5))
     effect = f"chance that {groups[0].name} is higher"
     return _answer(question, groups, law, u, share, effect, n=n, symbol="U", method=title)
 
@@ -194,9 +201,10 @@ def _kruskal_wallis(question: Question, groups: Sequence[Group], method: str) ->
     elif method == "auto" and n <= 15 and len(sizes) <= 4:
         law = ranks.kruskal_wallis_law(ranked, sizes) or law
     title = Method("Kruskal–Wallis test", "kruskal1952")
+    if question.asked == "auto" and (weight := pretests.unequal_spreads(parts, ranked)):
+        spreads, pooled = [*map(spread_of, parts)], ranked.squares / (n - 1)
+        law, title = with_box(law, title, h, spreads, pooled, weight)
     if law.discrete:
         title = Method(f"exact {title}", *title.sources)
-    elif question.asked == "auto":
-        law, title = with_box(law, title, h, [*map(spread_of, parts)], ranked.squares / (n - 1))
     about, effect = claims("any_higher", groups=len(groups)), ("ε²", lambda h: min(h / (n - 1), 1))
     return omnibus_test(question, about, textbook, h, effect, n, law, symbol="H", method=title)

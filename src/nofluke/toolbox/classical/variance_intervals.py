@@ -1,7 +1,7 @@
 """Intervals and tests for variances: the classics for normal data, and robust ones."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,12 +12,13 @@ from nofluke.inference.laws import ChiSquare, Continuous, F, T
 from nofluke.inference.roots import root, root_outward
 from nofluke.inference.small_samples import LongTail
 from nofluke.results.records import Method
+from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.moments import Spread, spread_of
 
 # The logarithm of the largest factor between an estimate and its bound.
 _FURTHEST = 200
 _SOURCES = "bonett2006", "johnson1978", "satterthwaite1946"
-FOR_SHAPES = " for unequal shapes", "zou2008"
+FOR_SHAPES = " for unequal shapes", "zou2008", "bancroft1944"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,14 +88,15 @@ def robust_variance(x: Floats, spread: Spread) -> Bonett:
     """Bonett (2006): log(c·s²) ± z·c·se, with c = n/(n − z) and the kurtosis about a trimmed mean.
 
     A variance is the mean of squared deviations, which have a long tail. So the upper bound takes
-    t with the Cornish–Fisher terms for their skewness, on the degrees of freedom that
-    Satterthwaite's rule gives their standard error.
+    t with the Cornish–Fisher terms for their skewness. As far as the values are not normal, t has
+    the degrees of freedom that Satterthwaite's rule gives their standard error.
     """
     n, z = len(x), np.sort(x - spread.mean) / math.sqrt(spread.squares / spread.n)
     cut = min(int(n / (2 * math.sqrt(max(n - 4, 1)))), (n - 1) // 2)
     kurtosis = float(np.mean((z - z[cut : n - cut].mean()) ** 4))
     squares = spread_of(np.square(z).round(12))
-    df = 1 / max((squares.excess + 2) / (2 * n), 1 / (n - 1))
+    doubt = max((squares.kurtosis - 1) / (2 * n) - 1 / (n - 1), 0)
+    df = 1 / (1 / (n - 1) + not_normal(spread) * doubt)
     method = Method("Bonett's interval with a skewness correction", *_SOURCES)
     return Bonett(
         value=spread.variance,
@@ -110,7 +112,7 @@ def robust_variance(x: Floats, spread: Spread) -> Bonett:
 class _RobustRatio(Variance):
     first: Bonett
     second: Bonett
-    any_shapes: bool
+    weight: float
 
     def _z(self, gap: float) -> float:
         """Bonett's statistic for a null that the estimate is e^gap times."""
@@ -123,11 +125,11 @@ class _RobustRatio(Variance):
     def _apart(self, z: float) -> float:
         """The gap at which the samples' own intervals, added in squares, reach the null."""
         own = math.hypot(self.first.log_reach(-z), self.second.log_reach(z))
-        return math.copysign(own, z) if self.any_shapes else 0.0
+        return self.weight * math.copysign(own, z)
 
     def statistic(self, null: float) -> float:
         z = self._z(gap := math.log(self.value) - math.log(null))
-        return root(lambda z: self._apart(z) - gap, 0, z)
+        return root(lambda z: self._apart(z) - gap, 0, z) if self.weight else z
 
     def bound(self, tail: float, side: int) -> float:
         if not (z := -side * student.critical(tail)):
@@ -136,21 +138,20 @@ class _RobustRatio(Variance):
         return self.value * math.exp(-max(gap, self._apart(z), key=abs))
 
 
-def robust_ratio(first: Bonett, second: Bonett, *, any_shapes: bool) -> Variance:
+def robust_ratio(first: Bonett, second: Bonett, weight: float) -> Variance:
     """Bonett's (2006) test of two variances, with the kurtosis pooled under each null.
 
     The smaller sample's log s² is the more biased, which is allowed for to first order. Pooling
-    needs samples of one shape. For `any_shapes`, the interval also reaches as far as the one that
-    Zou and Donner (2008) make from the samples' own, without the terms for skewness.
+    needs samples of one shape. So by `weight`, the interval also reaches as far as the one that
+    Zou and Donner (2008) make from the samples' own.
     """
     ratio, method = normal_ratio(first, second), Method("Bonett's interval", "bonett2006ratio")
-    first, second = (replace(s, long_tail=replace(s.long_tail, skew=0)) for s in (first, second))
     return _RobustRatio(
         value=ratio.value,
         se=ratio.se,
-        method=method.plus(*FOR_SHAPES) if any_shapes else method,
+        method=method.plus(*FOR_SHAPES) if weight else method,
         n=ratio.n,
         first=first,
         second=second,
-        any_shapes=any_shapes,
+        weight=weight,
     )

@@ -16,6 +16,7 @@ from nofluke.results.records import Method
 from nofluke.toolbox.classical import variance_intervals as intervals
 from nofluke.toolbox.classical.anova import fisher_anova, with_box
 from nofluke.toolbox.classical.effect_sizes import eta_squared, omnibus_test
+from nofluke.toolbox.classical.pretests import not_normal
 from nofluke.toolbox.classical.samples import Group, read_samples
 from nofluke.toolbox.hypothesis import USUAL, Claims, Question, claims
 from nofluke.toolbox.moments import spread_of
@@ -47,7 +48,7 @@ def variance_test(
         null: The variance or the ratio under the null hypothesis. Default 1.
         method: "bonett" or "chi-square" for one sample; "bonett" or "f" for two;
             "brown-forsythe" or "bartlett" for two or more. The default is the first of each pair,
-            and also allows for samples of unequal shape.
+            and also allows for samples of unequal shape once they depart from the normal.
             The second needs normal data, and is all that a `Summary` allows.
         sigma: One sample's null hypothesis as a standard deviation, in place of `null`.
         by: A column or array of labels that splits one sample into groups.
@@ -74,7 +75,7 @@ def variance_test(
         question.require_omnibus("several variances", neutral=1)
         test = (_bartlett if method == "bartlett" else _brown_forsythe)(question, groups)
     else:
-        test = _two(question, [group.name for group in groups], *each)
+        test = _two(question, groups, *each)
     shown = (
         e.estimate(options.level, name=g.name, n=int(e.n))
         for e, g in zip(each, groups, strict=True)
@@ -97,13 +98,19 @@ def _one(question: Question, name: str, evidence: intervals.Variance) -> Hypothe
     return replace(test, effect=_root(test.estimate, null, "sd over null sd"))
 
 
-def _two(question: Question, names: Sequence[str], first: Any, second: Any) -> HypothesisTest:
-    evidence = intervals.normal_ratio(first, second)
+def _shape_weight(question: Question, groups: Sequence[Group]) -> float:
+    """Normal samples have one shape, and a named method assumes it."""
+    return max(not_normal(group.spread()) for group in groups) if question.asked == "auto" else 0.0
+
+
+def _two(question: Question, groups: Sequence[Group], first: Any, second: Any) -> HypothesisTest:
+    evidence, names = intervals.normal_ratio(first, second), [group.name for group in groups]
     symbol, method = "F", Method("F test of two variances", "fisher1925")
     if isinstance(first, intervals.Bonett):
-        evidence = intervals.robust_ratio(first, second, any_shapes=question.asked == "auto")
+        weight = _shape_weight(question, groups)
+        evidence = intervals.robust_ratio(first, second, weight)
         symbol, method = "z", Method(_BONETT, "bonett2006ratio")
-        if question.asked == "auto":
+        if weight:
             method = method.plus(*intervals.FOR_SHAPES)
     about = claims("same", quantity="variance", names=names)
     if (null := question.null(1, above=0)) != 1:
@@ -139,10 +146,8 @@ def _brown_forsythe(question: Question, groups: Sequence[Group]) -> HypothesisTe
     about = claims("same", quantity="spread about the median", names=[g.name for g in groups])
     effect = "η² of distances from the median", eta_squared(law.within)
     method = Method("Brown–Forsythe test", "brown1974")
-    used: laws.Law = law
-    if question.asked == "auto":
-        divisor = law.between * sum(d.squares for d in distances) / law.within
-        used, method = with_box(law, method, f, distances, divisor)
+    pooled = sum(d.squares for d in distances) / law.within
+    used, method = with_box(law, method, f, distances, pooled, _shape_weight(question, groups))
     return omnibus_test(question, about, law, f, effect, n, used, symbol="F", method=method)
 
 

@@ -11,6 +11,7 @@ from nofluke.errors import check_choice
 from nofluke.inference import resampled
 from nofluke.inference.bootstrap import Replicates, percentile
 from nofluke.inference.evidence import UNBOUNDED, Evidence
+from nofluke.inference.ranks import rank
 from nofluke.inference.small_samples import constant
 from nofluke.inference.study import Study, item_scores, prepare
 from nofluke.metrics.statistic_option import either, is_of_two, of_values
@@ -20,6 +21,7 @@ from nofluke.resampling.function import Function, call, call_each
 from nofluke.resampling.permutation import Outcomes
 from nofluke.results.hypothesis import HypothesisTest
 from nofluke.results.records import Method
+from nofluke.toolbox.classical.pretests import unequal_spreads
 from nofluke.toolbox.hypothesis import USUAL, Question, claims
 from nofluke.toolbox.inputs import check_dataset, check_roles
 from nofluke.toolbox.permutation import exchange
@@ -124,7 +126,8 @@ def _of_difference(
     if study.data.paired:
         exchanged = exchange.of_paired_means if study.metric.scores else exchange.of_metric
         return exchanged(study), title
-    if study.metric.scores and first.cluster is None and second.cluster is None:
+    loose = first.cluster is None and second.cluster is None
+    if study.metric.scores and loose:
         found = exchange.of_separate_means(study, studentize=studentize)
         if found.studentized:
             title = Method(f"studentized {title}", *title.sources, "janssen1997")
@@ -134,8 +137,13 @@ def _of_difference(
     if not studentize or chances is not None or not 0 < (sd := float(np.nanstd(values))) < se:
         return found, title
     # No standard error can be had for each relabelling, so their spread is widened to the sample's.
-    values = values + (se / sd - 1) * (values - np.nanmean(values))
-    title = title.plus(", widened to the bootstrap's standard error,", "chung2013")
+    weight = 1.0
+    if loose and study.metric.needs == ("score",) and first.count is second.count is None:
+        ranked = rank(np.concatenate([first.values["score"], second.values["score"]]))
+        weight = unequal_spreads(np.split(ranked.values, [first.rows]), ranked)
+    if weight:
+        values = values + weight * (se / sd - 1) * (values - np.nanmean(values))
+        title = title.plus(", widened to the bootstrap's standard error,", "chung2013")
     return found._replace(outcomes=Outcomes(values)), title
 
 

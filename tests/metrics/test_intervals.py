@@ -161,3 +161,13 @@ def test_function_of_many_items_is_called_a_bounded_number_of_times(clusters):
     exact = new**2 / (2 * spread(new)) - old**2 / (2 * spread(old))
     sums = (np.bincount(cluster, d - d.mean()) for d in (b - a, exact))
     assert next(sums).std() == pytest.approx(next(sums).std(), rel=0.12)
+
+
+def test_copies_of_an_answer_add_nothing_among_many_rare_classes():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 400, 1500)
+    said = np.where(rng.random(1500) < 0.8, truth, rng.integers(0, 400, 1500))
+    once, thrice = (
+        nf.estimate(x, truth=truth, metric="f1_macro") for x in (said, np.tile(said[:, None], 3))
+    )
+    assert (thrice.se, thrice.low, thrice.high) == pytest.approx((once.se, once.low, once.high))

@@ -81,21 +81,37 @@ class Confusion(Statistic):
         cell = cell_codes(self.keys, self.size)
         one, _ = tally(cell)
         total = self._counts(count[None, :])[:, 0]
-        return self._with_more(total, self.truth[one], self.prediction[one], -1)[cell]
+        truth, prediction, each = self.truth[one], self.prediction[one], np.arange(len(one))
+        return self._without(total, each, truth, prediction, np.ones(len(one)))[cell]
 
-    def _with_more(self, total: Floats, truth: Ints, prediction: Ints, items: float) -> Floats:
-        """The statistic once `items` of each of these kinds are added to the `total` counts."""
-        n, hit = np.array([total[1].sum() + items]), truth == prediction
-        # An item changes the counts of its true class and, if it is wrong, of its predicted one.
-        touched, added = np.stack([truth, prediction]), np.zeros((3, 2, len(hit)))
-        added[0, 0], added[1, 0], added[2, 0], added[2, 1] = hit, 1, hit, ~hit
+    def leave_groups_out(self, group: Ints, count: Ints) -> Floats:
+        """Always exact: a rare class's rows do far more together than one by one."""
+        total = self._counts(count[None, :])[:, 0]
+        return self._without(total, group, self.truth, self.prediction, count.astype(float))
+
+    def _without(
+        self, total: Floats, group: Ints, truth: Ints, prediction: Ints, weights: Floats
+    ) -> Floats:
+        """The statistic once each group of weighted items is taken from the `total` counts."""
+        k, items = self.classes, len(group)
+        touched, place = np.unique(
+            np.concatenate([group * k + truth, group * k + prediction]), return_inverse=True
+        )
+        true, predicted = place[:items], place[items:]
+        parts = (true, weights * (truth == prediction)), (true, weights), (predicted, weights)
+        taken = np.array([np.bincount(cell, w, len(touched)) for cell, w in parts])
+        owner, label = np.divmod(touched, k)
+        n = total[1].sum() - np.bincount(group, weights)
+        # Untouched classes feel only the smaller n, and most formulas' terms do not feel that.
+        sizes, size = np.unique(n, return_inverse=True)
+        base = [np.broadcast_to(sums, sizes.shape) for sums in self._sums(total[:, None], sizes)]
         before, after = (
-            self.formula.terms(counts[0], counts[1], counts[2], n)
-            for counts in (total[:, touched], total[:, touched] + items * added)
+            self.formula.terms(counts[0], counts[1], counts[2], n[owner])
+            for counts in (total[:, label], total[:, label] - taken)
         )
         sums = (
-            whole + ((1.0 * new - old) * (touched < self.scored)).sum(axis=0)
-            for whole, old, new in zip(self._sums(total[:, None], n), before, after, strict=True)
+            whole[size] + np.bincount(owner, (1.0 * new - old) * (label < self.scored))
+            for whole, old, new in zip(base, before, after, strict=True)
         )
         return self.formula.finish(n, *sums)
 
@@ -108,7 +124,8 @@ class Confusion(Statistic):
         first, second = np.argsort(-total[1], kind="stable")[:2]
         other = np.where(own == first, second, first)
         truth, prediction = np.concatenate([[own, own], [own, other], [other, own]], axis=1)
-        reached = self._with_more(total, truth, prediction, items)
+        each = np.arange(len(truth))
+        reached = self._without(total, each, truth, prediction, np.full(len(truth), -items))
         if self.scored > 2 and total[1][total[1] > 0].min() < items:
             # Beside classes this rare, there may be one that the sample lacks altogether.
             counts = np.column_stack([total, [0, items, 0]])

@@ -48,6 +48,15 @@ class Statistic(ABC):
         """The statistic without one of the `count` copies of each item. Override it for speed."""
         return self.weighted(count - np.eye(self.size, dtype=np.int64))
 
+    def leave_groups_out(self, group: Ints, count: Ints) -> Floats:
+        """Exact while that is cheap. With more data, the items' effects add up closely enough."""
+        groups = int(group.max()) + 1
+        if groups * self.size <= RECOMPUTED:
+            return self.weighted(count * (group != np.arange(groups)[:, None]))
+        value, n = self.value(count), float(count.sum())
+        effects = count * np.nan_to_num(self.leave_out(count) - value)
+        return value + divide((n - 1) * np.bincount(group, effects), n - np.bincount(group, count))
+
     def clustered(self, cluster: Ints, count: Ints | None = None) -> Statistic:
         """The same statistic with the clusters as its items."""
         return Grouped(self, cluster, np.ones_like(cluster) if count is None else count)
@@ -166,15 +175,10 @@ class Grouped(Statistic):
         return self.rows.value(self.copies if count is None else self.copies * count[self.item])
 
     def leave_out(self, count: Ints) -> Floats:
-        """Exact while that is cheap. With more data, the rows' effects add up closely enough."""
-        value, weights = self.value(count), self.copies * count[self.item]
-        if self.size * self.width <= RECOMPUTED:
-            # All copies of an item go at once, and one of them has its share of that effect.
-            left, items = self.weighted(count * ~np.eye(self.size, dtype=bool)), count.sum()
-            return value + divide((left - value) * (items - count), (items - 1.0) * count, 0.0)
-        effects = np.nan_to_num(self.rows.leave_out(weights) - value)
-        n, held = float(weights.sum()), np.bincount(self.item, self.copies)
-        return value + divide((n - 1) * np.bincount(self.item, self.copies * effects), n - held)
+        """All copies of an item go at once, and one of them has its share of that effect."""
+        left = self.rows.leave_groups_out(self.item, self.copies * count[self.item])
+        value, n = self.value(count), float(count.sum())
+        return value + divide((left - value) * (n - count), (n - 1) * count, 0.0)
 
     @property
     def size(self) -> int:

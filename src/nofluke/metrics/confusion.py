@@ -193,10 +193,10 @@ _SIGNED: dict[str, Any] = {"limits": (-1.0, 1.0), "percent": False}
 
 def _metric(name: str, statistic: Callable[[Rows], Statistic], **traits: Any) -> Metric:
     def bound(rows: Rows) -> Statistic:
-        answers, size = statistic(rows), len(rows.values["truth"])
-        item = np.arange(size) if rows.item is None else rows.item
-        alone = answers.size == size and rows.item is None
-        return pooled(answers, None if alone else item.repeat(answers.size // size))
+        answers, size, item = statistic(rows), len(rows.values["truth"]), rows.item
+        if answers.size > size:  # Columns of labels are repeats.
+            item = (np.arange(size) if item is None else item).repeat(answers.size // size)
+        return pooled(answers, item)
 
     def bind(models: Sequence[Rows]) -> list[Statistic]:
         return [bound(rows) for rows in models]

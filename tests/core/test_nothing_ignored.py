@@ -126,6 +126,35 @@ def test_an_unscored_item_gets_no_range_from_the_others():
     assert found.notes[-1].facts["fragile"] is False
 
 
+def test_one_item_with_all_the_weight_is_one_item():
+    with pytest.raises(nf.InputError, match="on one item"):
+        nf.estimate(OLD, weight=np.r_[1e6, np.ones(59)])
+
+
+def test_a_leaderboard_checks_its_margin():
+    with pytest.raises(nf.InputError, match="1pt"):
+        nf.leaderboard({"a": OLD > 5, "b": NEW > 5, "c": NEW > 4}, margin=1)
+
+
+def test_a_leaderboard_names_a_column_that_would_overturn_it():
+    rng, group = np.random.default_rng(3), np.arange(400) // 50
+    gains = {"a": 0, "b": np.where(group < 2, 2.0, -0.2), "c": -3}
+    table = pl.concat(
+        pl.DataFrame({"id": range(400), "score": gain + rng.normal(size=400)}).with_columns(
+            model=pl.lit(name), batch=pl.Series([f"g{g}" for g in group])
+        )
+        for name, gain in gains.items()
+    )
+    board = nf.leaderboard(table)
+    assert board.best_set == ("b",)
+    assert {"column": "batch"} in [note.facts for note in board.notes]
+
+
+def test_a_method_for_another_design_says_which():
+    with pytest.raises(nf.InputError, match="is for cross-validation"):
+        nf.compare(OLD, NEW, method="bayle")
+
+
 def test_a_known_range_is_not_cut_to_the_scores_seen():
     half = pl.DataFrame({"id": range(12), "accuracy": [0.0] + [0.5] * 11})
     assert nf.estimate(half).design.bounds == (0, 1)

@@ -43,7 +43,7 @@ def ladder_of(values: Floats, sample: Sample) -> Ladder:
     count = np.ones(sample.size) if sample.count is None else sample.count.astype(float)
     if sample.weight is None:
         return Ladder(values, sample.per_row(count))
-    weights = sample.per_row(count * sample.weight)
+    weights = sample.per_row(count * (sample.weight / sample.weight.max()))
     return Ladder(values, weights * sample.per_row(count).sum() / total(weights))
 
 

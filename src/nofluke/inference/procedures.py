@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
+from nofluke.arrays import Floats, Ints
 from nofluke.errors import Hint, InputError, check_choice, listing, quote
 from nofluke.inference.analysis import Analysis
 from nofluke.inference.study import Study
@@ -90,11 +91,12 @@ PROCEDURES = (
 )
 METHODS = ["auto", *(name for procedure in PROCEDURES for name in procedure.methods)]
 
+_UNWEIGHTED = Hint({"weight": False}, "To count all items alike")
 # What each part is called, and how to do without it.
 _PARTS: dict[Part, tuple[str, Hint | None]] = {
     "clusters": ("clusters", Hint({"cluster": False}, "If the items are independent")),
     "time": ("items in time order", Hint({"time": False}, "If their order does not matter")),
-    "weights": ("weights", Hint({"weight": False}, "To count all items alike")),
+    "weights": ("weights", _UNWEIGHTED),
     "task weights": ("weighted tasks", Hint({"task_weights": "size"}, "To count all items alike")),
     "repeats": ("several answers to an item", None),
     "runs": ("training runs", None),
@@ -119,7 +121,7 @@ def check_parts(study: Study, subject: str, takes: tuple[Part, ...]) -> None:
     if left:
         names, hints = zip(*left, strict=True)
         whole = [] if None in hints else [Hint(_merged(hints), hints[0].when)]
-        if study.options.method != "auto" and subject != "these data":
+        if study.options.method != "auto":
             whole.insert(0, Hint({"method": None}, "For the method that suits the design"))
         raise InputError(
             f"{subject[0].upper()}{subject[1:]} cannot allow for {' or '.join(names)}, and is not "
@@ -146,10 +148,11 @@ def _check_fit(study: Study, procedure: Procedure) -> None:
     method, subject = study.options.method, procedure.subject
     if method != "auto" and method not in procedure.methods:
         check_choice("method", method, METHODS)
+        why = f"It takes {listing(['auto', *procedure.methods], 12)}"
+        if procedure is PROCEDURES[-1]:
+            why = f"It is for {next(p.subject for p in PROCEDURES if method in p.methods)}"
         raise InputError(
-            f'`method="{method}"` is not valid for {subject}. '
-            f"It takes {listing(['auto', *procedure.methods], 12)}.",
-            [{"method": None}],
+            f'`method="{method}"` is not valid for {subject}. {why}.', [{"method": None}]
         )
     if study.options.sigma is not None and procedure.module != "textbook":
         raise InputError(f"`sigma=` does not apply to {subject}.", [{"sigma": None}])
@@ -163,6 +166,12 @@ def _check_fit(study: Study, procedure: Procedure) -> None:
         )
 
 
+def _worth(weight: Floats, count: Ints | None) -> float:
+    """How many equal items these weighted ones are worth: Kish's (Σw)² / Σw²."""
+    weight, times = weight / weight.max(), 1 if count is None else count
+    return float((times * weight).sum() ** 2 / (times * weight * weight).sum())
+
+
 def check_size(study: Study) -> None:
     unit = study.data.unit
     for sample in study.samples:
@@ -173,6 +182,12 @@ def check_size(study: Study) -> None:
             raise InputError(
                 f"{study.place(sample)} has only one {unit}, which says nothing about luck. "
                 + way_out
+            )
+        if sample.weight is not None and round(_worth(sample.weight, sample.count)) < 2:
+            raise InputError(
+                f"Nearly all the weight of {study.place(sample)} is on one {unit}, which says "
+                "nothing about luck. Cap the weights.",
+                [_UNWEIGHTED],
             )
         if sample.cluster is not None and len(sample.cluster) < 2:
             raise InputError(

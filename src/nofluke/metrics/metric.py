@@ -74,6 +74,7 @@ class Rows:
 
 def weight_counts(weight: Floats) -> Ints:
     """Weights as counts, so large that leaving one out is the infinitesimal jackknife."""
+    weight = weight / weight.max()
     return np.asarray(np.rint(weight / weight.mean() * MEAN_COUNT), dtype=np.int64)
 
 

@@ -62,11 +62,11 @@ def cross_compare(
         margin: The largest difference that does not matter, in the score's units.
         rng: The seed of the shuffles, or a NumPy generator.
     """
-    if isinstance(cv, str):
-        check_choice("cv", cv, _FIVE_BY_TWO)
-        cv, method = None, cv
     method = "5x2cv" if method in _FIVE_BY_TWO else method
     check_choice("method", method, ("auto", "5x2cv"))
+    if isinstance(cv, str):
+        check_choice("cv", cv, _FIVE_BY_TWO)
+        cv, method = None, "5x2cv"
     options = Options.among(locals())
     if method == "5x2cv" and cv is not None:
         raise InputError('`method="5x2cv"` makes its own splits. Leave out `cv=`.')

@@ -27,6 +27,7 @@ from nofluke.results.leaderboard import Friedman, Leaderboard, Row, position
 from nofluke.results.records import Method, Note
 from nofluke.verbs import conclusions
 from nofluke.verbs.conduct import conduct, study_of
+from nofluke.verbs.overturn import overturning
 
 MOST_MODELS = 2000
 # The most models × tasks for which the rows list their tasks.
@@ -119,6 +120,13 @@ def _board(study: Study, baseline: Any) -> Leaderboard:
     winner = evidence.estimate(options.level, name=names[first], n=estimates[first].n)
     pairs = _Pairs(study, analysis, decided, order, base)
     others = [] if base is None else [row for row, i in enumerate(order) if i != base]
+    if options.margin and base is None:
+        # It counts only in pairs that are asked for later, but a bad one is refused now.
+        pairs(0, 1)
+    # The narrowest claim about the first model is the one that clusters would undo first.
+    beaten = [study.samples[i] for i in order if beats[first, i]]
+    claim = study.with_options(alternative="two-sided", margin=None)
+    doubts = overturning(claim.with_samples(beaten[0], study.samples[first])) if beaten else ()
     return Leaderboard(
         rows=rows,
         best_set=tuple(names[i] for i in order if best[i]),
@@ -130,7 +138,7 @@ def _board(study: Study, baseline: Any) -> Leaderboard:
         against_baseline=tuple(pairs(order.index(base or 0), row) for row in others),
         friedman=friedman,
         compare_rows=pairs,
-        **_account(pairs, estimates, errors),
+        **_account(pairs, estimates, errors, doubts),
     )
 
 
@@ -211,7 +219,9 @@ def _across_datasets(analysis: Analysis, sign: int) -> tuple[Floats | None, Frie
     return placed.mean(axis=1), friedman(placed) if len(placed) > 2 else None
 
 
-def _account(pairs: _Pairs, estimates: Sequence[Estimate], errors: Errors) -> dict[str, Any]:
+def _account(
+    pairs: _Pairs, estimates: Sequence[Estimate], errors: Errors, doubts: Sequence[Note]
+) -> dict[str, Any]:
     """The method, design and notes of the board, told by the pair of its first and last rows."""
     study, families = pairs.study, pairs.decided.families
     finding: Finding = pairs.analysis.finding(pairs.order[-1], pairs.order[0])
@@ -220,7 +230,7 @@ def _account(pairs: _Pairs, estimates: Sequence[Estimate], errors: Errors) -> di
     if len(largest.draws):
         design = replace(design, resamples=len(largest.draws), rng=errors.seed)
     shared = [note for note in estimates[0].notes if all(note in e.notes for e in estimates)]
-    notes = [*shared, *conclusions.direction_note(study)]
+    notes = [*shared, *conclusions.direction_note(study), *doubts]
     if len(families) > 1 and pairs.baseline is not None:
         name = study.samples[pairs.baseline].name
         notes.append(Note("analysis.side_pairs", baseline=name, share=SIDE_SHARE))

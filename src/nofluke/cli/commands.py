@@ -1,12 +1,14 @@
 """A verb as a command: with flags for its Python options, and with its result printed."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 from nofluke.cli.flags import NUMERIC, REPEATABLE, flags_of
+from nofluke.cli.hints import flag_of
 from nofluke.cli.output import Output, emit
 from nofluke.cli.words import parse_numbers
 from nofluke.errors import InputError, import_extra, quote
@@ -29,7 +31,7 @@ def calls(*names: str, also: Collection[str] = ()) -> Callable[[Verb], Verb]:
     return mark
 
 
-def with_flags(verb: Callable[..., Any]) -> Callable[..., Any]:
+def with_flags(verb: Callable[..., Any], words: Sequence[str]) -> Callable[..., Any]:
     """The command for a verb. This imports the Python functions that it calls."""
     if not hasattr(verb, "calls"):
         return verb
@@ -51,10 +53,15 @@ def with_flags(verb: Callable[..., Any]) -> Callable[..., Any]:
         return bool(met)
 
     *own, _ = inspect.signature(verb).parameters.values()
-    flags = flags_of(verb, *verb.calls) | {"output": Output | None}
+    flags = flags_of(verb, *verb.calls)
+    # Declaring them all takes a tenth of a short run, and only help or a misspelling needs that.
+    typed = {word.partition("=")[0] for word in words if word.startswith("-")}
+    names = [*flags, *(one.name for one in [*own, *fields(Output)])]
+    if typed <= {flag_of(name) for name in names}:
+        flags = {name: flag for name, flag in flags.items() if flag_of(name) in typed}
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
-        for name, flag in flags.items()
+        for name, flag in (flags | {"output": Output | None}).items()
         if name not in [parameter.name for parameter in own]
     ]
     command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]

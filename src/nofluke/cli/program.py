@@ -85,7 +85,7 @@ def _status(words: list[str]) -> int:
     for verb in chosen or VERBS:
         function = getattr(import_module(f"nofluke.cli.{VERBS[verb]}"), verb)
         # Flags come from the Python verb, which a mere list of the verbs need not import.
-        app.command(with_flags(function) if chosen else function)
+        app.command(with_flags(function, words) if chosen else function)
     try:
         with provisional():
             met = app(words, exit_on_error=False, print_error=False)

@@ -54,7 +54,7 @@ def with_flags(verb: Callable[..., Any], words: Sequence[str]) -> Callable[..., 
 
     *own, _ = inspect.signature(verb).parameters.values()
     flags = flags_of(verb, *verb.calls)
-    # Declaring them all takes a tenth of a short run, and only help or a misspelling needs that.
+    # Each flag adds to the start-up, and only help or a misspelling needs those not typed.
     typed = {word.partition("=")[0] for word in words if word.startswith("-")}
     names = [*flags, *(one.name for one in [*own, *fields(Output)])]
     if typed <= {flag_of(name) for name in names}:

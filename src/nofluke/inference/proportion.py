@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.inference import laws, student
+from nofluke.inference import student
 from nofluke.inference.agreement import pinned
 from nofluke.inference.evidence import LOWER, UPPER, Evidence
 from nofluke.inference.roots import root_outward
@@ -229,6 +229,8 @@ def fisher(k1: int, n1: int, k2: int, n2: int, alternative: str) -> Evidence:
     The two-sided test counts the tables that are no more likely, as R and SciPy do. Where the
     interval would disagree with it, a bound moves to 0.
     """
+    from nofluke.inference import laws
+
     law = laws.hypergeometric(n1, k1 + k2, n1 + n2, k1)
     grid, weights = _quadrature()
     second = {side: _exact_bound(k2, n2, grid, -side) for side in (LOWER, UPPER)}

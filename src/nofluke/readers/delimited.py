@@ -111,7 +111,7 @@ def _split(
     )
     if "'" in text:  # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
         cells = cells.select(pl.all().str.replace(r"^'([=+@\t\r-])", "${1}"))
-    return cells.rechunk(), sizes
+    return cells, sizes
 
 
 def _quoted(text: str, separator: str, locate: Callable[[int], str]) -> tuple[str, str] | None:

@@ -1,16 +1,21 @@
 """What several views, pictures and methods paragraphs share."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from nofluke.errors import quote
 from nofluke.results.comparison import Comparison
 from nofluke.results.design import Design
 from nofluke.results.estimate import Estimate
-from nofluke.results.fit import Chance
 from nofluke.results.runs import Runs
 from nofluke.show import numbers
 from nofluke.show.numbers import Scale, plural
 from nofluke.show.view import Interval, TextTable
+
+if TYPE_CHECKING:
+    from nofluke.results.fit import Chance
 
 # Past this many tasks, a result lists only the notable ones, to stay on one screen.
 TASKS_SHOWN = 12

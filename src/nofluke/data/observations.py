@@ -15,7 +15,7 @@ import polars as pl
 from nofluke.arrays import Array
 from nofluke.data import array_roles
 from nofluke.data.dataset import Groups
-from nofluke.data.rows import GROUPS, TRAITS, VALUES, Basis, Ids, Rows, column_groups
+from nofluke.data.rows import GROUPS, TRAITS, VALUES, Basis, Ids, Rows, blocks, column_groups
 from nofluke.tables import cells, roles
 from nofluke.tables.request import Request
 from nofluke.tables.table import INDEX, Table
@@ -100,19 +100,10 @@ class Observations:
         """The models are parsed together, and so share their ids. Other models are not read."""
         table = self.table
         codes, names = cells.keys(table.frame[self.columns["model"]], table.locate, "model")
-        number = {name: code for code, name in enumerate(names.cast(pl.String))}
-        order = np.argsort(codes.astype(np.min_scalar_type(len(names))), kind="stable")
-        blocks = np.split(order, np.cumsum(np.bincount(codes)))
-        wanted = [blocks[number[name]] for name in self.models]
+        rows = dict(zip(names.cast(pl.String), blocks(codes, len(names)), strict=True))
+        wanted = [rows[name] for name in self.models]
         index = np.concatenate(wanted)
-        if not np.array_equal(index, np.arange(len(codes))):
-            table = replace(
-                table,
-                frame=table.frame[index],
-                at=lambda row: self.table.at(index[row]),
-                index=None if table.index is None else table.index[index],
-            )
-        whole = replace(self, table=table)._shared()
+        whole = replace(self, table=table.take(index))._shared()
         stops = np.cumsum([len(block) for block in wanted]).tolist()
         spans = zip(self.models, [0, *stops], stops, strict=False)
         return [whole.part(name, start, stop) for name, start, stop in spans]

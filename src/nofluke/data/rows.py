@@ -221,6 +221,12 @@ def first_rows(codes: Array, size: int) -> Ints:
     return first
 
 
+def blocks(codes: Array, size: int) -> list[Ints]:
+    """The rows with each code."""
+    order = np.argsort(codes.astype(np.min_scalar_type(size)), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(codes))[:-1])
+
+
 def column_groups(column: pl.Series, locate: Callable[[int], str], role: str) -> Groups:
     from nofluke.tables.cells import keys
 

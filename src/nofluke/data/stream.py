@@ -39,8 +39,9 @@ class _Part(NamedTuple):
 def stream(found: Sequence[Observations], request: Request) -> Dataset:
     """The dataset of large tables. Raises NeedsRowsError if they must be loaded."""
     paired = request.paired is not False and sum(len(one.models) for one in found) > 1
-    # A model may be compared with itself. Of the columns without a role, only clocks are read.
-    tables = [replace(one, others=one.clocks if paired else ()) for one in _distinct(found)]
+    distinct = {id(one): one for one in found}.values()  # A model may be compared with itself.
+    # Of the columns without a role, only those that may be the time are read.
+    tables = [replace(one, others=one.clocks if paired else ()) for one in distinct]
     summed = _is_summed(tables, request)
     sources = [Source(one, summed=summed) for one in tables]
     joined = paired and (len(tables) > 1 or (found[0].long and len(found[0].models) > 1))
@@ -79,10 +80,6 @@ def stream(found: Sequence[Observations], request: Request) -> Dataset:
     elif dataset.paired:
         notes.append(BY_POSITION)
     return replace(dataset, roles=columns, notes=(*notes, *dataset.notes))
-
-
-def _distinct(found: Sequence[Observations]) -> list[Observations]:
-    return [*{id(one): one for one in found}.values()]
 
 
 def _has_ids(found: Observations) -> bool:

@@ -11,8 +11,7 @@ import numpy as np
 from nofluke.arrays import Array, Floats, as_array
 from nofluke.data import arrays
 from nofluke.data.arrays import is_table
-from nofluke.data.dataset import Groups
-from nofluke.data.rows import column_groups
+from nofluke.data.rows import blocks, column_groups
 from nofluke.errors import InputError, check_choice, listing, quote
 from nofluke.options import Missing
 from nofluke.tables import roles
@@ -56,12 +55,7 @@ def split(
 ) -> dict[str, Floats]:
     """The numbers of `x` for each label of `by`, a column or an array, in the labels' order."""
     found = _column(x, data, score, "x", by)
-    if isinstance(by, str) and found.table is not None:
-        name = roles.require(by, found.table.frame.columns, found.table.origin.place, "by")
-        groups: Groups = column_groups(found.table.frame[name], found.locate, "by")
-    elif isinstance(by, str):
-        raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
-    else:
+    if not isinstance(by, str):
         labels = as_array(by, "`by=`")
         if labels.shape != found.numbers.shape:
             raise InputError(
@@ -69,10 +63,14 @@ def split(
                 "Give one for each value."
             )
         groups = arrays.as_groups(labels, found.locate, "by")
+    elif found.table is None:
+        raise InputError(f"`by=` got {quote(by)}, but there is no table. Give it as `data=`.")
+    else:
+        name = roles.require(by, found.table.frame.columns, found.table.origin.place, "by")
+        groups = column_groups(found.table.frame[name], found.locate, "by")
     numbers, kept = _settled(found, missing)
     groups = groups.take(kept)
-    order = np.argsort(groups.codes.astype(np.min_scalar_type(len(groups))), kind="stable")
-    parts = np.split(numbers[order], np.cumsum(np.bincount(groups.codes))[:-1])
+    parts = (numbers[rows] for rows in blocks(groups.codes, len(groups)))
     return dict(zip(groups.names, parts, strict=True))
 
 
@@ -101,11 +99,9 @@ def counts(x: Any) -> tuple[list[str], list[str], Floats]:
         from nofluke.tables import cells
 
         found = table(x)
-        labels = found.index
-        if (hasattr(x, "iloc") and any(x.index.names)) or not found.is_numeric(
-            found.frame.columns[0]
-        ):  # As pandas.crosstab makes them.
-            labels = found.frame[:, 0]
+        indexed = hasattr(x, "iloc") and any(x.index.names)  # As pandas.crosstab makes them.
+        first = found.frame[:, 0]
+        labels = first if indexed or not cells.is_numeric(first) else found.index
         names = [name for name in found.frame.columns if labels is None or name != labels.name]
         rows = [] if labels is None else cells.text(labels).fill_null("").to_list()
         if not names:

@@ -199,13 +199,10 @@ def table(
         numbered = grid.row(0) == tuple(map(str, range(grid.width)))
         notes.append(Note("files.numbered" if numbered else "files.no_header", place=place))
     body = grid[first:]
-    blank = _rows_where(body, _is_blank)
+    blank, again = skipped_rows(body, grid.row(0) if top.names else None)
     if body.width == 1 and (used := (~blank).arg_true()).len():
         # In a lone column, a blank line between values is an item without a score.
         blank = blank.scatter(pl.int_range(used[0], used[-1], eager=True), False)
-    again = blank & False
-    if top.names and body.width > 1:  # Files that were joined end to end repeat the header.
-        again = _rows_where(body, lambda column: _is_like(column, grid[column.name][0])) & ~blank
     skipped = blank | again
     for kind, count in (("blank_rows", blank.sum()), ("repeated_header", again.sum())):
         if count:
@@ -223,6 +220,17 @@ def table(
         index=index,
         comma=comma,
     )
+
+
+def skipped_rows(
+    body: pl.DataFrame, header: Sequence[str | None] | None
+) -> tuple[pl.Series, pl.Series]:
+    """Which rows are blank, and which repeat the header, as in files joined end to end."""
+    blank = _rows_where(body, _is_blank)
+    if header is None or body.width == 1:
+        return blank, blank & False
+    names = dict(zip(body.columns, header, strict=True))
+    return blank, _rows_where(body, lambda column: _is_like(column, names[column.name])) & ~blank
 
 
 def _rows_where(body: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from nofluke.errors import InputError
-from nofluke.readers import delimited, frames
+from nofluke.readers import delimited, frames, grid
 from nofluke.readers.files import File
 from nofluke.results.records import Note
 from nofluke.tables import cells, roles, scan
@@ -166,14 +166,9 @@ def _text(file: File, rows: int, size: int) -> Table | None:
 
 
 def _skipped(cells: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """Which rows are blank, and which repeat the header, as in files that were joined."""
-    blank, again = (pl.repeat(cells.width > 1, len(cells), eager=True) for _ in range(2))
-    for column in reversed(cells.get_columns()):
-        if blank.any():
-            blank &= column.str.strip_chars().fill_null("") == ""
-        if again.any():
-            again &= column.fill_null("").is_in([column.name, f"\ufeff{column.name}"])
-    return blank, again
+    """In a lone column, a blank line is a missing score."""
+    blank, again = grid.skipped_rows(cells, [name or None for name in cells.columns])
+    return blank & (cells.width > 1), again
 
 
 @dataclass(frozen=True, kw_only=True)

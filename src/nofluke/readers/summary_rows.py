@@ -66,14 +66,8 @@ def _found(frame: pl.DataFrame, locate: Callable[[int], str], whole: Batches | N
 def _without(table: Table, rows: Sequence[int], notes: Iterable[Note]) -> Table:
     if not (told := tuple(notes)):
         return table
-    kept = np.delete(np.arange(len(table.frame)), np.array(rows, dtype=int))
-    return replace(
-        table,
-        frame=table.frame[kept],
-        index=None if table.index is None else table.index[kept],
-        at=lambda row: table.at(int(kept[row])),
-        origin=replace(table.origin, notes=(*table.origin.notes, *told)),
-    )
+    kept = table.take(np.delete(np.arange(len(table.frame)), np.array(rows, dtype=int)))
+    return replace(kept, origin=replace(table.origin, notes=(*table.origin.notes, *told)))
 
 
 def _streamed(table: Table, names: Sequence[str]) -> Table:

@@ -18,13 +18,16 @@ def encode(column: pl.Series) -> tuple[Ints, pl.Series]:
 
 def merge(columns: Sequence[pl.Series]) -> tuple[list[Ints], pl.Series]:
     """The same for several columns together, each of which has no cell twice."""
-    first = columns[0]
-    if all(column is first or column.equals(first, check_dtypes=True) for column in columns):
-        return [np.arange(len(first))] * len(columns), first
     if len({column.dtype for column in columns}) > 1:
         columns = [column.cast(pl.String) for column in columns]
-    codes, names = encode(pl.concat(columns))
-    return np.split(codes, np.cumsum([*map(len, columns)])[:-1]), names
+    names = columns[0]
+    places: list[Ints] = [np.arange(len(names))] * len(columns)
+    for number, column in enumerate(columns):
+        if column is not columns[0] and not column.equals(columns[0]):
+            known = lookup(column, names)
+            places[number] = np.where(known < 0, len(names) + np.cumsum(known < 0) - 1, known)
+            names = pl.concat([names, column.filter(known < 0)])
+    return places, names
 
 
 def _is_distinct(column: pl.Series) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from nofluke.arrays import Floats
+from nofluke.arrays import Floats, Ints
 from nofluke.tables import cells
 from nofluke.tables.origin import Origin
 from nofluke.tables.settings import Setup
@@ -81,6 +81,15 @@ class Table:
         frame = pl.concat(frames, how="diagonal")
         scans = tuple(scan for table in tables for scan in table.scans)
         return replace(tables[0], frame=frame, origin=origin, at=at, index=None, scans=scans)
+
+    def take(self, rows: Ints) -> Table:
+        """The table of these rows, which keep their places."""
+        if np.array_equal(rows, np.arange(len(self.frame))):
+            return self
+        index = None if self.index is None else self.index[rows]
+        return replace(
+            self, frame=self.frame[rows], index=index, at=lambda row: self.at(int(rows[row]))
+        )
 
     def locate(self, row: int) -> str:
         return f"{self.origin.place}, {self.at(row)}"

@@ -295,7 +295,8 @@ def test_a_large_table_shows_its_clusters_late(streaming, users):
 def test_columns_on_different_scales_are_not_ranked(cli, save, columns, odd):
     run = cli("leaderboard", save({"id": IDS, **columns}))
     assert f'not on one scale: "{odd}"' in run.err
-    assert odd not in follow(cli, run)[0].out
+    # A note may still name it, as a possible cluster.
+    assert odd not in follow(cli, run)[0].out.partition("Note:")[0]
     follow(cli, cli("read", save({"id": IDS, **columns})))
 
 

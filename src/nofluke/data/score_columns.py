@@ -107,12 +107,12 @@ def _prediction(layout: Layout) -> str | None:
 
 def score(layout: Layout, names: Sequence[str]) -> str:
     """The one of these columns that can be the score."""
-    numeric = [name for name in names if direction.is_metric(name) and layout.is_numeric(name)]
     # A "judge" in words is who judged.
     known = [
         c for c in roles.scores_among(names) if roles.plain(c) != "judge" or layout.is_numeric(c)
     ]
-    known = known or ([] if all(map(layout.has, ANSWERS)) else numeric)
+    if not known and not all(map(layout.has, ANSWERS)):
+        known = [name for name in names if direction.is_metric(name) and layout.is_numeric(name)]
     if len(known) == 1 or len(names) == len(layout.columns) == 1:
         return (known or names)[0]
     left = known or [name for name in names if _may_grade(layout, name)]

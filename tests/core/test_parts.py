@@ -226,3 +226,17 @@ def test_a_column_that_would_overturn_the_verdict_is_named():
     found = nf.compare(table.assign(score=0.0), table.assign(score=gains))
     named = [note.facts["column"] for note in found.notes if note.kind == "analysis.overturn"]
     assert (found.verdict, named) == ("better", ["lot"])
+
+
+def test_a_weighted_correlation_has_the_jackknife_of_whole_items():
+    x, y, weight = RNG.normal(size=40), RNG.normal(size=40), WEIGHT[:40]
+
+    def pearson(keep):
+        c = np.cov(x[keep], y[keep], aweights=weight[keep])
+        return c[0, 1] / np.sqrt(c[0, 0] * c[1, 1])
+
+    share, everyone = weight / weight.sum(), np.arange(40)
+    errors = (1 - share) * [pearson(everyone) - pearson(everyone != i) for i in everyone]
+    errors -= share * errors.sum()
+    found = nf.estimate(x, truth=y, metric="pearson", weight=weight)
+    assert found.se == approx(np.sqrt(np.sum(errors**2 / (1 - share))), rel=1e-4)

@@ -12,7 +12,7 @@ from nofluke.inference.study import Study
 from nofluke.metrics.binding import unpooled
 from nofluke.metrics.metric import weight_counts
 from nofluke.metrics.ordered import Ordered, Quantile, QuantileRange, TrimmedMean
-from nofluke.resampling.statistic import Statistic
+from nofluke.resampling.statistic import Statistic, Sums
 from nofluke.results.records import Method
 
 # A change below this share of the value is rounding error.
@@ -74,13 +74,19 @@ def _influence(statistic: Statistic, sample: Sample, limits: tuple[float, float]
         return Influence(scores, value, kept=1 - 2 * getattr(rows, "cut", 0), method=_ORDERED)
     count = np.ones(sample.size, dtype=np.int64) if count is None else count
     n = float(count.sum())
+    # A weighted item goes whole where that is cheap, and else by an infinitesimal part.
+    step: Ints = np.ones_like(count)
+    if sample.weight is not None and type(statistic) is Sums:
+        step = np.maximum(weight_counts(sample.weight), 1)
+        drop = value - statistic.leave_out(count, step)
+    else:
+        drop = value - statistic.leave_out(count)
     # An item without which the metric is undefined has no influence.
-    drop = value - statistic.leave_out(count)
     drop = np.where(np.isfinite(drop) & (np.abs(drop) > _ROUNDING * abs(value)), drop, 0.0)
-    mean = float(drop[0]) if drop.min() == drop.max() else total(count * drop) / n
-    found = Influence(value + (n - 1) * (drop - mean), value)
-    if sample.weight is None:
-        found = found._replace(bias=(1 - n) * mean)
+    effects: Floats = drop * (n / step - 1)
+    mean = float(effects[0]) if effects.min() == effects.max() else total(count * effects) / n
+    whole = sample.weight is None or type(statistic) is Sums
+    found = Influence(value + (effects - mean), value, -mean if whole else 0.0)
     if not hasattr(rows, "surprises"):
         return found
     # An item's answers may all be wrong together.

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
 from functools import wraps
 from typing import Any
 
@@ -56,7 +55,7 @@ def with_flags(verb: Callable[..., Any], words: Sequence[str]) -> Callable[..., 
     flags = flags_of(verb, *verb.calls)
     # Each flag adds to the start-up, and only help or a misspelling needs those not typed.
     typed = {word.partition("=")[0] for word in words if word.startswith("-")}
-    names = [*flags, *(one.name for one in [*own, *fields(Output)])]
+    names = [*flags, *inspect.signature(verb).parameters, *inspect.signature(Output).parameters]
     if typed <= {flag_of(name) for name in names}:
         flags = {name: flag for name, flag in flags.items() if flag_of(name) in typed}
     added = [

@@ -408,3 +408,11 @@ def test_blank_lines_after_the_last_segment(tmp_path, answers, references):
     (tmp_path / "r.txt").write_bytes(references.encode())
     result = nf.estimate(tmp_path / "a.txt", truth=tmp_path / "r.txt", metric="wer")
     assert (result.n, result.value) == (3, pytest.approx(2 / 5))
+
+
+def test_work_grows_in_proportion_to_unused_columns_of_labels(monkeypatch):
+    calls, n_unique = [], pl.DataFrame.n_unique
+    monkeypatch.setattr(pl.DataFrame, "n_unique", lambda *a: calls.append(1) or n_unique(*a))
+    unused = {f"c{i}": ["red", "blue", "blue"] * 20 for i in range(100)}
+    assert nf.estimate({"id": range(60), "score": [0, 1] * 30, **unused}).n == 60
+    assert len(calls) < 10 * len(unused)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from math import prod
 
 import numpy as np
@@ -168,7 +169,19 @@ def model_columns(layout: Layout, names: Sequence[str], *, by_values: bool) -> d
     if names and layout.of("item") and layout.repeats(key):
         found = [name for name in names if layout.is_classes(name)]
         return {name: True for name in found if not layout.repeats([*key, name])}
-    found = [c for c in names if _names_models(c) or (by_values and _stacks(layout, c, names))]
+
+    @cache
+    def texts_by_size() -> dict[int, list[str]]:
+        """The columns of text, by their number of distinct values."""
+        sized: dict[int, list[str]] = {}
+        for name in names:
+            if not layout.is_numeric(name):
+                sized.setdefault(distinct(layout.first, [name]), []).append(name)
+        return sized
+
+    found = [
+        c for c in names if _names_models(c) or (by_values and _stacks(layout, c, texts_by_size))
+    ]
     return {c: False for c in found if layout.is_classes(c) and distinct(layout.first, [c]) > 1}
 
 
@@ -177,7 +190,7 @@ def _names_models(name: str) -> bool:
     return bool(roles.called([stem], roles.MODEL_LIKE))
 
 
-def _stacks(layout: Layout, name: str, others: Sequence[str]) -> bool:
+def _stacks(layout: Layout, name: str, texts_by_size: Callable[[], dict[int, list[str]]]) -> bool:
     """Whether unknown labels part the rows as models would.
 
     Without ids, that is evenly or in blocks. With an id for each row, it is that they all have the
@@ -190,6 +203,5 @@ def _stacks(layout: Layout, name: str, others: Sequence[str]) -> bool:
     if not layout.of("item"):
         blocks = not np.ptp(counts) or len(column.rle()) == len(counts)
         return blocks and len(counts) <= _MOST_MODELS
-    texts = (c for c in others if counts.max() > _MOST_MODELS and not layout.is_numeric(c))
-    shared = (c for c in texts if distinct(layout.first, [c]) == counts.max())
+    shared = texts_by_size().get(counts.max(), []) if counts.max() > _MOST_MODELS else []
     return any(not layout.repeats([name, text]) for text in shared)

@@ -78,7 +78,7 @@ def _influence(statistic: Statistic, sample: Sample, limits: tuple[float, float]
     step: Ints = np.ones_like(count)
     if sample.weight is not None and type(statistic) is Sums:
         step = np.maximum(weight_counts(sample.weight), 1)
-        drop = value - statistic.leave_out(count, step)
+        drop = value - statistic.without(count, step)
     else:
         drop = value - statistic.leave_out(count)
     # An item without which the metric is undefined has no influence.

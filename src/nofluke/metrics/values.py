@@ -35,7 +35,7 @@ def _order_statistic(name: str, q: float, **traits: Any) -> Metric:
 class _Total(Sums):
     """A sum. The jackknife scales the rest up to the whole, or it would take the gap for a bias."""
 
-    def leave_out(self, count: Ints, step: Ints | None = None) -> Floats:
+    def leave_out(self, count: Ints) -> Floats:
         n = float(count.sum())
         return divide(super().leave_out(count) * n, n - 1)
 

@@ -125,11 +125,13 @@ class Sums(Statistic):
     def weighted(self, weights: Array) -> Floats:
         return self.finished(self._totals(weights), weights.sum(axis=1, dtype=float))
 
-    def leave_out(self, count: Ints, step: Ints | None = None) -> Floats:
-        """With `step`, so many of each item go, and not one."""
-        gone = self.terms if step is None else self.terms * step[:, None]
-        left = np.full(self.size, count.sum() - 1.0) if step is None else 1.0 * count.sum() - step
-        return self.finished(self._totals(count[None, :]) - gone, left)
+    def leave_out(self, count: Ints) -> Floats:
+        return self.without(count, np.ones_like(count))
+
+    def without(self, count: Ints, step: Ints) -> Floats:
+        """The statistic with `step[i]` fewer of each item i in turn."""
+        rest = self._totals(count[None, :]) - self.terms * step[:, None]
+        return self.finished(rest, 1.0 * count.sum() - step)
 
     def clustered(self, cluster: Ints, count: Ints | None = None) -> Sums:
         """The clusters' sums are the terms, and their sizes one more."""

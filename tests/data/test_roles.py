@@ -508,3 +508,13 @@ def test_a_command_holds_no_control_character(cli, save):
     assert "\x1b" not in run.err
     assert r"--score $'a\x1b[31m\''" in run.err
     assert "--score=-b" in run.err
+
+
+@pytest.mark.parametrize("mark", [1, 5, 100])
+@pytest.mark.parametrize(("n", "others"), [(150, 1), (101, 1), (201, 2)])
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_rare_success_at_an_end_is_no_summary(mark, n, others, end):
+    scores = [0] * n
+    for row in (end, *range(50, 50 + others)):
+        scores[row] = mark
+    assert nf.estimate({"score": scores}).n == n

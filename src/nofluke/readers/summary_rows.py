@@ -245,8 +245,8 @@ class _Ends:
             odd |= self.decimals[row] > np.minimum(self.decimals[body].max(axis=0), 5)
         enough = (~np.isnan(others)).sum(axis=0) >= (3 if worded else _MOST_BELOW)
         numbered = any(_fits(column, row) for column in self.labels)
-        # A half mark, or a count of 2, is too often the mean or the sum by chance.
-        return np.asarray(odd & enough & ~np.isin(own, (0.5, 2)) & (not numbered))
+        # A mark that any item may get, or a count of 2, is too often a mean or a sum by chance.
+        return np.asarray(odd & enough & ~np.isin(own, (0, 0.5, 1, 2)) & (not numbered))
 
     @cached_property
     def _sums(self) -> Floats:
@@ -262,12 +262,15 @@ class _Ends:
         """The other rows' totals and means, and what else a summary may say of them."""
         n, total, squares = self._sums_without(block)
         n = np.where(n < 2, np.nan, n)
+        binary = np.isclose(total, squares, rtol=1e-9)
+        # Where one item makes up the whole total, a row that equals it is only another such item.
+        summed = np.where(np.isclose(total**2, squares, rtol=1e-9), np.nan, total)
         mean, squares = total / n, np.maximum(squares - total**2 / n, 0)
-        percent = np.where(self._are_binary(body), 100 * mean, np.nan)
+        percent = np.where(self._are_binary(body) & binary, 100 * mean, np.nan)
         deviations = np.sqrt(squares / [n, n - 1, n * (n - 1)])
         median = pl.DataFrame(self.values[body], orient="row").fill_nan(None).median().to_numpy()[0]
         others = [n, median, squares / (n - 1), *deviations]
-        return np.array([total, mean, percent]), np.array(others)
+        return np.array([summed, mean, percent]), np.array(others)
 
     def _matches(self, row: int, body: slice, figures: Floats) -> Array:
         """In which columns the row holds one of the figures, to the digits that it shows."""

@@ -161,6 +161,14 @@ def test_an_index_that_pandas_wrote_pairs_when_it_is_meaningful(tmp_path):
     assert (changes.fixed, changes.broken) == (0, 0)
 
 
+@pytest.mark.parametrize("separator", ",;|")
+def test_a_mark_inside_a_plain_cell_is_text(tmp_path, separator):
+    text = 'id,score\n5" disk,1\n"a, b",0\nsay "hi",1\n3" by 4",0\n'.replace(",", separator)
+    (tmp_path / "t.csv").write_text(text)
+    _, *rows = csv.reader(text.splitlines(), delimiter=separator)
+    assert nf.read(tmp_path / "t.csv")["item"].to_list() == [row[0] for row in rows]
+
+
 def test_a_quoted_cell_that_holds_rows_is_named(tmp_path):
     (tmp_path / "t.csv").write_text('id,text,score\na,x,1\nb,",0\nc,x,1\nd,",0\ne,x,1\n')
     assert any("line 3: a quoted cell" in note for note in nf.estimate(tmp_path / "t.csv").notes)
@@ -186,7 +194,7 @@ def test_standard_input(monkeypatch):
         ("0.5x\n1\n0\n", 'line 1: "score" is "0.5x"'),
         ('id,score\na,1\n"b,0\nc,1\n', "line 3: a quotation mark"),
         ('id,text,score\na,"x\ny",1\nb,"say "hi" now",0\n', "line 4: a quotation mark"),
-        ('id,text,score\na,"x",1\nb,say "y,0,z" now,0\n', "line 3: a quotation mark"),
+        ('id,text,score\na,"x",1\nb,say "y,0,z" now,0\n', "line 3 has 5 cells.*in quotes"),
         ("id,score\n" + "a,1\n" * 99 + "b,0,,,,,5\n", "line 101 has 7 cells"),
         ('id,score\na,"1,234"\nb,5\n', "decimal mark or a thousands mark"),
         ("id;score\na;0,5\nb;0.25\n", "another decimal mark"),

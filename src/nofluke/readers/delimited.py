@@ -127,14 +127,22 @@ def _quoted(text: str, separator: str, locate: Callable[[int], str]) -> tuple[st
     is_doubtful = separator == "\t" and ('"' in bare or bare.count("\n") < text.count("\n"))
     if is_doubtful and len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1:
         return None
-    if '"' in bare:
-        stray = next(mark for mark in re.finditer(f'{cell}|"', standard) if mark[0] == '"')
-        line = standard.count("\n", 0, stray.start()) + 1
-        raise InputError(
-            f"{locate(line)}: a quotation mark is unmatched, or the file is cut short or damaged. "
-            "Put a cell that holds a quotation mark in quotes, and double it."
-        )
-    return standard, bare
+    if '"' not in bare:
+        return standard, bare
+
+    def in_quotes(found: re.Match[str]) -> str:
+        """A mark inside a cell that does not open with one is text, as in 5" disk."""
+        if found[0] == '"':
+            line = standard.count("\n", 0, found.start()) + 1
+            raise InputError(
+                f"{locate(line)}: a quotation mark is unmatched, or the file is cut short or "
+                "damaged. Put a cell that holds a quotation mark in quotes, and double it."
+            )
+        return found[0] if found[0][0] == '"' else '"' + found[0].replace('"', '""') + '"'
+
+    marked = f'(?<![^{separator}\n])[^"{separator}\n]+"[^{separator}\n]*'
+    mended = re.sub(f'{cell}|{marked}|"', in_quotes, standard)
+    return mended, re.sub(cell, "", mended)
 
 
 def _sizes(text: str, separator: str) -> NDArray[np.intp]:

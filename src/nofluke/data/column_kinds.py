@@ -120,4 +120,6 @@ class Kinds:
 
 def distinct(frame: pl.DataFrame, names: Sequence[str]) -> int:
     """How many combinations of values these columns have."""
+    if len(names) == 1:
+        return frame[names[0]].n_unique()
     return frame[[*dict.fromkeys(names)]].n_unique() if names else 1

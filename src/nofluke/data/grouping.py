@@ -75,7 +75,7 @@ def _ids(layout: Layout, others: Sequence[str], models: int) -> str | None:
 
 def _has_strays(layout: Layout, name: str, expected: int) -> bool:
     """Whether a column holds ids of which some were written again. Texts recur by chance too."""
-    counts = layout.first[name].unique_counts()
+    counts = layout.first[name].hash().unique_counts()
     flat = [column for column in layout.columns if not layout.is_nested(column)]
     copied = distinct(layout.first, flat) <= expected * len(counts)
     if 2 * (counts <= expected).sum() <= len(counts):
@@ -172,10 +172,10 @@ def model_columns(layout: Layout, names: Sequence[str], *, by_values: bool) -> d
 
     @cache
     def texts_by_size() -> dict[int, list[str]]:
-        """The columns of text, by their number of distinct values."""
+        """The columns that may be text, by their number of distinct values."""
         sized: dict[int, list[str]] = {}
         for name in names:
-            if not layout.is_numeric(name):
+            if not layout.first[name].dtype.is_numeric():
                 sized.setdefault(distinct(layout.first, [name]), []).append(name)
         return sized
 
@@ -196,12 +196,15 @@ def _stacks(layout: Layout, name: str, texts_by_size: Callable[[], dict[int, lis
     Without ids, that is evenly or in blocks. With an id for each row, it is that they all have the
     same questions.
     """
-    if roles.called([name], f"{roles.ATTRIBUTES} {roles.SPLITS}") or not layout.is_labels(name):
-        return False
     column = layout.first[name]
-    counts = column.unique_counts().to_numpy()
-    if not layout.of("item"):
-        blocks = not np.ptp(counts) or len(column.rle()) == len(counts)
-        return blocks and len(counts) <= _MOST_MODELS
-    shared = texts_by_size().get(counts.max(), []) if counts.max() > _MOST_MODELS else []
-    return any(not layout.repeats([name, text]) for text in shared)
+    if column.dtype.is_numeric() or column.dtype.is_nested() or column.dtype == pl.Object:
+        return False
+    counts = column.hash().unique_counts().to_numpy()
+    if layout.of("item"):
+        shared = texts_by_size().get(counts.max(), []) if counts.max() > _MOST_MODELS else []
+        parts = any(not (layout.is_numeric(c) or layout.repeats([name, c])) for c in shared)
+    else:
+        few = len(counts) <= _MOST_MODELS
+        parts = few and (not np.ptp(counts) or len(column.rle()) == len(counts))
+    known = parts and roles.called([name], f"{roles.ATTRIBUTES} {roles.SPLITS}")
+    return parts and not known and layout.is_labels(name)

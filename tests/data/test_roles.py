@@ -518,3 +518,9 @@ def test_a_rare_success_at_an_end_is_no_summary(mark, n, others, end):
     for row in (end, *range(50, 50 + others)):
         scores[row] = mark
     assert nf.estimate({"score": scores}).n == n
+
+
+def test_a_spare_column_of_python_objects_changes_nothing():
+    table = pl.DataFrame({"id": range(40), "a": [0, 1] * 20, "b": [1, 1, 0, 1] * 10})
+    spare = table.with_columns(pl.Series("extra", [3, 4, 5, 6] * 10, dtype=pl.Object))
+    assert nf.compare("a", "b", data=spare).p_value == nf.compare("a", "b", data=table).p_value

@@ -197,7 +197,7 @@ def _stacks(layout: Layout, name: str, texts_by_size: Callable[[], dict[int, lis
     same questions.
     """
     column = layout.first[name]
-    if column.dtype.is_numeric() or column.dtype.is_nested() or column.dtype == pl.Object:
+    if column.dtype.is_numeric() or column.dtype.is_nested():
         return False
     counts = column.hash().unique_counts().to_numpy()
     if layout.of("item"):

@@ -10,7 +10,7 @@ import numpy as np
 from nofluke.arrays import Array
 from nofluke.data.dataset import Groups
 from nofluke.data.mismatch import APART, differ
-from nofluke.data.rows import Lineup, column_groups, shared_codes
+from nofluke.data.rows import Lineup, shared_codes
 from nofluke.errors import InputError, quote
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ def _others(models: Sequence[Lineup]) -> dict[str, Groups]:
     """The columns without a role whose labels repeat, and so might be clusters."""
     found: dict[str, Groups] = {}
     for name, column in [*models[0].rows.others.items()][:_MOST_TRIED]:
-        from nofluke.tables import cells
+        from nofluke.tables import cells, keys
 
         head = column.head(2000)
         if column.dtype.is_float() or column.has_nulls() or head.n_unique() == len(head):
@@ -153,7 +153,7 @@ def _others(models: Sequence[Lineup]) -> dict[str, Groups]:
         if cells.text(head).str.contains(r"^\s*$|^-?\d*[.,]\d+$").any():
             continue
         if len(found) < _MOST_OTHERS and (common := _common(name, models)) is not None:
-            groups = column_groups("·" + cells.text(common) + "·", str, name)
-            if 1 < len(groups) < len(common):
-                found[name] = Groups(groups.codes, [label[1:-1] for label in groups.names])
+            codes, labels = keys.encode(common if common.dtype.is_integer() else cells.text(common))
+            if 1 < len(labels) < len(common):
+                found[name] = Groups(codes, [""] * len(labels))  # They are never shown.
     return found

@@ -28,6 +28,8 @@ def frame(x: Any, place: str) -> Table:
         while structs := [name for name, kind in x.schema.items() if kind == pl.Struct]:
             x = x.unnest(structs, separator=".")
         header = x.columns
+        if objects := [name for name, kind in x.schema.items() if kind == pl.Object]:
+            x = x.with_columns(_series(name, x[name].to_list(), place) for name in objects)
     else:
         columns = [_series(str(i), column, place) for i, (_, column) in enumerate(x.items())]
         if len(lengths := {len(column) for column in columns}) > 1:

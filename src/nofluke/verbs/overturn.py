@@ -1,8 +1,10 @@
 """Whether a repeating column without a role would undo a verdict, if it were the cluster."""
 
 from dataclasses import replace
+from math import isfinite
 
 from nofluke.errors import InputError
+from nofluke.inference.procedures import analyse
 from nofluke.inference.study import Study
 from nofluke.results.comparison import Comparison
 from nofluke.results.records import Note
@@ -27,11 +29,13 @@ def _overturns(study: Study, column: str, result: Comparison) -> bool:
     from scipy.special import chdtrc
 
     samples = (replace(s, cluster=s.others[column], task=None) for s in study.samples)
+    level = result.difference.level
     try:
-        other = answer(study.with_samples(*samples).with_options(level=result.difference.level))
+        clustered = study.with_samples(*samples).with_options(level=level)
+        other = analyse(clustered).difference(0, 1)
+        df = other.df if isfinite(other.df) else 1
+        ratio = (other.se / (result.difference.se or 1)) ** 2
+        differ = chdtrc(df, df * ratio) < 1 - study.options.level
+        return bool(differ) and answer(clustered).verdict != result.verdict
     except InputError:
         return False
-    df, ratio = other.difference.df or 1, (other.difference.se / (result.difference.se or 1)) ** 2
-    return bool(
-        other.verdict != result.verdict and chdtrc(df, df * ratio) < 1 - study.options.level
-    )

@@ -22,7 +22,7 @@ for race in (*resampling.RACES, *analyses.RACES, *files.RACES):
         our_time, their_time = best_times(ours, theirs)
         peak = ours().peak_mib if race.memory else 0
     ratio = their_time / our_time
-    cost, target = duration(our_time), f"{race.target:.3g}×"
+    cost, target = duration(our_time), f"{race.target:,g}×"
     if race.memory:
         cost, target = f"{cost}, {peak:.0f} MiB", f"{target}, {race.memory:.0f} MiB"
     if ratio < race.target or peak > (race.memory or 0):

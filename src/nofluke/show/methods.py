@@ -32,7 +32,7 @@ def paragraph(result: Result) -> str:
     if {"johnson1978", "korn1998"} & {*getattr(result.method, "sources", ())}:
         sentences.append(
             "With ties, rare classes or a margin, a bound was kept as far out as z² more items of "
-            "the worst kind would put it, as in Wilson's interval."
+            "the most extreme kind would put it, as in Wilson's interval."
         )
     if cited := _sources(result):
         sentences.append(f"The methods follow {'; '.join(cited)}.")

@@ -186,5 +186,5 @@ def test_the_paragraph_names_what_was_done():
     assert "one-sided" in paragraph(nf.estimate([0, 1] * 20, alternative="greater"))
     assert "skew" not in paragraph(nf.compare(nf.Summary(5, 1, 30), nf.Summary(6, 2, 40)))
     assert "jackknife" not in paragraph(nf.compare(OLD, NEW, metric="iqm"))
-    assert "worst kind" in paragraph(nf.compare(OLD, NEW, margin=0.2))
+    assert "most extreme kind" in paragraph(nf.compare(OLD, NEW, margin=0.2))
     assert "by mean rank" in paragraph(nf.leaderboard(seeds().filter(seed=0).drop("seed")))
